@@ -1,10 +1,12 @@
 """The loops over events. Importing this file imports Numba, so it is imported where it is used."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from trailwise.arrays import Codes, Words
-from trailwise.engines.compiling import AHEAD, kernel, prefetch
+from trailwise.engines.compiling import AHEAD, kernel, prefetch, unsigned
 
 
 @kernel
@@ -21,6 +23,8 @@ def assign_codes(
     for i in range(start, len(first)):
         prefetch(slots, (first[min(i + AHEAD, last)] & mask) * np.uint64(2))
         at, check = first[i] & mask, second[i] & ~low
+        # The first step past another value's slot takes no branch, which could not be predicted.
+        at = (at + np.uint64((slots[at, 0] != first[i]) & (slots[at, 1] != 0))) & mask
         while slots[at, 1] != 0 and (slots[at, 0] != first[i] or slots[at, 1] & ~low != check):
             at = (at + np.uint64(1)) & mask
         if slots[at, 1] == 0:
@@ -46,27 +50,38 @@ def move_slots(old: Words, slots: Words) -> None:
 
 
 @kernel
+def gather(values: NDArray[Any], rows: Codes, into: NDArray[Any]) -> None:
+    """`into[:] = values[rows]`, twice as fast where the rows lie far apart."""
+    last = len(rows) - 1
+    for i in range(len(rows)):
+        prefetch(values, rows[min(i + 2 * AHEAD, last)])
+        into[i] = values[unsigned(rows[i])]
+
+
+@kernel
 def link_events(
-    ends: NDArray[np.int64],
+    opens: NDArray[np.bool_],
     states: Codes,
     ticks: NDArray[np.int64],
     max_gap: int,
     break_ties: bool,
     linked: NDArray[np.bool_],
-) -> tuple[int, int, int, int]:
-    """Mark each event that leads to the next one of its group, which runs from `ends[g]` to `ends[g + 1]`.
+) -> tuple[int, int, int, int, int]:
+    """Mark each event that leads to the next one, unless that one `opens` a group.
 
-    Returns how many pairs of neighbours go back in time, span a gap, are tied, and are tied moves.
+    Returns how many pairs of neighbours go back in time, span a gap, are tied, are tied moves, and are
+    linked moves.
     """
-    backward = gaps = ties = tied_moves = 0
-    for group in range(len(ends) - 1):
-        for i in range(ends[group], ends[group + 1] - 1):
-            known = (states[i] >= 0) & (states[i + 1] >= 0)
-            gap = known & (np.uint64(ticks[i + 1] - ticks[i]) > np.uint64(max_gap))
-            tie = known & (ticks[i + 1] == ticks[i])
-            linked[i] = known & (not gap) & (not (tie & break_ties))
-            backward += ticks[i + 1] < ticks[i]
-            gaps += gap
-            ties += tie
-            tied_moves += tie & (states[i] != states[i + 1])
-    return backward, gaps, ties, tied_moves
+    backward = gaps = ties = tied_moves = moves = 0
+    for i in range(len(states) - 1):
+        together = not opens[i + 1]
+        known, is_move = together & (states[i] >= 0) & (states[i + 1] >= 0), states[i] != states[i + 1]
+        gap = known & (np.uint64(ticks[i + 1] - ticks[i]) > np.uint64(max_gap))
+        tie = known & (ticks[i + 1] == ticks[i])
+        linked[i] = leads = known & (not gap) & (not (tie & break_ties))
+        backward += together & (ticks[i + 1] < ticks[i])
+        gaps += gap
+        ties += tie
+        tied_moves += tie & is_move
+        moves += leads & is_move
+    return backward, gaps, ties, tied_moves, moves

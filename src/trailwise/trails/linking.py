@@ -56,7 +56,7 @@ class Cuts:
 
 def link(events: Events, cuts: Cuts) -> Observation:
     """The transitions between neighbouring events, by user and then in order of time."""
-    from trailwise.trails.kernels import link_events
+    from trailwise.trails.kernels import gather, link_events
 
     (ends, rows), times = _grouped(events.group, len(events.group_user)), events.times
     states, linked = np.empty(len(rows), np.int32), np.zeros(len(rows), np.bool_)
@@ -73,16 +73,17 @@ def link(events: Events, cuts: Cuts) -> Observation:
         own = rows[block]
         if shuffled:
             own[:] = shuffled(own)
+        found, ticks, opens = states[block], own.astype(np.int64), np.zeros(len(own) + 1, np.bool_)
+        opens[own_ends] = True
         while True:
-            at = own.astype(np.intp)
-            ticks = times.ticks.take(at) if times else at.astype(np.int64)
-            states[block] = found = events.state.take(at)
-            backward, *cut = link_events(own_ends, found, ticks, max_gap, cuts.ties == "break", linked[block])
+            gather(events.state, own, found)
+            if times:
+                gather(times.ticks, own, ticks)
+            backward, *cut = link_events(opens, found, ticks, max_gap, cuts.ties == "break", linked[block])
             if not backward:
-                moves = np.count_nonzero(linked[block][:-1] & (found[1:] != found[:-1]))
                 if events.piece is not None:
-                    linked[block][:-1] &= np.diff(events.piece.take(at)) == 0
-                return *cut, int(moves), *(int(np.count_nonzero(found == code)) for code in (EMPTY, UNKNOWN))
+                    linked[block][:-1] &= np.diff(events.piece[own]) == 0
+                return *cut, *(int(np.count_nonzero(found == code)) for code in (EMPTY, UNKNOWN))
             own[:] = own[_time_order(own_ends, ticks)]
 
     totals = run_blocks(link_block, weighted_blocks(ends, _BLOCK_EVENTS), "Ordering events")

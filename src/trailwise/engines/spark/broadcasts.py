@@ -1,0 +1,59 @@
+"""Values that every executor needs whole, such as the states."""
+
+import pickle
+import weakref
+from contextlib import suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from trailwise.errors import InputError, LimitError
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+Value = TypeVar("Value")
+
+# Every Python worker holds a copy, and a cluster runs one worker to a core.
+MOST_BYTES = 2_000_000_000
+
+
+class Shared(Generic[Value]):
+    """A broadcast value. A task names this object, and reads `value`: each worker unpacks it once."""
+
+    def __init__(self, broadcast: Any) -> None:
+        self._broadcast = broadcast
+
+    @property
+    def value(self) -> Value:
+        found: Value = _unpacked(self._broadcast)
+        return found
+
+
+@lru_cache(maxsize=8)
+def _unpacked(broadcast: Any) -> Any:
+    return pickle.loads(broadcast.value)
+
+
+def share(spark: "SparkSession", value: Value, what: str, remedy: str = "") -> Shared[Value]:
+    """Send a value to the executors. They drop it when the driver drops the result of this call."""
+    from pyspark import cloudpickle
+
+    try:
+        packed = cloudpickle.dumps(value)  # type: ignore[no-untyped-call]
+    except (pickle.PicklingError, TypeError) as failure:
+        raise InputError(f"{what} must be sent to the executors, but cannot be pickled: {failure}") from None
+    if len(packed) > MOST_BYTES:
+        raise LimitError(
+            f"{what} must be sent to every executor, and would take {len(packed) / 1e9:.2g} GB there. "
+            f"The limit is {MOST_BYTES / 1e9:.2g} GB. {remedy}".strip()
+        )
+    broadcast = spark.sparkContext.broadcast(packed)
+    shared: Shared[Value] = Shared(broadcast)
+    weakref.finalize(shared, _release, broadcast).atexit = False
+    return shared
+
+
+def _release(broadcast: Any) -> None:
+    # Not `destroy`: a frame that outlives the handle may run again, and then fetches the value anew.
+    with suppress(Exception):  # The session may have stopped.
+        broadcast.unpersist()

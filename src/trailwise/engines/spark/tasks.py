@@ -1,0 +1,121 @@
+"""Run Polars and NumPy code on the executors. Blocks come and go through Arrow."""
+
+import json
+import re
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+import trailwise
+from trailwise import errors
+from trailwise.engines.progress import stage
+from trailwise.engines.spark.sessions import session
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql.types import StructType
+
+Task = Callable[[pl.DataFrame], pl.DataFrame]
+Stream = Callable[[Iterator[pl.DataFrame]], Iterator[pl.DataFrame]]
+
+# Spark hands a task's exception to the driver as text, so ours travel inside that text.
+_MARK = "trailwise-error:"
+
+
+def map_partitions(frame: "DataFrame", task: Task, schema: "StructType | str") -> "DataFrame":
+    """`task(block)` for each partition with rows, as one Polars frame. Lazy, as Spark's own methods are."""
+
+    def whole(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        if found := list(batches):
+            block = pl.concat(found, rechunk=True)
+            found.clear()
+            yield task(block)
+
+    return map_batches(frame, whole, schema)
+
+
+def map_batches(frame: "DataFrame", task: Stream, schema: "StructType | str") -> "DataFrame":
+    """`task(batches)` for each partition, in its rows' order. What it yields is cast to `schema`, by name."""
+    from pyspark import cloudpickle
+    from pyspark.sql.pandas.types import to_arrow_schema
+    from pyspark.sql.types import StructType
+
+    session(frame)
+    fields: Any = StructType.fromDDL(schema) if isinstance(schema, str) else schema
+    packed = cloudpickle.dumps((_converting, task, to_arrow_schema(fields)))  # type: ignore[no-untyped-call]
+    return frame.mapInArrow(_entry(packed, trailwise.__version__), fields)
+
+
+def _entry(packed: bytes, version: str) -> Callable[[Any], Any]:
+    """What Spark calls. It is sent by value and names nothing of ours, so it runs where we are missing."""
+
+    def enter(batches: Any) -> Any:
+        import os
+        import pickle
+        import sys
+
+        from pyspark import TaskContext
+
+        context: Any = TaskContext.get()
+        os.environ["TRAILWISE_THREADS"] = os.environ["POLARS_MAX_THREADS"] = str(max(int(context.cpus()), 1))
+        os.environ["TRAILWISE_PROGRESS"] = "0"
+        try:
+            found = __import__("trailwise").__version__
+            fault = found != version and f"has trailwise {found}, but the driver has {version}"
+        except ImportError as failure:
+            fault = f"cannot import trailwise ({failure})"
+        if fault:
+            message = (
+                f"An executor's Python, {sys.executable}, {fault}. Install the driver's version on every "
+                "executor and set PYSPARK_PYTHON to that Python, or send the environment with "
+                "`spark-submit --archives`: see docs/spark.md."
+            )
+            raise RuntimeError(_MARK + json.dumps(["TrailwiseError", message]))
+        run, task, schema = pickle.loads(packed)
+        return run(task, batches, schema)
+
+    return enter
+
+
+def _converting(task: Stream, batches: Any, schema: Any) -> Iterator[Any]:
+    try:
+        for block in task(pl.DataFrame(batch) for batch in batches if batch.num_rows):
+            if block.height:
+                table = block.select(schema.names).to_arrow(compat_level=pl.CompatLevel.oldest())
+                yield from table.cast(schema).to_batches(1 << 16)
+    except errors.TrailwiseError as failure:
+        raise RuntimeError(_MARK + json.dumps([type(failure).__name__, str(failure)])) from None
+
+
+@contextmanager
+def jobs(spark: "SparkSession", label: str) -> Iterator[None]:
+    """Put every action inside this. Our errors come out as themselves, and Ctrl-C cancels the jobs."""
+    context, tag = spark.sparkContext, f"trailwise-{uuid.uuid4().hex}"
+    described: Any = context.getLocalProperty("spark.job.description")
+    context.addJobTag(tag)
+    context.setJobDescription(f"trailwise: {label}")
+    try:
+        with stage(label):
+            yield
+    except KeyboardInterrupt:
+        context.cancelJobsWithTag(tag)
+        raise
+    except Exception as failure:
+        raise _sent_error(str(failure)) or failure from None
+    finally:
+        context.removeJobTag(tag)
+        context.setJobDescription(described)
+
+
+def _sent_error(text: str) -> errors.TrailwiseError | None:
+    found = re.search(re.escape(_MARK) + r'(\[".*"\])', text)
+    if not found:
+        return None
+    name, message = json.loads(found[1])
+    kind: type[errors.TrailwiseError] = getattr(errors, name, errors.TrailwiseError)
+    error = kind.__new__(kind)  # Some kinds word their own message, which this one has already.
+    error.args = (message,)
+    return error

@@ -1,0 +1,36 @@
+"""One Spark session, with two executor processes, for every test in this folder."""
+
+import os
+import shutil
+import warnings
+
+import pytest
+from pyspark.sql import SparkSession
+
+from trailwise.engines.spark import start_local
+
+
+@pytest.fixture(autouse=True)
+def _pandas_is_not_used():
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
+
+
+@pytest.fixture(scope="session")
+def spark():
+    if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Java")
+    if running := SparkSession.getActiveSession():
+        running.stop()
+    # Short jobs end before Java's second compiler pays for itself.
+    quick = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    settings = {
+        "spark.driver.memory": "1g",
+        "spark.driver.defaultJavaOptions": quick,
+        "spark.executor.defaultJavaOptions": quick,
+        "spark.sql.shuffle.partitions": "3",
+        "spark.default.parallelism": "2",
+        "spark.locality.wait": "0",
+    }
+    session = start_local("local-cluster[2,1,1024]", settings)
+    yield session
+    session.stop()

@@ -39,7 +39,7 @@ def test_every_cell_counts_once_across_chunks(size, highest):
         rng.integers(max(highest - 60, highest // 8 * 8 - 1, 0), highest + 1, size) * 1.0,
     )
     strengths, many = rng.choice([0, 1, 1, 1, 2.5], size), np.array([0, 3, 1e8, LARGEST_KAPPA])
-    totals = rng.integers(0, 60, size) * 1.0
+    totals = rng.integers(0, 600, size) * 1.0
     each = np.vectorize(log_rising)
     expected = [each(1 + kappa * phi, m).sum() - each(5 + kappa * strengths, totals).sum() for kappa in many]
     np.testing.assert_allclose(chain_evidence(phi, m, 5.0, strengths, totals, many), expected, rtol=1e-11)

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -11,12 +12,13 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from trailwise.engines.progress import stage
+from trailwise.engines.progress import Stage, stage
 from trailwise.errors import InputError
 
 Result = TypeVar("Result")
 Block = tuple[int, int]
 
+_HEAD_START = 5000  # Items that one thread does while another wakes.
 _inside = threading.local()
 
 
@@ -46,11 +48,13 @@ def weighted_blocks(ends: NDArray[Any], size: int) -> list[Block]:
 
 
 def balanced_blocks(ends: NDArray[Any]) -> list[Block]:
-    """`weighted_blocks` for kernels that take nanoseconds per item: of equal size, and each fits a cache."""
-    total = int(ends[-1])
-    if total < 1 << 14:
-        return [(0, len(ends) - 1)]
-    return weighted_blocks(ends, total // (2 + 2 * (total >> 17)) + 1)
+    """`weighted_blocks` for kernels that take nanoseconds per item: about equal, and each fits a cache."""
+    total, rows = int(ends[-1]), len(ends) - 1
+    if total >= 1 << 17:
+        return weighted_blocks(ends, total // (2 + 2 * (total >> 17)) + 1)
+    # The caller's own thread starts at once. Given more, it need not sleep until the other one is done.
+    cut = int(ends.searchsorted(ends.dtype.type(total // 2 + _HEAD_START)))
+    return [(0, cut), (cut, rows)] if total >= 1 << 14 and cut < rows else [(0, rows)]
 
 
 def run_blocks(task: Callable[[int, int], Result], blocks: Sequence[Block], label: str) -> list[Result]:
@@ -80,7 +84,8 @@ def run_blocks(task: Callable[[int, int], Result], blocks: Sequence[Block], labe
             _inside.block = False
 
     threads = thread_count()
-    with stage(label, len(blocks)) as progress:
+    # One round of blocks is over before any progress would show.
+    with (stage if len(blocks) > threads else _unshown)(label, len(blocks)) as progress:
         others = [_pool(threads - 1).submit(work) for _ in range(min(threads, len(blocks)) - 1)]
         work()
         for other in others:
@@ -89,6 +94,10 @@ def run_blocks(task: Callable[[int, int], Result], blocks: Sequence[Block], labe
     if failures:
         raise failures[min(failures)]
     return results
+
+
+def _unshown(label: str, total: int) -> AbstractContextManager[Stage]:
+    return nullcontext(Stage(label, total))
 
 
 @cache

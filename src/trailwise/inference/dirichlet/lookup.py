@@ -7,91 +7,89 @@ from numpy.typing import NDArray
 
 from trailwise.arrays import Floats
 from trailwise.engines.compiling import fastmath_kernel, subkernel, unsigned
+from trailwise.engines.lanes import WIDTH, load, scaled, store, sum_of_first, where_equal
 from trailwise.inference.dirichlet.rising import chain_evidence
 
 Csr = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]  # indptr, indices, data
 
 
 @subkernel
-def _is_canonical(matrix: Csr, start: int, stop: int) -> bool:
+def _rows(matrix: Csr, start: int, stop: int) -> Csr:
+    """Those rows, with their `indptr` counted from 0."""
+    indptr, indices, data = matrix
+    own, ends = indptr[start : stop + 1], np.empty(stop - start + 1, np.uint64)
+    for row in range(len(ends)):
+        ends[row] = own[row] - own[0]
+    return ends, indices[own[0] : own[-1]], data[own[0] : own[-1]]
+
+
+@subkernel
+def _is_canonical(matrix: Csr) -> bool:
     """Whether the columns of each row strictly ascend: they may fall only where a row begins."""
-    indptr, indices, _ = matrix
-    falls = 0
-    columns = indices[indptr[start] : indptr[stop]]
+    ends, columns, _ = matrix
+    falls, one = 0, unsigned(1)
     for i in range(len(columns) - 1):
         falls += columns[i + 1] <= columns[i]
-    for row in range(start + 1, stop):
-        first = indptr[row]
-        if indptr[start] < first < indptr[row + 1]:
-            falls -= indices[first] <= indices[first - 1]
+    for row in range(len(ends) - 1 if falls else 0):
+        begins = (ends[row] > 0) & (ends[row] < ends[row + 1])
+        first = ends[row] if begins else one
+        falls -= begins & (columns[first] <= columns[first - one])
     return falls == 0
 
 
 @subkernel
-def _find(columns: NDArray[Any], low: int, high: int, column: int) -> int:
-    """The place in columns[low:high] that holds `column`, if any does."""
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if columns[middle] <= column else (low, middle)
-    return low
+def _padded(values: NDArray[Any], dtype: Any) -> NDArray[Any]:
+    copy = np.empty(len(values) + WIDTH, dtype)
+    for i in range(len(values)):
+        copy[i] = values[i]
+    copy[len(values) :] = 0
+    return copy
+
+
+@subkernel
+def _are_valid(counts: Floats, weights: NDArray[Any]) -> bool:
+    faults = 0
+    for i in range(len(counts)):
+        faults += not ((counts[i] >= 0) & (counts[i] <= 2.0**53) & (counts[i] == np.floor(counts[i])))
+    for i in range(len(weights)):
+        faults += not ((weights[i] >= 0) & (weights[i] <= 1e290))
+    return faults == 0
 
 
 @fastmath_kernel
 def block_evidence(counts: Csr, belief: Csr, n: int, start: int, stop: int, kappas: Floats) -> Floats:
-    """A block of rows' log evidence for each kappa. Empty unless both blocks are canonical and valid."""
-    count_ends, count_columns, count_values = counts
-    belief_ends, belief_columns, weights = belief
-    given = count_values[count_ends[start] : count_ends[stop]]
-    cells, faults = np.empty(len(given)), 0
-    for i in range(len(given)):
-        cells[i] = given[i]
-        faults += not ((cells[i] >= 0) & (cells[i] <= 2.0**53) & (cells[i] == np.floor(cells[i])))
-    believed = weights[belief_ends[start] : belief_ends[stop]]
-    for i in range(len(believed)):
-        faults += not ((believed[i] >= 0) & (believed[i] <= 1e290))
-    if faults or not (_is_canonical(counts, start, stop) and _is_canonical(belief, start, stop)):
+    """A block of rows' log evidence for each kappa. Empty unless both blocks are canonical and valid.
+
+    Each believed cell is compared with eight observed ones at once, which takes no branch to mispredict.
+    Lanes past the end of a row are written too, and the next row overwrites them.
+    """
+    observed, believed = _rows(counts, start, stop), _rows(belief, start, stop)
+    ends, size = observed[0], len(observed[1])
+    belief_ends, belief_columns, weights = believed
+    columns, cells = _padded(observed[1], observed[1].dtype), _padded(observed[2], np.float64)
+    if not (_are_valid(cells, weights) and _is_canonical(observed) and _is_canonical(believed)):
         return np.empty(0)
 
-    # A small table maps a column's low bits to its place in the belief. Entries from earlier rows are
-    # recognised by their place, so it is never cleared. It is sparse enough that collisions are rare.
-    size = 1
-    for row in range(start, stop):
-        while size < min(n, 64 * (belief_ends[row + 1] - belief_ends[row]), 1 << 22):
-            size *= 2
-    places, mask = np.zeros(size, belief_ends.dtype), unsigned(size - 1)
-
-    phi, totals, filled = np.empty(len(cells)), np.empty(stop - start), np.empty(stop - start)
-    first, rows = unsigned(count_ends[start]), 0
-    for row in range(unsigned(start), unsigned(stop)):
-        after = row + unsigned(1)
-        if count_ends[row] == count_ends[after]:
-            continue
-        low, high = unsigned(belief_ends[row]), unsigned(belief_ends[after])
-        begin, end = unsigned(count_ends[row]), unsigned(count_ends[after])
-        # Where most of the believed cells were observed, walking both rows in step is faster than the table.
-        in_step, row_sum = 4 * np.int64(high - low) <= 5 * np.int64(end - begin), 0.0
-        for entry in range(low, high):
-            if not in_step:
-                places[unsigned(belief_columns[entry]) & mask] = entry
-            row_sum += weights[entry]
+    phi, totals, filled = np.empty(size + WIDTH), np.empty(stop - start), np.empty(stop - start)
+    zeros, rows = load(cells, size), 0
+    for row in range(stop - start):
+        begin, end = np.int64(ends[row]), np.int64(ends[row + 1])
+        entry, high, row_sum, total = belief_ends[row], belief_ends[row + 1], 0.0, 0.0
+        for cell in range(begin, end, WIDTH):
+            keys, found = load(columns, cell), zeros
+            last = columns[unsigned(cell + WIDTH - 1)] if cell + WIDTH < end else n
+            while entry < high and belief_columns[entry] <= last:
+                found = where_equal(keys, belief_columns[entry], weights[entry], found)
+                row_sum += weights[entry]
+                entry += unsigned(1)
+            store(phi, cell, found)
+            total += sum_of_first(load(cells, cell), end - cell)
         if 0 < row_sum < 1e-290:
             return np.empty(0)
-        inverse, total, place = 1 / row_sum if row_sum else 0.0, 0.0, low
-        for cell in range(begin, end):
-            column, weight = count_columns[cell], 0.0
-            if in_step:
-                while place < high and belief_columns[place] < column:
-                    place += unsigned(1)
-            else:
-                place = unsigned(places[unsigned(column) & mask])
-                if low <= place < high and belief_columns[place] != column:
-                    place = unsigned(_find(belief_columns, np.int64(low), np.int64(high), column))
-            if low <= place < high and belief_columns[place] == column:
-                weight = weights[place]
-                place += unsigned(1)
-            phi[cell - first] = weight * inverse
-            total += cells[cell - first]
+        inverse = 1 / row_sum if row_sum else 0.0
+        for cell in range(begin, end, WIDTH):
+            store(phi, cell, scaled(load(phi, cell), inverse))
         totals[rows], filled[rows] = total, row_sum > 0
-        rows += 1
-    sums: Floats = chain_evidence(phi, cells, float(n), filled[:rows], totals[:rows], kappas)
+        rows += int(begin < end)
+    sums: Floats = chain_evidence(phi[:size], cells[:size], float(n), filled[:rows], totals[:rows], kappas)
     return sums

@@ -13,8 +13,9 @@ from trailwise.inference.dirichlet.kappas import checked_kappas
 from trailwise.inference.dirichlet.lookup import block_evidence
 from trailwise.tables.frames import is_pandas, labels
 
+_TYPES = (np.dtype(np.float64), np.dtype(np.int64))
 
-@stage("Working out the evidence")
+
 def evidence(counts: Any, belief: Any, kappas: Any) -> Floats:
     """The log evidence of transition counts under a belief, for each kappa.
 
@@ -26,8 +27,10 @@ def evidence(counts: Any, belief: Any, kappas: Any) -> Floats:
     array([-2.079, -0.328])
     """
     kappas = checked_kappas(kappas)
-    counts, belief = _aligned(counts, belief)
-    counts, belief = _square(counts, "counts"), _square(belief, "belief")
+    if not (_is_ready(counts) and _is_ready(belief)):
+        with stage("Converting the matrices"):
+            counts, belief = _aligned(counts, belief)
+            counts, belief = _square(counts, "counts"), _square(belief, "belief")
     if counts.shape != belief.shape:
         raise InputError(
             f"counts has {counts.shape[0]:,} states and belief has {belief.shape[0]:,}. "
@@ -35,9 +38,17 @@ def evidence(counts: Any, belief: Any, kappas: Any) -> Floats:
         )
     # The kernel checks as it goes, which is nearly free. Only matrices that it declines are copied.
     parts = _block_evidences(counts, belief, kappas)
-    if not all(len(part) for part in parts):
-        parts = _block_evidences(_tidy_counts(counts), _tidy_belief(belief), kappas)
-    return sum(parts, np.zeros(len(kappas)))
+    if not all(map(len, parts)):
+        with stage("Tidying the matrices"):
+            parts = _block_evidences(_tidy_counts(counts), _tidy_belief(belief), kappas)
+    return sum(parts[1:], parts[0])
+
+
+def _is_ready(matrix: Any) -> bool:
+    """Whether the kernel takes the matrix as it is."""
+    if not isinstance(matrix, sparse.csr_array | sparse.csr_matrix):
+        return False
+    return matrix.data.dtype in _TYPES and matrix.shape == (len(matrix.indptr) - 1,) * 2 != (0, 0)
 
 
 def _aligned(counts: Any, belief: Any) -> tuple[Any, Any]:
@@ -70,7 +81,7 @@ def _aligned(counts: Any, belief: Any) -> tuple[Any, Any]:
 def _block_evidences(counts: Any, belief: Any, kappas: Floats) -> list[Floats]:
     n = counts.shape[0]
     matrices = [(matrix.indptr, matrix.indices, matrix.data) for matrix in (counts, belief)]
-    blocks = balanced_blocks(max(counts, belief, key=lambda matrix: matrix.nnz).indptr)
+    blocks = balanced_blocks((counts if len(counts.data) > len(belief.data) else belief).indptr)
     return run_blocks(
         lambda start, stop: block_evidence(*matrices, n, start, stop, kappas), blocks, "Evidence"
     )
@@ -88,7 +99,7 @@ def _square(matrix: Any, name: str) -> Any:
         raise InputError(f"{name} has the shape {matrix.shape}. {remedy}")
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"{name} holds {matrix.dtype} values. {remedy}")
-    if matrix.dtype != np.float64 and matrix.dtype != np.int64:
+    if matrix.dtype not in _TYPES:
         # Before repeated entries add up: they would overflow a narrow type.
         matrix = matrix.tocoo() if matrix.format != "csr" else matrix
         matrix = _with_data(matrix, matrix.data.astype(np.float64))

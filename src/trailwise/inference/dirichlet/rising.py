@@ -9,19 +9,17 @@ import math
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 from numpy.polynomial import Chebyshev, Polynomial
 
 from trailwise.arrays import Floats
 from trailwise.engines.compiling import fastmath_kernel, subkernel, unsigned
+from trailwise.engines.lanes import WIDTH, load, scaled, store
 
 LARGEST_KAPPA = 1e30  # Eight factors of this size still fit in a float.
-_HEAD = 8  # A count's first factors are multiplied out, which leaves Stirling's series good to 1e-11.
+_HEAD = WIDTH  # A count's first factors are multiplied out, which leaves Stirling's series good to 1e-11.
 _CHUNK = 2040  # Cells laid out at a time.
 _BATCH = 4096  # Factors multiplied at a time: they fit the first cache, and their mantissas cannot overflow.
-_TALLIED = 48  # Row totals below this are counted in a histogram.
+_TALLIED = 512  # Row totals below this are counted in a histogram.
 _LOG_2 = math.log(2)
 _ONE = int(np.float64(1).view(np.int64))
 _ROOT_TWO = int(np.float64(math.sqrt(2)).view(np.int64))
@@ -120,27 +118,6 @@ def _stirling_sum(base: float, phi: Floats, m: Floats, cells: int, kappa: float)
     return total
 
 
-@intrinsic
-def _store_scaled(_: Any, into: Any, place: Any, factor: Any, values: Any) -> Any:
-    """into[place : place + 8] = factor * values[:8], as one vector instruction, which a loop would not be."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.DoubleType(), _HEAD)
-        target, source = (
-            context.make_array(signature.args[i])(context, builder, arguments[i]) for i in (0, 3)
-        )
-        factors = vector(None)
-        for lane in range(_HEAD):
-            factors = builder.insert_element(factors, arguments[2], ir.IntType(32)(lane))
-        product = builder.fmul(
-            factors, builder.load(builder.bitcast(source.data, vector.as_pointer()), align=8)
-        )
-        address = builder.gep(target.data, [arguments[1]])
-        builder.store(product, builder.bitcast(address, vector.as_pointer()), align=8)
-
-    return types.void(into, place, factor, values), generate
-
-
 @fastmath_kernel
 def log_rising_sums(base: float, phi: Floats, counts: Floats, kappas: Floats) -> Floats:
     """For each kappa, the sum of R(base + kappa * phi[i], counts[i]).
@@ -151,19 +128,25 @@ def log_rising_sums(base: float, phi: Floats, counts: Floats, kappas: Floats) ->
     inverses, heads = np.empty(_HEAD), np.zeros(_HEAD + 1)
     for t in range(_HEAD):
         inverses[t], heads[t + 1] = 1 / (base + t), heads[t] + math.log(base + t)
-    sums, x = np.zeros(len(kappas)), np.empty(_HEAD * _CHUNK + 64)
+    steps, sums, x = load(inverses, 0), np.zeros(len(kappas)), np.empty(_HEAD * _CHUNK + 64)
+    lengths, longer = np.empty(_CHUNK, np.uint32), np.empty(_CHUNK, np.uint32)
     tail_phi, tails = np.empty(_CHUNK + 16), np.empty(_CHUNK + 16)
     for start in range(0, len(phi), _CHUNK):
+        weights, own = phi[start : start + _CHUNK], counts[start : start + _CHUNK]
+        for i in range(len(own)):
+            lengths[i] = np.int32(min(own[i], _HEAD + 1))
         # Each cell writes all that it might need, and the next one overwrites what it did not.
         factors, large, constant = unsigned(0), unsigned(0), 0.0
-        for i in range(unsigned(start), unsigned(min(start + _CHUNK, len(phi)))):
-            weight, count = phi[i], counts[i]
-            head = unsigned(min(int(count), _HEAD))
-            _store_scaled(x, factors, weight, inverses)
+        for i in range(unsigned(len(own))):
+            length = unsigned(lengths[i])
+            head = min(length, unsigned(_HEAD))
+            store(x, factors, scaled(steps, weights[i]))
+            longer[large] = i
             factors += head
+            large += length - head
             constant += heads[head]
-            tail_phi[large], tails[large] = weight, count - _HEAD
-            large += unsigned(count > _HEAD)
+        for i in range(large):
+            tail_phi[i], tails[i] = weights[longer[i]], own[longer[i]] - _HEAD
 
         # Pad with terms that are zero, so that the vector loops have no scalar remainder.
         size, cells = np.int64(factors), np.int64(large)
@@ -185,19 +168,24 @@ def log_rising_sums(base: float, phi: Floats, counts: Floats, kappas: Floats) ->
 @subkernel
 def _row_rising_sums(n: float, strengths: Floats, totals: Floats, kappas: Floats) -> Floats:
     """`log_rising_sums` for rows, whose strengths are mostly 1: equal small totals are worked out once."""
-    tally, others = np.zeros(_TALLIED), 0
+    tally, others, longest = np.zeros(_TALLIED), 0, 0
     other_strengths, other_totals = np.empty(len(totals)), np.empty(len(totals))
     for i in range(len(totals)):
         usual = (strengths[i] == 1) & (totals[i] < _TALLIED)
-        tally[np.int64(totals[i]) * usual] += 1
-        other_strengths[others], other_totals[others] = strengths[i], totals[i]
+        total = np.int64(totals[i]) * usual
+        tally[unsigned(total)] += 1
+        longest = max(longest, int(total))
+        other_strengths[unsigned(others)], other_totals[unsigned(others)] = strengths[i], totals[i]
         others += not usual
     sums: Floats = log_rising_sums(n, other_strengths[:others], other_totals[:others], kappas)
-    longer = 0.0
-    for t in range(_TALLIED - 2, -1, -1):
-        longer += tally[t + 1]
-        for k in range(len(kappas) if longer else 0):
-            sums[k] += longer * math.log(n + kappas[k] + t)
+    # Now tally[t] becomes the number of rows that have the factor n + kappa + t - 1.
+    for t in range(longest - 1, 0, -1):
+        tally[t] += tally[t + 1]
+    for k, kappa in enumerate(kappas):
+        logs = 0.0
+        for t in range(longest):
+            logs += tally[t + 1] * inlined_log(n + kappa + t)
+        sums[k] += logs
     return sums
 
 

@@ -46,7 +46,7 @@ class Guard:
         limit = next(size for prefix, size in self.limits if scope["path"].startswith(prefix))
         if refusal := self._refusal(scope, headers, limit):
             return await reply(*refusal)(scope, receive, send_safely)
-        await self.app(scope, _limited(receive, limit), send_safely)
+        return await self.app(scope, _limited(receive, limit), send_safely)
 
     def _refusal(self, scope: Scope, headers: dict[bytes, bytes], limit: int) -> tuple[int, str] | None:
         host = headers.get(b"host", b"").lower()

@@ -22,8 +22,8 @@ _TYPES = {
     ".webmanifest": "application/manifest+json",
 }
 _NOT_BUILT = (
-    "The pages were not built, since npm was missing when trailwise was installed. "
-    "Install Node.js 20.19 or later, and then install trailwise again."
+    "The pages were not built: npm was missing, or failed, when trailwise was installed. "
+    "Install Node.js 22 or later with npm, and then install trailwise again. With -v, pip shows the build."
 )
 
 

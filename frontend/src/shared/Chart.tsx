@@ -1,0 +1,253 @@
+import "uplot/dist/uPlot.min.css";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import uPlot from "uplot";
+import { Facts } from "./controls";
+import { formatCompact, formatDate, formatNumber, formatTime } from "./format";
+import { categoryColor } from "./ramps";
+import { hideTooltip, showTooltip } from "./tooltip";
+
+type Values = readonly (number | null)[];
+
+export interface Series {
+  label: string;
+  values: Values;
+  color?: string;
+  kind?: "line" | "dashed" | "bars";
+  /** A shaded range around the line. */
+  band?: { low: Values; high: Values };
+}
+
+export interface ChartProps {
+  /** What the chart shows, for screen readers. */
+  label: string;
+  /** Rising. Milliseconds since 1970 where the scale is "time". */
+  x: readonly number[];
+  series: Series[];
+  /** "symlog" is logarithmic, but has a place for zero. */
+  xScale?: "linear" | "time" | "log" | "symlog";
+  xLabel?: string;
+  yLabel?: string;
+  formatX?: (value: number) => string;
+  formatY?: (value: number) => string;
+  height?: number;
+  /** The index to mark, and the one that the pointer or the arrow keys are at. */
+  cursor?: number | null;
+  onCursor?: (index: number | null) => void;
+}
+
+const FONT = "12px system-ui, sans-serif";
+const AXIS: uPlot.Axis = {
+  font: FONT,
+  labelFont: FONT,
+  labelSize: 18,
+  stroke: "#55626e",
+  grid: { stroke: "#e8ecef", width: 1 },
+  ticks: { show: false },
+};
+const [SECOND, MINUTE, HOUR, DAY] = [1e3, 60e3, 3600e3, 86400e3];
+// For each least step: the label, and the labels at a new year, month and day.
+const TIME_LABELS = [
+  [365 * DAY, "{YYYY}", null, null, null],
+  [28 * DAY, "{MMM}", "\n{YYYY}", null, null],
+  [DAY, "{D} {MMM}", "\n{YYYY}", null, null],
+  [HOUR, "{HH}:{mm}", "\n{D} {MMM} {YYYY}", null, "\n{D} {MMM}"],
+  [MINUTE, "{HH}:{mm}", "\n{D} {MMM} {YYYY}", null, "\n{D} {MMM}"],
+  [SECOND, "{HH}:{mm}:{ss}", "\n{D} {MMM} {YYYY}", null, "\n{D} {MMM}"],
+  [1, "{mm}:{ss}.{fff}", null, null, null],
+].map((row) => [...row, null, null, null, 1]);
+
+const colorAt = (series: Series, index: number) => series.color ?? categoryColor(index);
+
+function describeX({ formatX, xScale }: ChartProps, x: number): string {
+  if (formatX) return formatX(x);
+  return xScale === "time" ? `${formatDate(x)}, ${formatTime(x)}` : formatNumber(x);
+}
+
+function columns({ x, series }: ChartProps): uPlot.AlignedData {
+  const edges = series.flatMap(({ band }) => (band ? [band.high, band.low] : []));
+  return [x, ...series.map((each) => each.values), ...edges] as uPlot.AlignedData;
+}
+
+/** Bars need half a step of room at each end, and a lone value needs some room at all. */
+function xRange({ x, series, xScale }: ChartProps, min: number, max: number): uPlot.Range.MinMax {
+  const bars = series.some((each) => each.kind === "bars");
+  const step = x.length > 1 ? (max - min) / (x.length - 1) : xScale === "time" ? (bars ? 4 * DAY : HOUR) : 2;
+  const room = bars || min === max ? step / 2 : 0;
+  return [min - room, max + room];
+}
+
+function options(latest: { current: ChartProps }, width: number): uPlot.Options {
+  const { series, xScale = "linear", xLabel, yLabel, formatX, formatY, height = 220 } = latest.current;
+  const banded = series.flatMap((each, index) => (each.band ? [colorAt(each, index)] : []));
+  const bars = series.some((each) => each.kind === "bars");
+  const labels = (format: (value: number) => string) => (_: uPlot, ticks: (number | null)[]) =>
+    ticks.map((tick) => (tick === null ? "" : format(tick)));
+  const edge: uPlot.Series = { width: 0, points: { show: false } };
+  return {
+    width,
+    height,
+    ms: 1,
+    padding: [10, 18, 0, 0],
+    legend: { show: false },
+    cursor: {
+      y: false,
+      drag: { x: false, y: false },
+      points: { show: !banded.length && !bars ? undefined : false },
+    },
+    scales: {
+      x: {
+        time: xScale === "time",
+        distr: ({ linear: 1, time: 1, log: 3, symlog: 4 } as const)[xScale],
+        range: (_, min, max) => (xScale.endsWith("log") ? [min, max] : xRange(latest.current, min, max)),
+      },
+      y: bars ? { range: (_, min, max) => [Math.min(0, min), max > 0 ? max * 1.05 : 1] } : {},
+    },
+    axes: [
+      {
+        ...AXIS,
+        label: xLabel,
+        size: xScale === "time" ? 42 : 26,
+        space: xScale === "time" ? 64 : 50,
+        ...(xScale.endsWith("log") && { splits: powersOfTen, filter: (_: uPlot, ticks: number[]) => ticks }),
+        grid: { ...AXIS.grid, show: !bars },
+        values: xScale === "time" ? TIME_LABELS : labels(formatX ?? formatCompact),
+      },
+      {
+        ...AXIS,
+        label: yLabel,
+        values: formatY ? labels(formatY) : (_, ticks) => distinctLabels(ticks),
+        size: (_, texts) => 14 + 7 * Math.max(2, ...(texts ?? []).map((text) => text.length)),
+      },
+    ],
+    series: [
+      {},
+      ...series.map((each, index): uPlot.Series => {
+        const stroke = colorAt(each, index);
+        if (each.kind === "bars")
+          return { ...edge, fill: stroke, paths: uPlot.paths.bars!({ size: [0.8, 48, 1] }) };
+        const points = { show: true, size: 5, fill: stroke, filter: dotted };
+        return { stroke, width: 1.75, dash: each.kind === "dashed" ? [6, 4] : undefined, points };
+      }),
+      ...banded.flatMap(() => [edge, edge]),
+    ],
+    bands: banded.map((color, index) => {
+      const high = 1 + series.length + 2 * index;
+      return { series: [high, high + 1], fill: `${color}26` };
+    }),
+  };
+}
+
+function powersOfTen(_: uPlot, __: number, min: number, max: number): number[] {
+  const first = min > 0 ? Math.floor(Math.log10(min)) : 0;
+  const powers = Array.from({ length: Math.log10(max) - first + 1 }, (_, index) => 10 ** (first + index));
+  const ticks = [0, ...powers].filter((tick) => tick >= min);
+  return ticks.length > 1 ? ticks : [min, max];
+}
+
+/** Short labels, unless two of them would then read the same. */
+function distinctLabels(ticks: number[]): string[] {
+  const short = ticks.map(formatCompact);
+  if (new Set(short).size === short.length) return short;
+  return ticks.map((tick) => tick.toLocaleString("en-US", { maximumSignificantDigits: 12 }));
+}
+
+/** Every value of a short series gets a dot. In a long one, only those that no line reaches do. */
+function dotted(plot: uPlot, index: number): number[] {
+  const values = Array.from(plot.data[index]!);
+  return values.flatMap((value, at) =>
+    value != null && (values.length <= 30 || (values[at - 1] == null && values[at + 1] == null)) ? [at] : [],
+  );
+}
+
+/** Lines or bars. The pointer and the arrow keys read off values. */
+export function Chart(props: ChartProps) {
+  const { label, x, series, cursor, formatY = formatNumber } = props;
+  const holder = useRef<HTMLDivElement>(null);
+  const plot = useRef<uPlot | null>(null);
+  const latest = useRef(props);
+  latest.current = props;
+  const shape = JSON.stringify([
+    series.map((each) => [each.color, each.kind, !!each.band]),
+    [props.xScale, props.xLabel, props.yLabel, props.height],
+  ]);
+
+  useLayoutEffect(() => {
+    const element = holder.current!;
+    const made = new uPlot(options(latest, element.clientWidth), columns(props), element);
+    plot.current = made;
+    const sizes = new ResizeObserver(() => made.setSize({ width: element.clientWidth, height: made.height }));
+    sizes.observe(element);
+    return () => {
+      sizes.disconnect();
+      made.destroy();
+      hideTooltip();
+    };
+  }, [shape]);
+  useLayoutEffect(() => plot.current!.setData(columns(props)), [x, ...series.map((each) => each.values)]);
+  useLayoutEffect(() => {
+    if (cursor !== undefined) mark(cursor);
+  }, [cursor]);
+
+  function mark(index: number | null) {
+    const value = index === null ? undefined : x[index];
+    plot.current!.setCursor({
+      left: value === undefined ? -10 : plot.current!.valToPos(value, "x"),
+      top: 10,
+    });
+  }
+
+  function readOff(index: number | null | undefined, pointer: { clientX: number; clientY: number }) {
+    props.onCursor?.(index ?? null);
+    if (index == null) return hideTooltip();
+    const rows = series.map(({ label, values }) => {
+      const value = values[index];
+      return [label, value == null ? null : formatY(value)] as const;
+    });
+    showTooltip(
+      pointer,
+      <>
+        <strong>{describeX(props, x[index]!)}</strong>
+        <Facts rows={rows} />
+      </>,
+    );
+  }
+
+  function step(event: KeyboardEvent) {
+    const { over, cursor } = plot.current!;
+    const at = cursor.idx ?? -1;
+    const wanted = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: x.length }[event.key];
+    if (wanted === undefined || !x.length) return;
+    event.preventDefault();
+    const index = Math.min(Math.max(wanted, 0), x.length - 1);
+    mark(index);
+    const box = over.getBoundingClientRect();
+    readOff(index, { clientX: box.left + cursor.left!, clientY: box.top + box.height / 2 });
+  }
+
+  const leave = () => readOff(null, { clientX: 0, clientY: 0 });
+  return (
+    <div class="chart">
+      <div
+        ref={holder}
+        role="img"
+        aria-label={label}
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys read off its values
+        tabIndex={0}
+        onKeyDown={step}
+        onBlur={leave}
+        onMouseMove={(event) => readOff(plot.current!.cursor.idx, event)}
+        onMouseLeave={leave}
+      />
+      {series.length > 1 && (
+        <ul class="chart-key">
+          {series.map((each, index) => (
+            <li key={each.label}>
+              <span class="swatch" style={{ background: colorAt(each, index) }} />
+              {each.label}
+            </li>
+          ))}
+        </ul>
+      )}
+    </div>
+  );
+}

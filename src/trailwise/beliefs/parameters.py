@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, wraps
+from operator import is_
 from typing import Any, NoReturn, TypeVar
 
 from trailwise.errors import BeliefError, InputError
@@ -210,14 +211,35 @@ def _replaced(value: Any, arguments: Mapping[Parameter, Any]) -> Any:
         return replace(value, **changed)  # type: ignore[type-var]
     if type(value) is dict:
         return {key: _replaced(each, arguments) for key, each in value.items()}
-    if type(value) is dict:
-        return {key: _replaced(each, arguments) for key, each in value.items()}
     return type(value)(_replaced(each, arguments) for each in value)
 
 
 def with_values(holder: Held, values: Mapping[Parameter, float]) -> Held:
     """A copy with numbers in place of these parameters. The parts without any stay the same objects."""
     return _replaced(holder, {each: each.argument(value) for each, value in values.items()})  # type: ignore[no-any-return]
+
+
+def nested(holder: Tunable) -> Iterator[Tunable]:
+    """The holder and all the tunables inside it, outermost first."""
+    yield holder
+    for value in _arguments(holder).values():
+        for _, each in _entries(value):
+            if isinstance(each, Tunable):
+                yield from nested(each)
+
+
+def substituted(holder: Held, other: Callable[[Any], Any]) -> Held:
+    """A copy with `other(part)` in place of each outermost tunable for which that is not None."""
+    if type(holder) is tuple:
+        parts = tuple(substituted(each, other) for each in holder)
+        return holder if all(map(is_, parts, holder)) else parts  # type: ignore[return-value]
+    if not isinstance(holder, Tunable):
+        return holder
+    if (given := other(holder)) is not None:
+        return given  # type: ignore[no-any-return]
+    old = _arguments(holder)
+    new = {name: substituted(value, other) for name, value in old.items()}
+    return holder if all(map(is_, new.values(), old.values())) else replace(holder, **new)  # type: ignore[type-var]
 
 
 def _keyed(entries: dict[Any, Any]) -> Iterator[tuple[str, Parameter]]:

@@ -1,20 +1,18 @@
 """`roads`: people follow the streets."""
 
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
 from trailwise.beliefs.adjacency import areas, outlines
 from trailwise.beliefs.algebra import Belief
-from trailwise.beliefs.arguments import refusal, require_number
+from trailwise.beliefs.arguments import refusal, require_number, shown
 from trailwise.beliefs.shapes import Shape, Sparse
 from trailwise.beliefs.states import States
-from trailwise.beliefs.tables import stamp
-from trailwise.errors import did_you_mean, listing
+from trailwise.beliefs.tables import from_file
+from trailwise.errors import BeliefError, did_you_mean, listing
 from trailwise.geo.borders import touching
 from trailwise.geo.osm import RoadMap, read_roads
 from trailwise.tables import TableFile
@@ -47,10 +45,8 @@ class Roads(Belief):
             object.__setattr__(self, "weights", dict(self.weights))
 
     def shape(self, states: States, *parts: Shape) -> Shape:
-        read, file, weights = outlines(states), TableFile(self.path), self.weights or {}
-        if len(files := file.files()) > 1:
-            raise states.fault(f"the path matches {len(files):,} files. Name one.")
-        roads = _read(files[0].path, stamp(file))
+        read, weights = outlines(states), self.weights or {}
+        roads = from_file(TableFile(self.path), _read)
         if unknown := [kind for kind in weights if kind not in roads.types]:
             types = sorted(set(roads.types))
             raise states.fault(
@@ -73,6 +69,9 @@ class Roads(Belief):
         return Sparse(states, sources, targets, common @ each)
 
 
-@lru_cache(maxsize=2)
-def _read(path: Path, stamp: Hashable) -> RoadMap:
-    return read_roads(path)
+def _read(file: TableFile) -> RoadMap:
+    if len(files := file.files()) > 1:
+        raise BeliefError(
+            f"The path of roads, {shown(file.path):.200}, matches {len(files):,} files. Name one."
+        )
+    return read_roads(files[0].path)

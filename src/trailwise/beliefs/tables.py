@@ -1,7 +1,9 @@
 """A table that a belief is given."""
 
 import os
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
@@ -9,6 +11,8 @@ from trailwise.beliefs.arguments import refusal
 from trailwise.tables import Table, TableFile, TableLike
 
 Read = TypeVar("Read")
+
+_contents = ContextVar[dict[Hashable, Any]]("contents")
 
 
 class Held(Generic[Read]):
@@ -36,7 +40,7 @@ class Held(Generic[Read]):
     def get(self) -> Read:
         if not isinstance(self._file, TableFile):
             return self._taken[0]
-        return _from_file(self._file, self._read, self._wanted, stamp(self._file))  # type: ignore[no-any-return]
+        return from_file(self._file, _read_columns, self._read, self._wanted)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Held) and self._key == other._key
@@ -55,8 +59,30 @@ def stamp(table: TableFile) -> Hashable:
     return tuple((path, (status := path.stat()).st_size, status.st_mtime_ns) for path in paths)
 
 
-@lru_cache(maxsize=4)
-def _from_file(
-    file: TableFile, read: Callable[[Table], Any], wanted: tuple[tuple[str, str], ...], stamp: Hashable
-) -> Any:
+def from_file(file: TableFile, read: Callable[..., Read], *arguments: Hashable) -> Read:
+    """`read(file, *arguments)`, which is kept while the file stays the same."""
+    key, contents = (file, read, arguments), _contents.get({})
+    if key not in contents:
+        contents[key] = _read_once(*key, stamp(file))
+    return contents[key]  # type: ignore[no-any-return]
+
+
+@contextmanager
+def files_read(contents: dict[Hashable, Any]) -> Iterator[None]:
+    """Here `from_file` looks in `contents` first, and adds to it. So another machine needs no file."""
+    token = _contents.set(contents)
+    try:
+        yield
+    finally:
+        _contents.reset(token)
+
+
+@lru_cache(maxsize=6)
+def _read_once(file: TableFile, read: Callable[..., Any], arguments: tuple[Any, ...], stamp: Hashable) -> Any:
+    return read(file, *arguments)
+
+
+def _read_columns(
+    file: TableFile, read: Callable[[Table], Read], wanted: tuple[tuple[str, str], ...]
+) -> Read:
     return read(Table(file, dict(wanted)))

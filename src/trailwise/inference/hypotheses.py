@@ -41,21 +41,28 @@ def named(hypotheses: Hypotheses) -> dict[str, Hypothesis]:
     return {name: _checked(f"Hypothesis {name!r}", each) for name, each in hypotheses.items()}
 
 
-def contenders(
-    trails: Trails, hypotheses: Mapping[str, Hypothesis], seen: Collection[str] = ()
-) -> list[Contender]:
-    """The hypotheses in the order given, and then the baselines. Those in `seen` are references anyway."""
-    baselines = {"uniform": uniform()} | ({"stay": stay()} if trails.self_transitions else {})
+def with_baselines(trails: Trails, hypotheses: Mapping[str, Hypothesis]) -> dict[str, Hypothesis]:
+    """The hypotheses in the order given, and then the baselines."""
+    baselines = _baselines(trails)
     for name in baselines.keys() & hypotheses.keys():
         if hypotheses[name] != baselines[name]:
             raise BeliefError(f"{name!r} is the name of a baseline. Give {hypotheses[name]!r:.80} another.")
+    return {name: each for name, each in hypotheses.items() if name not in baselines} | baselines
+
+
+def contenders(
+    trails: Trails, hypotheses: Mapping[str, Hypothesis], seen: Collection[str]
+) -> list[Contender]:
+    """`with_baselines`, and their roles. Those in `seen` were made from the trails."""
+    roles = dict.fromkeys(seen, "reference") | dict.fromkeys(_baselines(trails), "baseline")
     return [
-        Contender(
-            name, hypothesis, "reference" if name in seen or hypothesis.is_made_from(trails) else "hypothesis"
-        )
-        for name, hypothesis in hypotheses.items()
-        if name not in baselines
-    ] + [Contender(name, belief, "baseline") for name, belief in baselines.items()]
+        Contender(name, each, roles.get(name, "hypothesis"))
+        for name, each in with_baselines(trails, hypotheses).items()
+    ]
+
+
+def _baselines(trails: Trails) -> dict[str, Belief]:
+    return {"uniform": uniform()} | ({"stay": stay()} if trails.self_transitions else {})
 
 
 @contextmanager

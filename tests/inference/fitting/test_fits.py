@@ -7,7 +7,7 @@ from slow_fitting import families, middles, on_grid, town
 import trailwise as tw
 from trailwise import beliefs as b
 from trailwise.errors import BeliefError, InputError, LimitError
-from trailwise.inference.fitting import tuning
+from trailwise.inference.fitting.family import Family
 
 POPULAR, ALIKE = b.target("views"), b.same("kind")
 TRUTH = b.near(400) * POPULAR
@@ -112,7 +112,7 @@ def test_a_sample_of_the_rows_changes_only_the_speed_and_threads_change_nothing(
         results.append(tw.compare(many, free))
     for name, table in results[0].tables().items():
         assert table.equals(results[1].tables()[name])
-    monkeypatch.setattr(tuning, "_sample", lambda family: None)
+    monkeypatch.setattr(Family, "sample", lambda family: None)
     assert line(tw.compare(many, free))["log_evidence"] == pytest.approx(
         line(results[0])["log_evidence"], abs=0.4
     )

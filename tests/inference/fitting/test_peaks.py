@@ -73,9 +73,10 @@ def test_the_highest_tooth_of_a_saw_is_found(others, effort, seed):
     x = (np.arange(cells) + 0.5) / cells
     saw = np.cumsum(np.random.default_rng(seed).normal(0, 1.5, cells)) - ((x - 0.5) / 0.01) ** 2 / 2
 
-    def log_evidence(point):
-        crest = 0.5 + 0.4 * (point[0] - 0.5)
-        return saw[int(point[0] * cells)] - np.square((point[1:] - crest) / width).sum() / 2
+    def log_evidence(points):
+        crest = 0.5 + 0.4 * (points[:, :1] - 0.5)
+        across = np.square((points[:, 1:] - crest) / width).sum(axis=1)
+        return saw[(points[:, 0] * cells).astype(int)] - across / 2
 
     space = Space(tuple(tw.between(0, 1) for _ in range(1 + others)))
     found = integrate(log_evidence, space, space, effort, np.random.default_rng(0))

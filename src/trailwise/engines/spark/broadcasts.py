@@ -3,7 +3,6 @@
 import pickle
 import weakref
 from contextlib import suppress
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from trailwise.errors import InputError, LimitError
@@ -25,13 +24,18 @@ class Shared(Generic[Value]):
 
     @property
     def value(self) -> Value:
-        found: Value = _unpacked(self._broadcast)
+        found: Value = self._broadcast.value
         return found
 
 
-@lru_cache(maxsize=8)
-def _unpacked(broadcast: Any) -> Any:
-    return pickle.loads(broadcast.value)
+class _Packed:
+    """Pickled by cloudpickle, which takes the user's functions too. Unpickling gives the value itself."""
+
+    def __init__(self, packed: bytes) -> None:
+        self.packed = packed
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pickle.loads, (self.packed,)
 
 
 def share(spark: "SparkSession", value: Value, what: str, remedy: str = "") -> Shared[Value]:
@@ -47,7 +51,7 @@ def share(spark: "SparkSession", value: Value, what: str, remedy: str = "") -> S
             f"{what} must be sent to every executor, and would take {len(packed) / 1e9:.2g} GB there. "
             f"The limit is {MOST_BYTES / 1e9:.2g} GB. {remedy}".strip()
         )
-    broadcast = spark.sparkContext.broadcast(packed)
+    broadcast = spark.sparkContext.broadcast(_Packed(packed))
     shared: Shared[Value] = Shared(broadcast)
     weakref.finalize(shared, _release, broadcast).atexit = False
     return shared

@@ -5,6 +5,7 @@ import re
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -39,18 +40,19 @@ def map_partitions(frame: "DataFrame", task: Task, schema: "StructType | str") -
 
 def map_batches(frame: "DataFrame", task: Stream, schema: "StructType | str") -> "DataFrame":
     """`task(batches)` for each partition, in its rows' order. What it yields is cast to `schema`, by name."""
-    from pyspark import cloudpickle
     from pyspark.sql.pandas.types import to_arrow_schema
     from pyspark.sql.types import StructType
 
     session(frame)
     fields: Any = StructType.fromDDL(schema) if isinstance(schema, str) else schema
-    packed = cloudpickle.dumps((_converting, task, to_arrow_schema(fields)))  # type: ignore[no-untyped-call]
-    return frame.mapInArrow(_entry(packed, trailwise.__version__), fields)
+    return frame.mapInArrow(guarded(partial(_converting, task, to_arrow_schema(fields))), fields)
 
 
-def _entry(packed: bytes, version: str) -> Callable[[Any], Any]:
-    """What Spark calls. It is sent by value and names nothing of ours, so it runs where we are missing."""
+def guarded(task: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """The task as Spark calls it. This is sent by value, so it runs even where trailwise is missing."""
+    from pyspark import cloudpickle
+
+    packed, version = cloudpickle.dumps(task), _version()  # type: ignore[no-untyped-call]
 
     def enter(batches: Any) -> Any:
         import os
@@ -74,20 +76,24 @@ def _entry(packed: bytes, version: str) -> Callable[[Any], Any]:
                 "`spark-submit --archives`: see docs/spark.md."
             )
             raise RuntimeError(_MARK + json.dumps(["TrailwiseError", message]))
-        run, task, schema = pickle.loads(packed)
-        return run(task, batches, schema)
+        return pickle.loads(packed)(batches)
 
     return enter
 
 
-def _converting(task: Stream, batches: Any, schema: Any) -> Iterator[Any]:
+@cache
+def _version() -> str:
+    return str(trailwise.__version__)
+
+
+def _converting(task: Stream, schema: Any, batches: Any) -> Iterator[Any]:
     try:
         for block in task(pl.DataFrame(batch) for batch in batches if batch.num_rows):
             if block.height:
                 table = block.select(schema.names).to_arrow(compat_level=pl.CompatLevel.oldest())
                 yield from table.cast(schema).to_batches(1 << 16)
     except errors.TrailwiseError as failure:
-        raise RuntimeError(_MARK + json.dumps([type(failure).__name__, str(failure)])) from None
+        raise RuntimeError(as_text(failure)) from None
 
 
 @contextmanager
@@ -104,13 +110,18 @@ def jobs(spark: "SparkSession", label: str) -> Iterator[None]:
         context.cancelJobsWithTag(tag)
         raise
     except Exception as failure:
-        raise _sent_error(str(failure)) or failure from None
+        raise from_text(str(failure)) or failure from None
     finally:
         context.removeJobTag(tag)
         context.setJobDescription(described)
 
 
-def _sent_error(text: str) -> errors.TrailwiseError | None:
+def as_text(error: errors.TrailwiseError) -> str:
+    return _MARK + json.dumps([type(error).__name__, str(error)])
+
+
+def from_text(text: str) -> errors.TrailwiseError | None:
+    """The error of `as_text`, if the text holds one."""
     found = re.search(re.escape(_MARK) + r'(\[".*"\])', text)
     if not found:
         return None

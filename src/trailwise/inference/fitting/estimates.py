@@ -85,7 +85,7 @@ class Marginal:
 class Estimates:
     """Of the hypothesis `name`, whose parameters are called `names`."""
 
-    def __init__(self, name: str, fit: Fit, names: list[str]) -> None:
+    def __init__(self, name: str, fit: Fit[Any], names: list[str]) -> None:
         self.name, self.fit, self.names = name, fit, names
         self._positions, weights = fit.space.positions(fit.posterior.points), fit.posterior.weights
         self.marginals = [

@@ -1,8 +1,11 @@
 """A hypothesis on some trails, at any values of its parameters."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 import polars as pl
 
+from trailwise.arrays import Flags, Indices
 from trailwise.beliefs import Belief
 from trailwise.beliefs.parameters import Between, with_values
 from trailwise.errors import BeliefError
@@ -18,6 +21,8 @@ from trailwise.inference.groups.grouping import Grouping
 from trailwise.inference.groups.membership import Labels
 from trailwise.inference.hypotheses import Hypothesis
 
+_SAMPLE_CELLS, _SAMPLE_ROWS = 3_000, 64
+
 
 class Family:
     """`tallied` has a grouped hypothesis's labels, as `Grouping` takes them."""
@@ -32,6 +37,7 @@ class Family:
     ) -> None:
         self.hypothesis, self.priors, self.tallied, self.seed = hypothesis, priors, tallied, seed
         self.space, self.binder = Space(hypothesis.parameters), binder or Binder(priors.trails)
+        self.elicitation, self.cells = priors.elicitation, len(priors.observed.counts)
         self._evaluators: dict[int, Evaluator] = {}
 
     @classmethod
@@ -40,7 +46,7 @@ class Family:
         tallied = None if isinstance(hypothesis, Belief) else Grouping.of(hypothesis, priors, seed).tallied
         family = cls(hypothesis, priors, tallied, seed)
         if hypothesis.parameters:
-            family._check()
+            family.check()
         return family
 
     def at(self, values: Values) -> Certain | Grouping:
@@ -55,6 +61,31 @@ class Family:
         priors = self.priors.knowing({made: self._prior(belief, values) for belief, made in pairs})
         return Grouping(concrete, priors, self.tallied, self.seed)
 
+    def sample(self) -> "Family | None":
+        if not isinstance(self.hypothesis, Belief) or self.elicitation == "roulette":
+            return None
+        chosen = sampled_rows(np.diff(self.priors.observed.ends))
+        return None if chosen is None else self.on_rows(chosen)
+
+    def on_rows(self, chosen: Flags) -> "Family":
+        """A belief's family on some of the observed rows."""
+        observed = self.priors.observed
+        few = observed.recounted(observed.counts * chosen[observed.rows])
+        on_few = Priors(self.priors.trails, few, self.elicitation)
+        return Family(self.hypothesis, on_few, None, self.seed, self.binder)
+
+    @staticmethod
+    def together(tasks: Sequence[Callable[[], float]]) -> list[float]:
+        return [task() for task in tasks]
+
+    @property
+    def middle(self) -> Values:
+        """Values that are in the middle of their ranges."""
+        size = self.space.size
+        return (
+            self.space.values(self.space.place(np.arange(1, size + 2)[None] / (size + 1))[0]) if size else {}
+        )
+
     def _prior(self, belief: Belief, values: Values) -> Prior:
         if not belief.parameters:
             return self.priors.of(belief)
@@ -68,9 +99,9 @@ class Family:
         filled = (log_sums > -np.inf).astype(np.float64)
         return Proportional(phi, filled, kappa_scale(elicitation, observed.n))
 
-    def _check(self) -> None:
-        hypothesis, size = self.hypothesis, self.space.size
-        middle = self.space.values(self.space.place(np.arange(1, size + 2)[None] / (size + 1))[0])
+    def check(self) -> None:
+        """Raise what would fail at any values of the parameters."""
+        hypothesis, middle = self.hypothesis, self.middle
         for belief in beliefs_of(hypothesis):
             self.binder.weights(belief, middle)
         if not isinstance(hypothesis, Mixed) or self.tallied is None:
@@ -87,6 +118,19 @@ class Family:
         except BeliefError as fault:
             where = "With each fitted probability at the top of its range: " if highest else ""
             raise BeliefError(f"{where}{fault}") from None
+
+
+def sampled_rows(widths: Indices) -> Flags | None:
+    """A few of the rows with these numbers of cells, unless they are few anyway."""
+    cells, rows = int(widths.sum()), len(widths)
+    wanted = max(_SAMPLE_ROWS, _SAMPLE_CELLS * rows // cells)
+    if rows < 5 * wanted:
+        return None
+    # Rows are drawn by their numbers of cells, as that is roughly what they weigh in the evidence.
+    drawn = ((np.arange(wanted) + 0.5) * (cells / wanted)).astype(np.int64)
+    chosen = np.zeros(rows, np.bool_)
+    chosen[np.searchsorted(widths.cumsum(), drawn, side="right")] = True
+    return chosen
 
 
 def beliefs_of(hypothesis: Hypothesis) -> list[Belief]:

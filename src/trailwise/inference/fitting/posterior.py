@@ -13,6 +13,9 @@ _RARITY = 4.0  # A spike is looked for unless its probability is below exp(-this
 _NEGLIGIBLE = -1.0  # or it would hold less than exp(this) of the evidence if it filled its gap.
 _PATIENCE = 3  # The search for spikes may take this many times the usual points.
 
+# Points in, a line each; the log evidence at each out. A cluster takes them all in one go.
+Heights = Callable[[Floats], Floats]
+
 
 @dataclass(frozen=True)
 class Posterior:
@@ -39,9 +42,7 @@ def enough_points(size: int) -> int:
     return 4 * size + 2
 
 
-def filled_in(
-    posterior: Posterior, log_evidence: Callable[[Floats], float], wanted: float, most: int
-) -> Posterior:
+def filled_in(posterior: Posterior, log_evidence: Heights, wanted: float, most: int) -> Posterior:
     """On a line where no quadratic fits: halve the gaps that may hold the most, again and again."""
     while True:
         order = np.argsort(posterior.points[:, 0])
@@ -63,7 +64,7 @@ def filled_in(
             gaps = np.argsort(-np.log(widths) - beta * heights, kind="stable")[:batch]
         middles = ((x[gaps] + x[gaps + 1]) / 2)[:, None]
         points = np.vstack([posterior.points, middles])
-        values = np.append(posterior.values, [log_evidence(point) for point in middles])
+        values = np.append(posterior.values, log_evidence(middles))
         posterior = weighed(points, values, log_gaps(points[:, 0]))
 
 

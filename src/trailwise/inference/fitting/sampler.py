@@ -7,13 +7,18 @@ There, a sweep along each range must also fail to find more, before the integral
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from trailwise.arrays import Floats
-from trailwise.inference.fitting.posterior import Posterior, enough_points, filled_in, log_gaps, weighed
+from trailwise.inference.fitting.posterior import (
+    Heights,
+    Posterior,
+    enough_points,
+    filled_in,
+    log_gaps,
+    weighed,
+)
 from trailwise.inference.fitting.proposals import Proposal, draw, effective, shares
 from trailwise.inference.fitting.quadratic import Quadratic, coefficients
 from trailwise.inference.fitting.space import Space
@@ -38,7 +43,7 @@ class Effort:
 
 
 def integrate(
-    log_evidence: Callable[[Floats], float],
+    log_evidence: Heights,
     space: Space,
     proposal: Proposal,
     effort: Effort,
@@ -51,7 +56,7 @@ def integrate(
     most, last_swept = effort.most, math.inf if effort.finest or space.size == 1 else -math.inf
     while True:
         batch, tries = draw(proposal, space, count, rng)
-        found = np.array([log_evidence(point) for point in batch])
+        found = log_evidence(batch)
         # Each point is weighed as a draw from all the rounds' proposals together.
         rounds.append((proposal, tries))
         earlier = np.logaddexp(log_densities, proposal.log_density(points) + math.log(tries))

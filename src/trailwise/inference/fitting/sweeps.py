@@ -5,12 +5,10 @@ sampler that has settled on one tooth sees no other. Across it, the evidence is 
 crest meets every tooth near its top.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from trailwise.arrays import Floats
-from trailwise.inference.fitting.posterior import Posterior, filled_in, log_gaps, weighed
+from trailwise.inference.fitting.posterior import Heights, Posterior, filled_in, log_gaps, weighed
 from trailwise.inference.fitting.proposals import Bells, shares
 from trailwise.inference.fitting.space import Space
 
@@ -21,13 +19,15 @@ _STRIDE, _NUDGE = 0.01, 0.25  # Of differences: along the crest in ranges, and a
 _OUTSIDE = 1e3  # How far below the top a point outside the space is taken to lie.
 
 
-def swept(log_evidence: Callable[[Floats], float], space: Space, posterior: Posterior) -> Bells:
+def swept(log_evidence: Heights, space: Space, posterior: Posterior) -> Bells:
     """Bells on all that is high along each range."""
     whole = Bells.matching(posterior.points, posterior.heated(1, space.size + 1))
     floor = posterior.values.max() - _OUTSIDE
 
-    def height(point: Floats) -> float:
-        return log_evidence(point) if space.holds(point[None])[0] else floor
+    def height(points: Floats) -> Floats:
+        heights, inside = np.full(len(points), floor), space.holds(points)
+        heights[inside] = log_evidence(points[inside])
+        return heights
 
     found = [_along(axis, height, space, whole) for axis in space.ranges.values()]
     return Bells(
@@ -35,7 +35,7 @@ def swept(log_evidence: Callable[[Floats], float], space: Space, posterior: Post
     )
 
 
-def _along(axis: int, height: Callable[[Floats], float], space: Space, whole: Bells) -> Bells:
+def _along(axis: int, height: Heights, space: Space, whole: Bells) -> Bells:
     centre, spread = whole.means[0], np.einsum("ik,jk->ij", whole.roots[0], whole.roots[0])
     # With this axis first, the factor's other columns span the posterior where the axis is held still.
     order = np.roll(np.arange(space.size), -axis)
@@ -48,12 +48,12 @@ def _along(axis: int, height: Callable[[Floats], float], space: Space, whole: Be
         tries[:, axis] = position
         return tries[space.holds(tries).argmax()]  # type: ignore[no-any-return]
 
-    def on_line(position: Floats) -> float:
-        return height(at(position[0]))
+    def on_line(positions: Floats) -> Floats:
+        return height(np.array([at(each) for each in positions[:, 0]]))
 
     x = centre[axis] + np.concatenate([[0], _LADDER, -_LADDER])
     x = x[(x > 0) & (x < 1)]
-    start = weighed(x[:, None], np.array([height(at(each)) for each in x]), log_gaps(x))
+    start = weighed(x[:, None], on_line(x[:, None]), log_gaps(x))
     line = filled_in(start, on_line, _WANTED, _MOST)
     # Cooled, since the line may pass a tooth below its top.
     ranks = np.argsort(line.points[:, 0])
@@ -68,15 +68,13 @@ def _along(axis: int, height: Callable[[Floats], float], space: Space, whole: Be
     return Bells(np.array([at(each) for each in positions]), np.linalg.cholesky(spreads).astype(np.float64))
 
 
-def _crest(
-    axis: int, height: Callable[[Floats], float], space: Space, centre: Floats, across: Floats
-) -> Floats:
+def _crest(axis: int, height: Heights, space: Space, centre: Floats, across: Floats) -> Floats:
     """The crest's direction, per unit of this axis. The posterior's spread scales each Newton step."""
     slope: Floats = np.eye(space.size)[axis]
     for direction in np.tile(across.T, (3, 1)):
         signs = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
         corners = centre + signs[:, :1] * _STRIDE * slope + signs[:, 1:] * _NUDGE * direction
         if space.holds(corners).all():
-            twist = (signs.prod(axis=1) * [height(corner) for corner in corners]).sum()
+            twist = (signs.prod(axis=1) * height(corners)).sum()
             slope = slope + direction * twist / (4 * _NUDGE * _STRIDE)
     return slope

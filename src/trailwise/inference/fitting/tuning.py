@@ -1,43 +1,65 @@
 """Fitting one hypothesis to some trails."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
 from trailwise.arrays import Floats
-from trailwise.beliefs import Belief
 from trailwise.beliefs.parameters import with_values
 from trailwise.engines.progress import stage
-from trailwise.inference.dirichlet.kappas import Curve, Evidence, Kappas
-from trailwise.inference.dirichlet.models import Certain
-from trailwise.inference.dirichlet.priors import Priors
-from trailwise.inference.fitting.family import Family
-from trailwise.inference.fitting.posterior import Posterior, averaged, pooled
+from trailwise.inference.dirichlet.kappas import Curve, Kappas
+from trailwise.inference.fitting.binding import Values
+from trailwise.inference.fitting.posterior import Heights, Posterior, averaged, pooled
 from trailwise.inference.fitting.proposals import Proposal
 from trailwise.inference.fitting.sampler import Effort, integrate
 from trailwise.inference.fitting.space import Space
 from trailwise.inference.fitting.strength import Strength
 from trailwise.inference.fitting.twins import regions_of
 from trailwise.inference.groups.definitions import Mixed
-from trailwise.inference.groups.grouping import Grouping
 from trailwise.inference.hypotheses import Hypothesis
 
-_SAMPLE_CELLS, _SAMPLE_ROWS = 3_000, 64
 # A sample of the rows can be surer than it should be, so its log evidence counts for this much.
 _SAMPLE_TRUST = 0.25
 _SHAKY, _HOPELESS = 0.14, 2.0  # Errors of a search that is worth repeating.
 _RELEVANT = 5.0  # A region this far below the best adds next to nothing.
 
 
+class Evident(Protocol):
+    def evidence(self, kappas: Floats) -> tuple[Floats, Floats]: ...
+
+
+Model = TypeVar("Model", bound=Evident, covariant=True)
+
+
+class Fittable(Protocol[Model]):
+    """A hypothesis at any values of its parameters: a `Family`, or its like on a cluster."""
+
+    hypothesis: Hypothesis
+    space: Space
+    seed: int
+    elicitation: str
+    cells: int
+
+    def at(self, values: Values) -> Model: ...
+
+    def sample(self) -> Self | None:
+        """The same on a few of the source states, if these are many. That shows where to look."""
+
+    def together(self, tasks: Sequence[Callable[[], float]]) -> list[float]:
+        """The results of tasks that do not depend on each other."""
+
+
 @dataclass(frozen=True)
-class Fit:
+class Fit(Generic[Model]):
     """A hypothesis with its estimates in place, and what is known of them."""
 
     hypothesis: Hypothesis
-    model: Certain | Grouping
+    model: Model
     space: Space
     estimate: Floats
     posterior: Posterior
@@ -47,13 +69,25 @@ class Fit:
     """What the freedom costs: the log evidence at the estimates, less that number."""
 
 
-def fitting(family: Family, kappas: Kappas) -> Fit:
+def fitting(family: Fittable[Model], kappas: Kappas) -> Fit[Model]:
     space, rng, strength = family.space, np.random.default_rng(family.seed), Strength(kappas)
 
-    def height(of: Family, trust: float, point: Floats) -> float:
-        progress.done += 1
-        progress.label = f"Fitting, {progress.done:,} values tried"
-        return trust * strength.log_evidence(evidence_of(of.at(space.values(point))))
+    def height(of: Fittable[Model], trust: float, points: Floats) -> Floats:
+        nonlocal strength
+        if not progress.done and len(points) > 1:
+            return np.append(height(of, trust, points[:1]), height(of, trust, points[1:]))
+
+        def at(point: Floats, own: Strength) -> float:
+            found = own.log_evidence(of.at(space.values(point)).evidence)
+            progress.done += 1
+            progress.label = f"Fitting, {progress.done:,} values tried"
+            return found
+
+        # Each point looks for its kappa from the best one's of the batch before, and so waits for no other.
+        strengths = [copy(strength) for _ in points]
+        heights = np.array(of.together([partial(at, *each) for each in zip(points, strengths, strict=True)]))
+        strength = strengths[heights.argmax()] if len(points) else strength
+        return trust * heights
 
     def within(region: Space) -> Posterior:
         start: Proposal = region
@@ -65,7 +99,7 @@ def fitting(family: Family, kappas: Kappas) -> Fit:
         return integrate(partial(height, family, 1), region, start, effort, rng)
 
     with stage("Fitting") as progress:
-        sample, (regions, copies) = _sample(family), regions_of(family.hypothesis, space)
+        sample, (regions, copies) = family.sample(), regions_of(family.hypothesis, space)
         found = [within(region) for region in regions]
         top = max(each.log_evidence for each in found)
         for k, first in enumerate(found):
@@ -74,7 +108,7 @@ def fitting(family: Family, kappas: Kappas) -> Fit:
         posterior = pooled(found)
         estimate = _peak(posterior, partial(height, family, 1))
         model = family.at(values := space.values(estimate))
-        curve = kappas.curve(evidence_of(model))
+        curve = kappas.curve(model.evidence)
     whole = replace(
         curve, log_evidence=posterior.log_evidence + math.log(copies), integral_error=posterior.error
     )
@@ -97,40 +131,21 @@ def _is_shaky(posterior: Posterior, region: Space) -> bool:
     return bool(region.ascending) and not region.holds(whole.means[0] + np.vstack([reach, -reach])).all()
 
 
-def evidence_of(model: Certain | Grouping) -> Evidence:
-    return (model.model if isinstance(model, Grouping) else model).evidence
-
-
-def _effort(family: Family) -> Effort:
+def _effort(family: Fittable[Evident]) -> Effort:
     """It follows the size of the work, and never the clock, so that a fit repeats."""
-    size, cost, hypothesis = family.space.size, len(family.priors.observed.counts), family.hypothesis
+    size, cost, hypothesis = family.space.size, family.cells, family.hypothesis
     if isinstance(hypothesis, Mixed):
         cost *= 3 if all(group.probability is None for group in hypothesis.groups) else 300
-    if family.priors.elicitation == "roulette":
+    if family.elicitation == "roulette":
         cost *= 100
     wanted = float(np.clip(1e7 / cost, 50, 400))
     first = size * (48 if cost < 20_000 else 16)
     return Effort(first, max(wanted / 16, 12) if size == 1 else wanted, int(wanted * size * 2) + 100)
 
 
-def _sample(family: Family) -> Family | None:
-    """The same on a few of the source states, if these are many. That shows where to look."""
-    priors, observed = family.priors, family.priors.observed
-    cells, rows = len(observed.counts), len(observed.states)
-    wanted = max(_SAMPLE_ROWS, _SAMPLE_CELLS * rows // cells)
-    if rows < 5 * wanted or not isinstance(family.hypothesis, Belief) or priors.elicitation == "roulette":
-        return None
-    # Rows are drawn by their numbers of cells, as that is roughly what they weigh in the evidence.
-    chosen = np.zeros(rows, np.bool_)
-    chosen[observed.rows[((np.arange(wanted) + 0.5) * (cells / wanted)).astype(np.int64)]] = True
-    few = observed.recounted(observed.counts * chosen[observed.rows])
-    on_few = Priors(priors.trails, few, priors.elicitation)
-    return Family(family.hypothesis, on_few, None, family.seed, family.binder)
-
-
-def _peak(posterior: Posterior, height: Callable[[Floats], float]) -> Floats:
+def _peak(posterior: Posterior, height: Heights) -> Floats:
     """The middle of the highest points, which is steadier than the very highest, unless it lies in a dip."""
     points, values = posterior.points, posterior.values
     weights = posterior.heated(20, points.shape[1] + 1)
     middle: Floats = np.einsum("n,ni->i", weights / weights.sum(), points)
-    return middle if height(middle) > values.max() - 0.3 else points[values.argmax()]
+    return middle if height(middle[None])[0] > values.max() - 0.3 else points[values.argmax()]

@@ -3,7 +3,7 @@
 A label that goes with the source state splits fewer rows of the chain than a random one, and so has the
 higher evidence even if it means nothing. So labels move only among the transitions from one source. And users
 have habits, so a user's transitions stay together: each user draws one lot, and in each source those with the
-lowest lots get the first label.
+lowest lots get the first label. A lot follows from the user's id, so each source can be dealt by itself.
 """
 
 from collections.abc import Iterator
@@ -12,10 +12,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from trailwise.arrays import Indices, run_ends
+from trailwise.arrays import Indices, Words, run_ends
+from trailwise.engines.splitmix import scramble
 from trailwise.trails import Trails
 
-_FEWEST_USERS = 10
+# Groups with fixed probabilities have no column, and come out of a shuffle as they went in.
+NO_LABELS = {"label": pl.lit(0)}
 
 
 @dataclass(frozen=True)
@@ -26,29 +28,39 @@ class Deck:
     labels: pl.DataFrame
     ends: Indices
     """Of the blocks, which are sorted by source and label."""
-    owners: Indices
-    """For each block, which pair of user and label it belongs to. Each pair draws a lot."""
+    owners: Words
+    """For each block, a word for the pair of user and label that it belongs to. Each pair draws a lot."""
     is_per_user: bool
     """Whether no user's label ever changes. Where there are no users, each transition is its own."""
 
     @classmethod
     def of(cls, trails: Trails, columns: dict[str, pl.Expr]) -> "Deck":
-        # Groups with fixed probabilities have no column, and come out of a shuffle as they went in.
-        columns, has_users = columns or {"label": pl.lit(0)}, trails.summary.users is not None
+        columns, has_users = columns or NO_LABELS, trails.summary.users is not None
         rows = trails.collect(columns | {"user": pl.col("user")}) if has_users else trails.tally(columns)
-        rows = rows[np.repeat(np.arange(len(rows)), rows["count"].to_numpy())]
-        rows = rows.with_columns(user=pl.col("user").rank("dense") if has_users else pl.int_range(pl.len()))
-        rows = rows.sort("user", *columns, maintain_order=True)
-        rows = rows.with_columns(owner=pl.struct("user", *columns).rle_id())
-        is_per_user = rows["owner"][-1] + 1 == rows["user"].n_unique()
-        rows = rows.sort("source_index", *columns, maintain_order=True)
-        ends = run_ends(rows["source_index"].to_numpy(), rows["owner"].to_numpy())
-        moves, owners = rows.select("source_index", "target_index"), rows["owner"].to_numpy()[ends[:-1]]
-        return cls(moves, rows.select(*columns), ends, owners, is_per_user)
+        if has_users:
+            rows = rows.with_columns(pl.col("user").cast(pl.String).hash())
+        is_per_user = not has_users or rows.n_unique(["user", *columns]) == rows["user"].n_unique()
+        return cls.of_rows(rows, list(columns), is_per_user)
 
-    @property
-    def is_too_small(self) -> bool:
-        return self.is_per_user and int(self.owners.max()) + 1 < _FEWEST_USERS
+    @classmethod
+    def of_rows(cls, rows: pl.DataFrame, columns: list[str], is_per_user: bool) -> "Deck":
+        """From the transitions of some sources, in any order. Any `user` is the hash of an id."""
+        cell = ["source_index", "target_index"]
+        if "user" not in rows.columns:
+            rows = rows.sort(*cell, *columns)
+        rows = rows[np.repeat(np.arange(len(rows)), rows["count"].to_numpy())]
+        if "user" not in rows.columns:
+            place = pl.int_range(pl.len(), dtype=pl.UInt64).over("source_index")
+            rows = rows.with_columns(user=pl.col("source_index").cast(pl.UInt64) * 2**32 + place)
+        labels = () if is_per_user else (pl.col(name).cast(pl.String) for name in columns)
+        rows = rows.with_columns(owner=pl.struct("user", *labels).hash())
+        # A block that is cut must not be cut by the number of the target.
+        target = pl.struct("owner", pl.col("target_index").cast(pl.Int64)).hash()
+        rows = rows.sort("source_index", *columns, "owner", target)
+        ends = run_ends(rows["source_index"].to_numpy(), rows["owner"].to_numpy())
+        return cls(
+            rows.select(cell), rows.select(columns), ends, rows["owner"].to_numpy()[ends[:-1]], is_per_user
+        )
 
     def deals(self, shuffles: int, seed: int) -> Iterator[pl.DataFrame]:
         """The transitions with other labels, as `Trails.tally` would give them."""
@@ -67,8 +79,8 @@ class Deck:
         strata = self.moves["source_index"].to_numpy()[starts].astype(np.int64)
         if self.is_per_user:
             strata = strata * 64 + np.ceil(np.log2(sizes)).astype(np.int64)
-        lots = rng.permutation(int(self.owners.max()) + 1)
-        takers = np.lexsort((lots[self.owners], strata))
+        lots = scramble(self.owners + rng.integers(2**64, dtype=np.uint64))
+        takers = np.lexsort((lots, strata))
         firsts = np.empty(len(starts), np.int64)
         if self.is_per_user:
             firsts[takers] = starts[np.argsort(strata, kind="stable")]

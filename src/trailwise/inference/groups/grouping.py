@@ -17,6 +17,7 @@ from trailwise.inference.groups.membership import Labels, label_columns, label_n
 from trailwise.inference.uncertain.entries import Entries
 from trailwise.inference.uncertain.exact import LARGEST_ROW
 from trailwise.inference.uncertain.model import Uncertain
+from trailwise.inference.uncertain.sampled import Work
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class Grouping:
     priors: Priors
     tallied: pl.DataFrame
     seed: int
+    shared_confusion: Floats | None = None
+    """`confusion`, of all the transitions, where these are only a block of them."""
+    shared_work: Work | None = None
+    """Likewise, what there is to sample."""
 
     @classmethod
     def of(cls, hypothesis: Mixed | Split, priors: Priors, seed: int) -> "Grouping":
@@ -51,18 +56,19 @@ class Grouping:
             return Certain(observed, (chain,))
         return self._mixture(self.hypothesis, cells, counts)
 
+    def evidence(self, kappas: Floats) -> tuple[Floats, Floats]:
+        return self.model.evidence(kappas)
+
     def sizes(self) -> pl.DataFrame:
         """group, belief, transitions: how many each group has, or can expect before the targets are seen."""
+        return named_sizes(self.hypothesis, self.label_sizes())
+
+    def label_sizes(self) -> pl.DataFrame:
+        """label, count: for each value of a split, or each group's place. These add up over blocks."""
         if isinstance(self.hypothesis, Split):
-            sizes = self.tallied.group_by("label").agg(pl.col("count").sum()).sort("label", nulls_last=True)
-            return sizes.select(
-                group=label_names(sizes["label"]),
-                belief=pl.lit(repr(self.hypothesis.belief)),
-                transitions=pl.col("count").cast(pl.Float64),
-            )
-        beliefs = [repr(group.belief) for group in self.hypothesis.groups]
+            return self.tallied.group_by("label").agg(pl.col("count").sum())
         expected = [float(np.sum(self.counts * group)) for group in self.gamma.T]
-        return pl.DataFrame({"group": self.hypothesis.names, "belief": beliefs, "transitions": expected})
+        return pl.DataFrame({"count": expected}).with_row_index("label")
 
     def posterior(self, kappa: float) -> pl.DataFrame:
         """Per row of `Trails.transitions`: the likeliest group and, for `mixed`, the probabilities."""
@@ -95,11 +101,17 @@ class Grouping:
     def counts(self) -> Floats:
         return self.tallied["count"].to_numpy().astype(np.float64)
 
+    @property
+    def confusion(self) -> Floats:
+        """Groups by groups: how many transitions may be in the one as well as in the other."""
+        confusion: Floats = np.einsum("t,tg,th->gh", self.counts, self.gamma, self.gamma)
+        return confusion
+
     def beliefs(self, hypothesis: Mixed) -> list[Belief]:
         beliefs = [group.belief for group in hypothesis.groups]
         if not hypothesis.blend:
             return beliefs
-        confusion = np.einsum("t,tg,th->gh", self.counts, self.gamma, self.gamma)
+        confusion = self.confusion if self.shared_confusion is None else self.shared_confusion
         return [
             mix(*beliefs, weights=(shares / shares.sum()).tolist()) if np.count_nonzero(shares) > 1 else own
             for own, shares in zip(beliefs, confusion, strict=True)
@@ -124,4 +136,14 @@ class Grouping:
         order = order[~is_sure[order]] if chains else order
         sorted_gamma = np.column_stack([group[order] for group in gamma.T])
         entries = Entries(observed, order, cells[order], counts[order], sorted_gamma)
-        return Uncertain(certain, priors, known, entries, self.seed)
+        return Uncertain(certain, priors, known, entries, self.seed, self.shared_work)
+
+
+def named_sizes(hypothesis: Mixed | Split, sizes: pl.DataFrame) -> pl.DataFrame:
+    """`Grouping.sizes`, from the `label_sizes` of all blocks."""
+    sizes = sizes.group_by("label").agg(pl.col("count").sum().cast(pl.Float64)).sort("label", nulls_last=True)
+    if isinstance(hypothesis, Split):
+        names, beliefs = label_names(sizes["label"]), [repr(hypothesis.belief)] * len(sizes)
+    else:
+        names, beliefs = pl.Series(hypothesis.names), [repr(group.belief) for group in hypothesis.groups]
+    return pl.DataFrame({"group": names, "belief": beliefs, "transitions": sizes["count"]})

@@ -6,6 +6,7 @@ same.
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,11 +17,11 @@ from trailwise.inference.dirichlet.kappas import Curve, Kappas
 from trailwise.inference.groups.deck import Deck
 from trailwise.inference.groups.grouping import Grouping
 from trailwise.inference.groups.membership import label_columns
-from trailwise.inference.uncertain.model import Uncertain
 from trailwise.inference.verdicts import DECISIVE, sure_lead
 
 MOST_TRANSITIONS = 50_000_000
 FEWEST_SHUFFLES, MOST_SHUFFLES = 3, 1_000
+_FEWEST_USERS = 10
 UNCHANGED = "shuffling changes nothing, so it cannot tell"
 SCHEMA = {
     "hypothesis": pl.String,
@@ -30,35 +31,45 @@ SCHEMA = {
 }
 
 
-def gain(name: str, grouping: Grouping, curve: Curve, kappas: Kappas, shuffles: int | None) -> pl.DataFrame:
-    """One row of `SCHEMA`."""
-    # Every comparison imports this file, and few of them shuffle.
-    from scipy.special import stdtrit
+class Shuffles(NamedTuple):
+    log_evidences: list[float]
+    is_per_user: bool
+    """Whether no user's label ever changes."""
 
+
+def usual_count(transitions: int, curve: Curve, is_uncertain: bool) -> int:
+    cost = transitions * (100 if curve.errors.any() else 10 if is_uncertain else 1)
+    return int(np.clip(10_000_000 // cost, FEWEST_SHUFFLES, 20))
+
+
+def shuffled(name: str, grouping: Grouping, kappas: Kappas, count: int) -> Shuffles:
     trails = grouping.priors.trails
-    transitions = trails.summary.transitions
-    if transitions > MOST_TRANSITIONS:
+    if (transitions := trails.summary.transitions) > MOST_TRANSITIONS:
         raise LimitError(
             f"Shuffling takes up to {MOST_TRANSITIONS:,} transitions, and these trails have {transitions:,}. "
             "Compare on a part of them, from trails.split()."
         )
-    if shuffles is None:
-        cost = transitions * (
-            100 if curve.errors.any() else 10 if isinstance(grouping.model, Uncertain) else 1
-        )
-        shuffles = int(np.clip(10_000_000 // cost, FEWEST_SHUFFLES, 20))
     values, deck = [], Deck.of(trails, label_columns(grouping.hypothesis, trails))
-    with stage(f"Shuffling the labels of {name}", shuffles) as progress:
-        for tallied in deck.deals(shuffles, grouping.seed):
-            values.append(kappas.curve(replace(grouping, tallied=tallied).model.evidence).log_evidence)
+    with stage(f"Shuffling the labels of {name}", count) as progress:
+        for tallied in deck.deals(count, grouping.seed):
+            values.append(kappas.curve(replace(grouping, tallied=tallied).evidence).log_evidence)
             progress.done += 1
+    return Shuffles(values, deck.is_per_user)
+
+
+def gain(name: str, curve: Curve, found: Shuffles, users: int) -> pl.DataFrame:
+    """One row of `SCHEMA`."""
+    # Every comparison imports this file, and few of them shuffle.
+    from scipy.special import stdtrit
+
+    values, shuffles = found.log_evidences, len(found.log_evidences)
     mean, deviation = float(np.mean(values)), float(np.std(values, ddof=1))
     lead = sure_lead(curve.log_evidence - mean, curve.error)
     # One more shuffle would land this far from the mean of the others once in a hundred times.
     chance = stdtrit(shuffles - 1, 0.995) * deviation * math.sqrt(1 + 1 / shuffles)
     if max(deviation, abs(curve.log_evidence - mean)) <= 1e-11 * abs(mean):
         verdict = UNCHANGED
-    elif deck.is_too_small:
+    elif found.is_per_user and users < _FEWEST_USERS:
         verdict = "too few users to tell"
     elif lead > max(chance, DECISIVE):
         verdict = "the groups matter: decisively better than shuffled labels"

@@ -1,11 +1,12 @@
 """Who was in which group, as tables: per transition, per user and per group."""
 
+import numpy as np
 import polars as pl
 
+from trailwise.arrays import Floats
 from trailwise.inference.groups.definitions import Split
 from trailwise.inference.groups.grouping import Grouping
 from trailwise.inference.groups.membership import label_columns
-from trailwise.inference.uncertain.model import Uncertain
 from trailwise.trails import Trails
 
 SURE = 0.9
@@ -35,21 +36,32 @@ def per_user(rows: pl.DataFrame, probabilities: list[str]) -> pl.DataFrame:
     return means.insert_column(2, names.gather(means[probabilities].to_numpy().argmax(axis=1)))
 
 
-def group_sizes(grouping: Grouping, kappa: float) -> pl.DataFrame:
-    """See `Comparison.group_sizes`."""
-    hypothesis, trails, sizes = grouping.hypothesis, grouping.priors.trails, grouping.sizes()
-    users = pl.Series([None] * len(sizes), dtype=pl.Int64)
-    before = after = sure_before = sure_after = sizes["transitions"].to_numpy()
-    if isinstance(hypothesis, Split):
-        if trails.summary.users is not None:
-            rows = trails.collect(label_columns(hypothesis, trails) | {"user": pl.col("user")})
-            per_label = rows.group_by("label").agg(pl.n_unique("user")).sort("label", nulls_last=True)
-            users = per_label["user"].cast(pl.Int64)
-    elif isinstance(grouping.model, Uncertain):
-        counts, updated = grouping.counts, grouping.updated(kappa)
-        # 1 - 0.1 may round to just under 0.9.
-        sure_before, sure_after = (counts @ (gamma >= SURE - 1e-12) for gamma in (grouping.gamma, updated))
-        after = counts @ updated
+def users_per_label(grouping: Grouping) -> pl.Series | None:
+    """For a split of trails that have users, in the order of `Grouping.sizes`."""
+    hypothesis, trails = grouping.hypothesis, grouping.priors.trails
+    if not isinstance(hypothesis, Split) or trails.summary.users is None:
+        return None
+    rows = trails.collect(label_columns(hypothesis, trails) | {"user": pl.col("user")})
+    return rows.group_by("label").agg(pl.n_unique("user")).sort("label", nulls_last=True)["user"]
+
+
+def shifts(grouping: Grouping, kappa: float) -> Floats:
+    """For `mixed`, a line each of `after`, `sure_before` and `sure_after`. These add up over blocks."""
+    counts, updated = grouping.counts, grouping.updated(kappa)
+    # 1 - 0.1 may round to just under 0.9.
+    return np.array(
+        [counts @ updated, *(counts @ (each >= SURE - 1e-12) for each in (grouping.gamma, updated))]
+    )
+
+
+def group_sizes(sizes: pl.DataFrame, users: pl.Series | None, shifted: Floats | None) -> pl.DataFrame:
+    """See `Comparison.group_sizes`. `shifted` are the `shifts`, where membership is uncertain."""
+    before = sizes["transitions"].to_numpy()
+    after, sure_before, sure_after = [before] * 3 if shifted is None else shifted
     return sizes.select("group", "belief").with_columns(
-        users=users, before=before, after=after, sure_before=sure_before, sure_after=sure_after
+        users=pl.lit(users, pl.Int64),
+        before=before,
+        after=after,
+        sure_before=sure_before,
+        sure_after=sure_after,
     )

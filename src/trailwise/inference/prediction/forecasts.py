@@ -12,7 +12,7 @@ from trailwise.errors import BeliefError
 from trailwise.inference.dirichlet.kappas import Curve, Kappas
 from trailwise.inference.dirichlet.priors import Priors
 from trailwise.inference.fitting.family import Family, beliefs_of
-from trailwise.inference.fitting.tuning import evidence_of, fitting
+from trailwise.inference.fitting.tuning import fitting
 from trailwise.inference.groups.definitions import Mixed, Split
 from trailwise.inference.groups.grouping import Grouping
 from trailwise.inference.groups.membership import Labels
@@ -112,7 +112,7 @@ class Forecaster:
         tallied = None if isinstance(self.hypothesis, Belief) else self.labels[part.entries]
         family = Family(self.hypothesis, priors, tallied, self.seed)
         if not self.hypothesis.parameters:
-            return self.hypothesis, self.kappas.curve(evidence_of(family.at({})))
+            return self.hypothesis, self.kappas.curve(family.at({}).evidence)
         fit = fitting(family, self.kappas)
         return fit.hypothesis, fit.curve
 

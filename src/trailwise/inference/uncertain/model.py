@@ -11,7 +11,7 @@ from trailwise.inference.dirichlet.priors import Prior
 from trailwise.inference.dirichlet.rising import log_rising_each
 from trailwise.inference.uncertain.entries import Entries
 from trailwise.inference.uncertain.exact import ExactRows, solvable
-from trailwise.inference.uncertain.sampled import SampledRows
+from trailwise.inference.uncertain.sampled import SampledRows, Work
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,12 @@ class Uncertain:
     """Observed cells by groups: the counts of the certain transitions."""
     entries: Entries
     seed: int
+    shared_work: Work | None = None
+
+    @property
+    def work(self) -> Work:
+        """What its rows have to sample."""
+        return next((each.work for each in self._solvers if isinstance(each, SampledRows)), Work(0, 0))
 
     def evidence(self, kappas: Floats) -> tuple[Floats, Floats]:
         values, variances = self.certain.evidence(kappas)[0].copy(), np.zeros(len(kappas))
@@ -70,7 +76,7 @@ class Uncertain:
         exact = np.repeat(exact, np.diff(entries.row_ends))
         solvers: list[ExactRows | SampledRows] = [
             ExactRows(entries.where(exact)),
-            SampledRows(entries.where(~exact), self.seed),
+            SampledRows(entries.where(~exact), self.seed, self.shared_work),
         ]
         return [solver for solver in solvers if len(solver.entries.counts)]
 

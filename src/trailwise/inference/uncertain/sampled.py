@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,18 +18,31 @@ _VARIANCE = 0.4  # Of all rows together.
 _FEWEST_STEPS, _MOST_STEPS = 2e6, 8e9
 
 
+class Work(NamedTuple):
+    """What there is to sample, which decides the effort that each row gets."""
+
+    steps: float
+    rows: int
+
+
 @dataclass(frozen=True)
 class SampledRows:
     entries: Entries
     seed: int
+    shared_work: Work | None = None
+    """That of all the rows, where these are only a block of them."""
+
+    @cached_property
+    def work(self) -> Work:
+        return self.shared_work or Work(self._steps.sum(), len(self._steps))
 
     def evidence(self, alpha: Floats, strength: Floats) -> tuple[Floats, Floats]:
         """Each row's log evidence and its variance, from alpha (cells by groups) and A (rows by groups)."""
         steps, arguments = self._steps, self._arguments(alpha, strength)
-        allowed = _VARIANCE * (steps / steps.sum() + 1 / len(steps)) / 2
+        allowed = _VARIANCE * (steps / self.work.steps + 1 / self.work.rows) / 2
         fewest, most = self._particles(_FEWEST_STEPS, 2, 256), self._particles(_MOST_STEPS, 64, 1 << 15)
         # Over many rows, the errors of the errors even out. A few rows need more particles for that.
-        fewest = max(fewest, 16 >> (len(steps) - 1).bit_length())
+        fewest = max(fewest, 16 >> (self.work.rows - 1).bit_length())
         parts = run_blocks(
             lambda *block: estimate_rows(*arguments, allowed, fewest, most, self.seed, *block),
             self._blocks,
@@ -45,7 +59,7 @@ class SampledRows:
     def posterior(self, alpha: Floats, strength: Floats) -> Floats:
         """Entries by groups."""
         arguments, posterior = self._arguments(alpha, strength), np.zeros(self.entries.gamma.shape)
-        runs = int(np.clip(4e6 / self._steps.sum(), 4, 128))
+        runs = int(np.clip(4e6 / self.work.steps, 4, 128))
         run_blocks(
             lambda *block: add_posterior(*arguments, runs, self.seed, *block, posterior),
             self._blocks,
@@ -56,7 +70,7 @@ class SampledRows:
 
     def _particles(self, steps: float, low: int, high: int) -> int:
         """Per replicate. A power of two fills the vector registers."""
-        return int(np.clip(2 ** np.floor(np.log2(steps / REPLICATES / self._steps.sum())), low, high))
+        return int(np.clip(2 ** np.floor(np.log2(steps / REPLICATES / self.work.steps)), low, high))
 
     def _arguments(self, alpha: Floats, strength: Floats) -> tuple[Layout, Floats, Floats, Indices]:
         entries = self.entries

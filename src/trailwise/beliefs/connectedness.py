@@ -1,9 +1,11 @@
 """`degree`: people head for hubs."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from trailwise.arrays import Floats
 from trailwise.beliefs.algebra import Belief
 from trailwise.beliefs.arguments import refusal
 from trailwise.beliefs.shapes import RankOne, Shape
@@ -40,7 +42,11 @@ class Degree(Belief):
         return self.graph.is_made_from(trails)
 
     def shape(self, states: States, *parts: Shape) -> Shape:
-        links = self.graph.bind(states.trails).nonzero(MOST_LINKS)
+        return RankOne(states, self.degrees(self.graph.bind(states.trails).nonzero(MOST_LINKS)))
+
+    def degrees(self, links: Any) -> Floats:
+        """Of a sparse array of links. They add up over its rows."""
         links = links if self.weighted else links.sign()
         axes = {"in": [0], "out": [1], "both": [0, 1]}[self.direction]
-        return RankOne(states, np.sum([links.sum(axis=axis) for axis in axes], axis=0))
+        degrees: Floats = np.sum([links.sum(axis=axis) for axis in axes], axis=0)
+        return degrees

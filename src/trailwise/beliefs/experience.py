@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from trailwise.arrays import Codes
 from trailwise.beliefs.algebra import Belief
 from trailwise.beliefs.arguments import refusal
 from trailwise.beliefs.shapes import Shape, Sparse
@@ -35,15 +36,22 @@ class Observed(Belief):
 
     def shape(self, states: States, *parts: Shape) -> Shape:
         seen = states.trails if self.trails is None else self.trails
-        counts, ids = seen.counts().tocoo(), seen.states.to_series(0)
-        if ids.equals(states.ids):
+        counts, found = seen.counts().tocoo(), matched(seen, states)
+        if found is None:
             return Sparse(states, counts.row, counts.col, counts.data)
-        found = places(ids, states.ids)
-        if found.max() < 0:
-            raise states.fault(
-                f"its trails have the states {listing(ids.head(3))}, ..., and these have "
-                f"{listing(states.ids.head(3))}, ..., with none in common. Give both the same ids."
-            )
         sources, targets = found[counts.row], found[counts.col]
         known = (sources >= 0) & (targets >= 0)
         return Sparse(states, sources[known], targets[known], counts.data[known])
+
+
+def matched(seen: Trails, states: States) -> Codes | None:
+    """The place of each state of those trails among these states, or None if they are the same."""
+    ids = seen.states.to_series(0)
+    if ids.equals(states.ids):
+        return None
+    if (found := places(ids, states.ids)).max() < 0:
+        raise states.fault(
+            f"its trails have the states {listing(ids.head(3))}, ..., and these have "
+            f"{listing(states.ids.head(3))}, ..., with none in common. Give both the same ids."
+        )
+    return found

@@ -73,6 +73,11 @@ class Links(Belief):
         return is_spark_frame(self.table)
 
     @property
+    def spark_table(self) -> "DataFrame":
+        assert is_spark_frame(self.table)
+        return self.table
+
+    @property
     def columns(self) -> dict[str, str]:
         """The names of its columns, by keyword."""
         weight = {} if self.weight is None else {"weight": self.weight}
@@ -80,9 +85,8 @@ class Links(Belief):
 
     def spark_columns(self) -> dict[str, str]:
         """`columns`, as the Spark DataFrame spells them."""
-        assert is_spark_frame(self.table)
         return {
-            keyword: find_column(name, self.table.columns, owner="the table", keyword=keyword)
+            keyword: find_column(name, self.spark_table.columns, owner="the table", keyword=keyword)
             for keyword, name in self.columns.items()
         }
 

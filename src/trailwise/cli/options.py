@@ -7,7 +7,7 @@ import typer
 from trailwise.errors import InputError
 
 Elicitation = Annotated[str | None, typer.Option(metavar="METHOD", help="rows, scaled or roulette.")]
-Engine = Annotated[str | None, typer.Option(metavar="NAME", help="Who does the work: local.")]
+Engine = Annotated[str | None, typer.Option(metavar="NAME", help="Who does the work: local or spark.")]
 
 
 def kappa_list(kappas: str | None) -> list[float] | None:

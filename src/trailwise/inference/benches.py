@@ -60,7 +60,7 @@ class Bench(Protocol):
     def __init__(self, trails: Trails, hypotheses: Mapping[str, Hypothesis], terms: Terms) -> None: ...
 
     @staticmethod
-    def made_from(trails: Trails, hypotheses: Mapping[str, Hypothesis]) -> set[str]: ...
+    def made_from(trails: Trails, hypotheses: Mapping[str, Hypothesis], terms: Terms) -> set[str]: ...
 
     @property
     def outcomes(self) -> Mapping[str, Outcome[Any]]: ...
@@ -89,7 +89,7 @@ class Bench(Protocol):
 class LocalBench:
     def __init__(self, trails: Trails, hypotheses: Mapping[str, Hypothesis], terms: Terms) -> None:
         self.trails, self.terms, self._observed = trails, terms, Observed.of(trails.counts())
-        self.seen = self.made_from(trails, hypotheses)
+        self.seen = self.made_from(trails, hypotheses, terms)
         priors = Priors(trails, self._observed, terms.elicitation)
         families: dict[str, Family] = {}
         models: dict[str, Certain | Grouping] = {}
@@ -107,7 +107,7 @@ class LocalBench:
         self.flat = float(models["uniform"].evidence(np.zeros(1))[0][0])
 
     @staticmethod
-    def made_from(trails: Trails, hypotheses: Mapping[str, Hypothesis]) -> set[str]:
+    def made_from(trails: Trails, hypotheses: Mapping[str, Hypothesis], terms: Terms) -> set[str]:
         return {name for name, each in hypotheses.items() if each.is_made_from(trails)}
 
     def differences(

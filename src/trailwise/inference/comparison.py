@@ -7,10 +7,12 @@ from typing import Any, overload
 import polars as pl
 
 from trailwise.engines.progress import stage
-from trailwise.errors import require_choice, require_whole
+from trailwise.errors import InputError, require_choice, require_whole
 from trailwise.inference.benches import Bench, LocalBench, Terms
 from trailwise.inference.dirichlet.kappas import Kappas
 from trailwise.inference.dirichlet.priors import ELICITATIONS, kappa_scale
+from trailwise.inference.distributed.bench import SparkBench
+from trailwise.inference.distributed.cargo import ENGINES, needs_spark
 from trailwise.inference.hypotheses import Hypotheses, Hypothesis, named, with_baselines
 from trailwise.inference.rankings import Comparison, SideBySide
 from trailwise.inference.standings import Standings
@@ -62,6 +64,7 @@ def compare(
       values are averaged over.
     - `elicitation`: "rows" as above, "scaled" with kappa * states for kappa, or "roulette" with whole chips.
     - `by`: a column of the transitions. Each of its values gets a ranking of its own.
+    - `engine`: "local", or "spark" for a cluster. Trails and links on Spark are always compared there.
     - `seed`: for what is drawn at random: more than two uncertain groups, fits, and shuffled labels.
 
     >>> from trailwise import Trails, beliefs as b
@@ -72,17 +75,22 @@ def compare(
     """
     require_trails("compare", trails)
     require_choice("elicitation", elicitation, ELICITATIONS)
-    require_choice("engine", engine, ["local"])
+    require_choice("engine", engine, ENGINES)
     require_whole("seed", seed, 0)
     hypotheses = named(hypotheses)
-    bench: type[Bench] = LocalBench
+    bench: type[Bench] = SparkBench if needs_spark(engine, trails, hypotheses.values()) else LocalBench
+    if bench is SparkBench and elicitation == "roulette":
+        raise InputError(
+            "Roulette deals its chips over the whole matrix, so it runs on one machine only, with trails "
+            "and links that are not on Spark. Use elicitation='scaled' or 'rows'."
+        )
     with stage("Comparing"):
         n = trails.summary.states
         terms = Terms(Kappas.of(kappas, n, kappa_scale(elicitation, n)), elicitation, int(seed))
         contest = Contest(hypotheses, terms, bench)
         if by is None:
             return contest.on(trails)
-        return side_by_side(trails, by, replace(contest, seen=bench.made_from(trails, hypotheses)).on)
+        return side_by_side(trails, by, replace(contest, seen=bench.made_from(trails, hypotheses, terms)).on)
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,18 @@
 """`subgroups`: trails in, the descriptions of those who move differently out."""
 
+import math
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from trailwise.beliefs import Belief
 from trailwise.engines.progress import stage
 from trailwise.errors import BeliefError, InputError, LimitError, require_choice, require_whole
+from trailwise.inference.distributed.cargo import ENGINES
 from trailwise.mining.confirmation import Judge, Verdict
 from trailwise.mining.distances import DISTANCES
-from trailwise.mining.findings import Findings, Question
-from trailwise.mining.ledger import Ledger
+from trailwise.mining.findings import Findings
+from trailwise.mining.grounds import ground_for
+from trailwise.mining.question import Question
 from trailwise.mining.result import Subgroups
 from trailwise.mining.scoring import Candidate
 from trailwise.mining.search import MOST_WORK, Search
@@ -51,6 +54,7 @@ def subgroups(
     - `distance` is "total_variation", "kl" or "hellinger".
     - `min_size` is the fewest transitions in a subgroup: by default 30, or 1% of all if that is fewer.
     - `beam` extends only so many of the best subgroups at each depth. By default all are, if time allows.
+    - `engine` is "local", or "spark" to score on a cluster, where users are shuffled in a sample of them.
 
     >>> from trailwise.datasets import two_chains
     >>> subgroups(two_chains(noise=3)).table["description"][0]
@@ -59,7 +63,7 @@ def subgroups(
     require_trails("subgroups", trails)
     require_choice("direction", direction, ["contradict", "match"])
     require_choice("distance", distance, DISTANCES)
-    require_choice("engine", engine, ["local"])
+    require_choice("engine", engine, ENGINES)
     depth, top = require_whole("depth", depth, 1), require_whole("top", top, 1)
     if top > MOST_TOP:
         raise LimitError(f"top is {top:,}, past the limit of {MOST_TOP:,}. Ask for fewer.")
@@ -72,23 +76,25 @@ def subgroups(
         )
     question = Question(against, direction, distance, require_whole("seed", seed, 0))
     wishes = Wishes.of(trails, attributes, exclude, selectors)
-    with stage("Finding subgroups"):
-        ledger = Ledger.of(trails)
-        min_size = min_size or min(MIN_SIZE, max(ledger.transitions // 100, 1))
-        scorer, made = question.scorer(ledger), make_selectors(ledger, wishes, min_size)
-        search = Search.run(scorer, made, depth, min_size, beam)
+    with stage("Finding subgroups"), ground_for(trails, question, engine) as ground:
+        transitions = trails.summary.transitions
+        min_size = min_size or min(MIN_SIZE, max(transitions // 100, 1))
+        made = make_selectors(ground.ledger, wishes, math.ceil(min_size * ground.share))
+        search = Search.run(ground.scoring(made), made, depth, min_size, beam)
         if not search.scored:
             raise InputError(
-                f"No selector covers at least {min_size:,} of the {ledger.transitions:,} transitions without "
+                f"No selector covers at least {min_size:,} of the {transitions:,} transitions without "
                 "covering them all. Lower min_size, or use other attributes or selectors."
             )
         notes = [
             f"Depth {at} was not searched in full: a beam extended the best {width:,} of depth {at - 1}."
             for at, width in search.beams.items()
         ]
-        judge = Judge(scorer, search.tried, question.seed)
+        judge = ground.judge(search.tried)
         verdicts = _leaders(judge, search.best_first(), top, notes)
-        return Findings(question, judge, verdicts).result(made.attributes, [*notes, *made.notes])
+        return Findings(question, trails, judge, verdicts, engine).result(
+            ground, made.attributes, [*notes, *made.notes]
+        )
 
 
 def _leaders(judge: Judge, candidates: Iterator[Candidate], top: int, notes: list[str]) -> list[Verdict]:

@@ -3,23 +3,22 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 
 import numpy as np
 import polars as pl
 
-from trailwise.beliefs import Belief
 from trailwise.engines.progress import stage
 from trailwise.errors import InputError, require_whole
 from trailwise.mining import differences
 from trailwise.mining.confirmation import Judge, Verdict
-from trailwise.mining.distances import DISTANCES
-from trailwise.mining.ledger import Ledger
-from trailwise.mining.null import null_model
+from trailwise.mining.grounds import Ground, ground_for, sample_of
+from trailwise.mining.question import Question
 from trailwise.mining.result import SampledNull, Subgroup, Subgroups
 from trailwise.mining.sampling import sampled_distances, sampled_figures
-from trailwise.mining.scoring import DISTANCE, MEAN, SIZE, VARIANCE, Candidate, Scorer
-from trailwise.mining.selectors import covers_of
+from trailwise.mining.scoring import DISTANCE, MEAN, SIZE, VARIANCE, Candidate
+from trailwise.mining.selectors import Selectors, covers_of
 from trailwise.trails import Trails, require_trails
 from trailwise.wording import counted
 
@@ -32,41 +31,20 @@ _SCHEMA = {
 }
 
 
-@dataclass(frozen=True)
-class Question:
-    """What subgroups are measured against, and how."""
-
-    against: Belief | None
-    direction: str
-    distance: str
-    seed: int
-
-    def scorer(self, ledger: Ledger) -> Scorer:
-        null = null_model(ledger, self.against, DISTANCES.index(self.distance), self.seed)
-        return Scorer(ledger, null, 1 if self.direction == "contradict" else -1)
-
-    @property
-    def claim(self) -> str:
-        """What is said of a significant subgroup."""
-        if self.against is None:
-            return (
-                "moves differently" if self.direction == "contradict" else "moves more typically than others"
-            )
-        return (
-            f"{'contradicts' if self.direction == 'contradict' else 'matches'} the belief more than others do"
-        )
-
-
 @dataclass(frozen=True, eq=False)
 class Findings:
     question: Question
+    trails: Trails
     judge: Judge
+    """Its ledger may be a sample of the trails, and then so are the verdicts' figures."""
     verdicts: Sequence[Verdict]
-    search: Judge | None = None
-    """If these subgroups were found on other trails, the judge of that search."""
+    engine: str
+    search: "Findings | None" = None
+    """If these subgroups were found on other trails, that search."""
 
-    def result(self, attributes: Sequence[str], notes: Sequence[str]) -> Subgroups:
-        scorer, ledger, question = self.judge.scorer, self.judge.scorer.ledger, self.question
+    @cached_property
+    def _table(self) -> pl.DataFrame:
+        scorer, ledger = self.judge.scorer, self.judge.scorer.ledger
         rows = [
             (
                 each.candidate.description,
@@ -80,8 +58,18 @@ class Findings:
             )
             for each in self.verdicts
         ]
+        return pl.DataFrame(rows, schema=_SCHEMA, orient="row")
+
+    def result(self, ground: Ground, attributes: Sequence[str], notes: Sequence[str]) -> Subgroups:
+        ledger, question, on_all = self.judge.scorer.ledger, self.question, ground.on_all(self.verdicts)
+        if on_all is not None:
+            made = "The selectors and the p-values" if ledger.unit else "The selectors"
+            notes = [
+                f"{made} come from {sample_of(ledger)}. All other figures are those of all the data.",
+                *notes,
+            ]
         return Subgroups(
-            table=pl.DataFrame(rows, schema=_SCHEMA, orient="row"),
+            table=self._table if on_all is None else self._table.with_columns(on_all),
             finding=self._finding(),
             notes=(*self._caveats(), *notes),
             candidates=int(self.judge.tried),
@@ -90,7 +78,7 @@ class Findings:
             direction=question.direction,
             distance=question.distance,
             unit=ledger.unit,
-            summary=ledger.trails.summary,
+            summary=self.trails.summary,
             states=ledger.trails.states,
             _inquiry=self,
         )
@@ -98,7 +86,7 @@ class Findings:
     def explain(self, search: Subgroups, index: int) -> Subgroup:
         verdict, scorer = self._verdict(index), self.judge.scorer
         candidate, counts = verdict.candidate, scorer.ledger.counts_of(verdict.candidate.cover)
-        figures = search.table[int(index)].with_columns(
+        figures = self._table[int(index)].with_columns(
             share=candidate.figures[SIZE] / scorer.ledger.transitions,
             null_mean=candidate.figures[MEAN],
             null_deviation=math.sqrt(candidate.figures[VARIANCE]),
@@ -112,7 +100,7 @@ class Findings:
             cells=cells,
             targets=differences.target_table(cells),
             examples=differences.example_table(scorer.ledger, candidate.cover, counts),
-            finding=f"The subgroup {candidate.description} {claim}.",
+            finding=f"The subgroup {candidate.description} {claim}.{self._sample_note}",
             search=search,
         )
 
@@ -126,23 +114,35 @@ class Findings:
             pl.DataFrame([figures | sampled], schema_overrides=dict.fromkeys(sampled, pl.Float64)),
             pl.DataFrame({"distance": distances}),
             f"By {samples:,} samples, {candidate.description} scores {sampled['score']:.2f} ± "
-            f"{sampled['score_error']:.2f}. Its exact score is {candidate.score:.2f}.",
+            f"{sampled['score_error']:.2f}. Its exact score is {candidate.score:.2f}.{self._sample_note}",
         )
 
     def confirm(self, search: Subgroups, trails: Trails) -> Subgroups:
         require_trails("confirm", trails)
-        texts, first = [each.candidate.description for each in self.verdicts], self.search or self.judge
+        texts, first = [each.candidate.description for each in self.verdicts], self.search or self
         for text in texts:
             trails.expression(text, owner="confirm")
-        with stage("Confirming subgroups"):
-            notes = _staleness(trails, first.scorer.ledger) + _unlikeness(trails, first.scorer.ledger.trails)
-            scorer = self.question.scorer(Ledger.of(trails))
-            covers = np.stack(list(covers_of(scorer.ledger, texts)))
-            figures = scorer.figures(covers, np.arange(len(texts), dtype=np.int32)[:, None])
-            candidates = list(map(Candidate, texts, covers, figures, scorer.scores(figures).tolist()))
-            judge = Judge(scorer, first.tried if notes else len(texts), self.question.seed)
-            findings = Findings(self.question, judge, judge.verdicts(candidates), first)
-            return findings.result(search.attributes, notes)
+        with stage("Confirming subgroups"), ground_for(trails, self.question, self.engine) as ground:
+            notes = _staleness(trails, first.trails, first.judge.scorer.ledger.unit)
+            notes += _unlikeness(trails, first.trails)
+            covers, each = (
+                np.stack(list(covers_of(ground.ledger, texts))),
+                np.arange(len(texts), dtype=np.int32),
+            )
+            scoring = ground.scoring(Selectors(texts, each, covers, (), ()))
+            figures = scoring.figures(covers, each[:, None])
+            candidates = list(
+                map(Candidate, texts, covers, figures, scoring.scores(figures).tolist(), each[:, None])
+            )
+            judge = ground.judge(first.judge.tried if notes else len(texts))
+            findings = Findings(self.question, trails, judge, judge.verdicts(candidates), self.engine, first)
+            return findings.result(ground, search.attributes, notes)
+
+    @property
+    def _sample_note(self) -> str:
+        ledger = self.judge.scorer.ledger
+        is_sample = ledger.transitions < self.trails.summary.transitions
+        return f" These figures are those of {sample_of(ledger)}." if is_sample else ""
 
     def _verdict(self, index: int) -> Verdict:
         size = len(self.verdicts)
@@ -178,7 +178,7 @@ class Findings:
             )
         elif ledger.unit == "trail":
             notes.append("All transitions are one user's, so the trails were shuffled in place of users.")
-        if (stays := ledger.trails.summary.self_transitions / ledger.transitions) > 0.5:
+        if (stays := self.trails.summary.self_transitions / self.trails.summary.transitions) > 0.5:
             notes.append(
                 f"{stays:.0%} of the transitions stay put, so subgroups may differ just in how long they "
                 "stay. Leave self-transitions out to study the moves alone."
@@ -200,15 +200,15 @@ def _unlikeness(trails: Trails, searched: Trails) -> list[str]:
     ]
 
 
-def _staleness(trails: Trails, searched: Ledger) -> list[str]:
+def _staleness(trails: Trails, searched: Trails, unit: str | None) -> list[str]:
     """A note, if these are no fresh test. Users keep the habits for which a search may have picked them."""
-    if trails.overlaps(searched.trails):
+    if trails.overlaps(searched):
         shared = "transitions"
-    elif searched.unit == "user" and (users := trails.shared_users(searched.trails)):
+    elif unit == "user" and (users := trails.shared_users(searched)):
         shared = counted(users, "user")
     else:
         return []
-    remedy = "Use the halves of trails.split()." if searched.unit == "user" else "Use other transitions."
+    remedy = "Use the halves of trails.split()." if unit == "user" else "Use other transitions."
     return [
         f"These trails share {shared} with those that were searched, so this is no fresh test, and the "
         f"p-values stay corrected for the whole search. {remedy}"

@@ -51,11 +51,16 @@ class Ledger:
 
     @classmethod
     def of(cls, trails: Trails) -> "Ledger":
-        counts, summary = trails.counts(), trails.summary
+        summary = trails.summary
         unit = None if summary.users is None else "user"
         if summary.users == 1 and (summary.trails or 0) > 1:
             unit = "trail"
-        frame = trails.collect({"unit": pl.col(unit)} if unit else {})
+        return cls.of_rows(trails, trails.collect({"unit": pl.col(unit)} if unit else {}), unit)
+
+    @classmethod
+    def of_rows(cls, trails: Trails, frame: pl.DataFrame, unit: str | None) -> "Ledger":
+        """From the rows of `Trails.collect`, or of a tally."""
+        counts = trails.counts()
         source, target = frame["source_index"].to_numpy(), frame["target_index"].to_numpy()
         indptr, targets = counts.indptr.astype(np.int64), counts.indices.astype(np.int64)
         cells = np.empty(len(frame), np.int32)
@@ -71,7 +76,7 @@ class Ledger:
             cell_ends=np.append(indptr[sources], len(targets)),
             row_ends=row_ends,
             cells=np.repeat(np.arange(len(targets), dtype=np.int32), np.diff(row_ends)),
-            weights=frame["count"].to_numpy()[order if summary.transitions > len(frame) else order[:0]],
+            weights=frame["count"].to_numpy()[order if counts.sum() > len(frame) else order[:0]],
             units=units[order] if unit else units,
         )
         return cls(trails, rows, order, sources, targets, counts.data, unit, unit_count)

@@ -36,9 +36,12 @@ class Null(NamedTuple):
     """w, mean and variance, once worked out. Only the block that holds a source touches its slots."""
 
 
-def null_model(ledger: Ledger, against: Belief | None, kind: int, seed: int) -> Null:
+def null_model(ledger: Ledger, against: Belief | Floats | None, kind: int, seed: int) -> Null:
+    """`against` may also be a belief's probability of each cell."""
     totals, cell_ends = ledger.by_source(ledger.counts), ledger.rows.cell_ends
-    shares = ledger.counts / ledger.by_cell(totals) if against is None else _believed(ledger, against, kind)
+    if against is None:
+        against = ledger.counts / ledger.by_cell(totals)
+    shares = _believed(ledger, against, kind) if isinstance(against, Belief) else against
     source = ledger.by_cell(np.arange(len(totals)))
     order = np.lexsort((shares, ledger.counts, source))
     lines = np.column_stack([ledger.counts[order], shares[order], source])
@@ -49,7 +52,7 @@ def null_model(ledger: Ledger, against: Belief | None, kind: int, seed: int) -> 
     sampled_ends = _ends(np.minimum(totals, _SAMPLED_SIZES) * (kind == HELLINGER))
     sampled = np.zeros((sampled_ends[-1], 2))
     if kind == HELLINGER:
-        seeds = np.random.default_rng(seed).integers(2**63, size=len(totals))
+        seeds = np.random.default_rng(seed).integers(2**63, size=len(ledger.trails.states))[ledger.sources]
 
         def sample(first: int, last: int) -> None:
             for at in range(first, last):
@@ -83,7 +86,7 @@ def _believed(ledger: Ledger, belief: Belief, kind: int) -> Floats:
     """A row that the belief leaves empty is uniform, as its flat prior is."""
     trails, sources = ledger.trails, ledger.by_cell(ledger.sources)
     shares, filled = belief.bind(trails).probabilities(sources, ledger.targets)
-    shares = np.where(filled, shares, 1 / (trails.summary.states - (not trails.self_transitions)))
+    shares = np.where(filled, shares, 1 / (len(trails.states) - (not trails.self_transitions)))
     if kind == KL and len(ruled_out := np.flatnonzero(shares < 1e-290)):
         ids, cell = trails.states.to_series(), ruled_out[0]
         source, target = ids[int(sources[cell])], ids[int(ledger.targets[cell])]

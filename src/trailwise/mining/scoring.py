@@ -1,7 +1,8 @@
 """The distance of many subgroups, and its null mean and variance: all are sums over the source states."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import Protocol
 
 import numpy as np
 
@@ -24,6 +25,22 @@ class Candidate:
     cover: Words
     figures: Floats
     score: float
+    selectors: Codes = field(default_factory=lambda: np.empty(0, np.int32))
+
+
+class Scoring(Protocol):
+    """What a search needs: a `Scorer`, or its like on a cluster."""
+
+    @property
+    def transitions(self) -> int: ...
+
+    @property
+    def work_of_one(self) -> float:
+        """Of a candidate, in steps of about a nanosecond."""
+
+    def figures(self, covers: Words, candidates: Codes) -> Floats: ...
+
+    def scores(self, figures: Floats) -> Floats: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +54,16 @@ class Scorer:
     def blocks(self) -> list[Block]:
         return self.ledger.blocks()
 
+    @property
+    def transitions(self) -> int:
+        return self.ledger.transitions
+
+    @property
+    def work_of_one(self) -> float:
+        ledger = self.ledger
+        rows = ledger.size / 4 if len(ledger.rows.weights) else min(len(ledger.counts), ledger.size / 4)
+        return 100 + ledger.size / 64 + 3 * rows + 30 * len(ledger.sources)
+
     def figures(self, covers: Words, candidates: Codes) -> Floats:
         """Size, distance, mean and variance of each line of `candidates`: the rows in all of those covers."""
         figures = np.zeros((len(candidates), 4))
@@ -48,14 +75,18 @@ class Scorer:
         return figures
 
     def scores(self, figures: Floats) -> Floats:
-        """(distance - mean) / deviation, and 0 where a random subgroup could not differ."""
-        excess, variance = figures[..., DISTANCE] - figures[..., MEAN], figures[..., VARIANCE]
-        return np.divide(self.sign * excess, np.sqrt(variance), out=np.zeros_like(excess), where=variance > 0)
+        return scores(figures, self.sign)
 
     def by_source(self, counts: Integers) -> Floats:
         """The four figures of each source, for a subgroup with these counts in the cells."""
         figures: Floats = source_figures(self.ledger.rows.cell_ends, self.null, counts)
         return figures
+
+
+def scores(figures: Floats, sign: int) -> Floats:
+    """(distance - mean) / deviation, and 0 where a random subgroup could not differ."""
+    excess, variance = figures[..., DISTANCE] - figures[..., MEAN], figures[..., VARIANCE]
+    return np.divide(sign * excess, np.sqrt(variance), out=np.zeros_like(excess), where=variance > 0)
 
 
 @kernel

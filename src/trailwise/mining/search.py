@@ -9,7 +9,7 @@ import numpy as np
 from trailwise.arrays import Codes, Floats, Words
 from trailwise.engines.progress import stage
 from trailwise.errors import LimitError
-from trailwise.mining.scoring import SIZE, Candidate, Scorer
+from trailwise.mining.scoring import SIZE, Candidate, Scoring
 from trailwise.mining.selectors import Selectors
 
 MOST_DEPTH, MOST_CANDIDATES = 10, 2_000_000
@@ -33,7 +33,7 @@ class Level:
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    scorer: Scorer
+    scorer: Scoring
     selectors: Selectors
     levels: list[Level]
     beams: dict[int, int]
@@ -41,7 +41,7 @@ class Search:
 
     @classmethod
     def run(
-        cls, scorer: Scorer, selectors: Selectors, depth: int, min_size: int, beam: int | None
+        cls, scorer: Scoring, selectors: Selectors, depth: int, min_size: int, beam: int | None
     ) -> "Search":
         search = cls(scorer, selectors, [], {})
         candidates = np.arange(len(selectors.conditions), dtype=np.int32)[:, None]
@@ -52,7 +52,7 @@ class Search:
         while len(candidates):
             with stage(f"Depth {candidates.shape[1]}"):
                 figures = scorer.figures(selectors.covers, candidates)
-            kept = (figures[:, SIZE] >= min_size) & (figures[:, SIZE] < scorer.ledger.transitions)
+            kept = (figures[:, SIZE] >= min_size) & (figures[:, SIZE] < scorer.transitions)
             figures = figures[kept]
             search.levels.append(Level(candidates[kept], figures, scorer.scores(figures), inherited[kept]))
             if len(search.levels) == depth or not kept.any():
@@ -102,7 +102,9 @@ class Search:
             if seen and hash(own.tobytes()) in seen:
                 continue
             if len(candidate) - 1 not in self.beams or _beats(score, self._best_generalisation(candidate)):
-                yield Candidate(self.selectors.describe(candidate), own, level.figures[place], score)
+                yield Candidate(
+                    self.selectors.describe(candidate), own, level.figures[place], score, candidate
+                )
 
     def _best_generalisation(self, candidate: Codes) -> float:
         """A beam scores only some generalisations on its way."""
@@ -114,7 +116,7 @@ class Search:
         """The next level's candidates, and what each inherits."""
         level, families, depth = self.levels[-1], self.selectors.families, len(self.levels) + 1
         singles = self.levels[0].candidates[:, 0]
-        room = min(MOST_CANDIDATES, int(MOST_WORK / self._work_of_one()))
+        room = min(MOST_CANDIDATES, int(MOST_WORK / self.scorer.work_of_one))
         # To make each set once, a full search only adds selectors of later families.
         later = np.searchsorted(families[singles], families[level.candidates[:, -1]], side="right")
         widths = len(singles) - later
@@ -150,11 +152,6 @@ class Search:
             # In a full search, a parent is missing only if it is too small.
             kept &= is_known | (not is_full)
         return candidates[kept], inherited[kept]
-
-    def _work_of_one(self) -> float:
-        ledger = self.scorer.ledger
-        rows = ledger.size / 4 if len(ledger.rows.weights) else min(len(ledger.counts), ledger.size / 4)
-        return 100 + ledger.size / 64 + 3 * rows + 30 * len(ledger.sources)
 
 
 def _beats(scores: Floats | float, inherited: Floats | float) -> np.ndarray:

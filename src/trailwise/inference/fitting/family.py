@@ -78,14 +78,6 @@ class Family:
     def together(tasks: Sequence[Callable[[], float]]) -> list[float]:
         return [task() for task in tasks]
 
-    @property
-    def middle(self) -> Values:
-        """Values that are in the middle of their ranges."""
-        size = self.space.size
-        return (
-            self.space.values(self.space.place(np.arange(1, size + 2)[None] / (size + 1))[0]) if size else {}
-        )
-
     def _prior(self, belief: Belief, values: Values) -> Prior:
         if not belief.parameters:
             return self.priors.of(belief)
@@ -101,7 +93,7 @@ class Family:
 
     def check(self) -> None:
         """Raise what would fail at any values of the parameters."""
-        hypothesis, middle = self.hypothesis, self.middle
+        hypothesis, middle = self.hypothesis, self.space.middle
         for belief in beliefs_of(hypothesis):
             self.binder.weights(belief, middle)
         if not isinstance(hypothesis, Mixed) or self.tallied is None:

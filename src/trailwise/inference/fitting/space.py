@@ -76,6 +76,15 @@ class Space:
                 columns.append(points[:, self._axes[each].start])
         return np.column_stack(columns)
 
+    @property
+    def middle(self) -> dict[Parameter, float]:
+        """Values that are well inside their ranges."""
+        return (
+            self.values(self.place(np.arange(1, self.size + 2)[None] / (self.size + 1))[0])
+            if self.size
+            else {}
+        )
+
     def values(self, point: Floats) -> dict[Parameter, float]:
         positions = self.positions(point[None])[0].tolist()
         return {each: value_at(each, at) for each, at in zip(self.parameters, positions, strict=True)}

@@ -37,19 +37,21 @@ class Deck:
     def of(cls, trails: Trails, columns: dict[str, pl.Expr]) -> "Deck":
         columns, has_users = columns or NO_LABELS, trails.summary.users is not None
         rows = trails.collect(columns | {"user": pl.col("user")}) if has_users else trails.tally(columns)
-        if has_users:
-            rows = rows.with_columns(pl.col("user").cast(pl.String).hash())
         is_per_user = not has_users or rows.n_unique(["user", *columns]) == rows["user"].n_unique()
         return cls.of_rows(rows, list(columns), is_per_user)
 
     @classmethod
     def of_rows(cls, rows: pl.DataFrame, columns: list[str], is_per_user: bool) -> "Deck":
-        """From the transitions of some sources, in any order. Any `user` is the hash of an id."""
+        """From the transitions of some sources, in any order."""
         cell = ["source_index", "target_index"]
-        if "user" not in rows.columns:
-            rows = rows.sort(*cell, *columns)
+        has_users = "user" in rows.columns
+        rows = (
+            rows.with_columns(pl.col("user").cast(pl.String).hash())
+            if has_users
+            else rows.sort(*cell, *columns)
+        )
         rows = rows[np.repeat(np.arange(len(rows)), rows["count"].to_numpy())]
-        if "user" not in rows.columns:
+        if not has_users:
             place = pl.int_range(pl.len(), dtype=pl.UInt64).over("source_index")
             rows = rows.with_columns(user=pl.col("source_index").cast(pl.UInt64) * 2**32 + place)
         labels = () if is_per_user else (pl.col(name).cast(pl.String) for name in columns)

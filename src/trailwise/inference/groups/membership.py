@@ -24,10 +24,12 @@ def blind_expression(trails: Trails, text: str | pl.Expr, keyword: str) -> pl.Ex
     owner = f"{keyword}={shown(text):.120}"
     parsed = trails.expression(text, owner=owner)
     if seen := trails.foresight(parsed):
-        frame = trails.tally({"value": parsed})
+        which = ""
+        if not getattr(trails, "is_on_spark", False):
+            frame = trails.tally({"value": parsed})
+            which = f" for {_count(frame)}, such as {_example(trails, {'value': parsed}, frame.head(1))}"
         raise BeliefError(
-            f"{owner} depends on the target, through {listing(seen)}, so it would see the answer for "
-            f"{_count(frame)}, such as {_example(trails, {'value': parsed}, frame.head(1))}. "
+            f"{owner} depends on the target, through {listing(seen)}, so it would see the answer{which}. "
             f"{_HOW_ENDS_SHOW * trails.has_ends}"
             "Use what is known before the move: the user, the source, step or previous."
         )
@@ -139,11 +141,15 @@ class Labels:
         return clipped
 
     def _refuse(self, bad: Any, fault: str, detail: Callable[[int], str], remedy: str) -> None:
-        if bad.any():
-            row, columns = int(np.argmax(bad)), label_columns(self.hypothesis, self.trails)
-            example = _example(self.trails, columns, self.frame[row])
-            count = _count(self.frame.filter(bad))
-            raise BeliefError(f"{fault} for {count}. For example, {example} {detail(row)}. {remedy}")
+        if not bad.any():
+            return
+        row, count = int(np.argmax(bad)), _count(self.frame.filter(bad))
+        if isinstance(self.trails, Trails):
+            example = _example(self.trails, label_columns(self.hypothesis, self.trails), self.frame[row])
+        else:
+            # An executor has one block of the transitions, and not their users.
+            count, example = f"at least {count}", _move(self.trails, self.frame.row(row, named=True))
+        raise BeliefError(f"{fault} for {count}. For example, {example} {detail(row)}. {remedy}")
 
 
 def _count(frame: pl.DataFrame) -> str:
@@ -157,7 +163,11 @@ def _example(trails: Trails, columns: dict[str, pl.Expr], row: pl.DataFrame) -> 
     rows = trails.collect(columns | who).join(
         row, on=keys, how="semi", nulls_equal=True, maintain_order="left"
     )
-    found, ids = rows.row(0, named=True), trails.states.to_series(0)
+    found = rows.row(0, named=True)
     place = ", ".join(f"{name} {found[name]!r:.80}" for name in who if found[name] is not None)
-    move = f"{ids[found['source_index']]!r:.80} -> {ids[found['target_index']]!r:.80}"
-    return f"{move} ({place})" if place else move
+    return f"{_move(trails, found)} ({place})" if place else _move(trails, found)
+
+
+def _move(trails: Trails, row: dict[str, Any]) -> str:
+    ids = trails.states.to_series(0)
+    return f"{ids[row['source_index']]!r:.80} -> {ids[row['target_index']]!r:.80}"

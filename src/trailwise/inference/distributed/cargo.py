@@ -1,0 +1,172 @@
+"""What the executors need of some trails and hypotheses, and the frames that hold the rest."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from contextlib import ExitStack
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import numpy as np
+import polars as pl
+
+from trailwise.beliefs import Belief, States
+from trailwise.beliefs.connectedness import MOST_LINKS, Degree
+from trailwise.beliefs.experience import Observed, matched
+from trailwise.beliefs.linkage import Links
+from trailwise.beliefs.parameters import Tunable, nested, substituted, with_values
+from trailwise.beliefs.shapes import RankOne
+from trailwise.beliefs.tables import files_read
+from trailwise.engines.spark import Shared, from_polars, map_partitions, session, share, to_polars
+from trailwise.inference.distributed import dealing
+from trailwise.inference.distributed.dealing import CELL, Dealing, unpacked, with_tables
+from trailwise.inference.distributed.links import counts_as_weights, known_links, placed_links
+from trailwise.inference.distributed.outline import Bound, Dealt, Outline
+from trailwise.inference.fitting.space import Space
+from trailwise.trails import Trails
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+Holder = TypeVar("Holder", bound=Tunable)
+
+ENGINES = ("local", "spark")
+_LARGE_TABLE = "Give large links as a Spark DataFrame, and leave out the states' columns that no belief uses."
+
+
+def needs_spark(engine: str, trails: Trails, hypotheses: Iterable[Tunable]) -> bool:
+    """What lives on Spark is worked on there, whatever the engine."""
+    parts = (part for each in hypotheses for part in nested(each))
+    return engine == "spark" or getattr(trails, "is_on_spark", False) or any(map(_is_on_spark, parts))
+
+
+def _is_on_spark(part: Tunable) -> bool:
+    if isinstance(part, Observed):
+        return part.trails is not None and getattr(part.trails, "is_on_spark", False)
+    return isinstance(part, Links) and part.is_on_spark
+
+
+class Cargo:
+    """Use it as a context. What it has cached by the end is released, and made anew if it is needed again."""
+
+    def __init__(self, trails: Trails) -> None:
+        self.trails, self.outline = trails, Outline.of(trails)
+        self.spark = session(trails.spark_tally({}) if getattr(trails, "is_on_spark", False) else None)
+        self.shared_outline = share(self.spark, self.outline, "The states", _LARGE_TABLE)
+        self.files: dict[Hashable, Any] = {}
+        """What beliefs have read from files, which the executors may not have."""
+        self.caches = ExitStack()
+        self._tables: list[DataFrame] = []
+        self._stand_ins: dict[Belief, Belief] = {}
+        self._broadcasts: list[Shared[Any]] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.caches.close()
+
+    def share(self, value: Any) -> Shared[Any]:
+        return share(self.spark, value, "The hypotheses", _LARGE_TABLE)
+
+    def portable(self, holder: Holder) -> Holder:
+        """A hypothesis that an executor can bind to its block. Most mistakes in it show here already."""
+        made = substituted(holder, self._stand_in)
+        middle = Space(made.parameters).middle
+        with files_read(self.files):
+            for part in nested(with_values(made, middle)):
+                if isinstance(part, Belief) and not (part.parts or isinstance(part, Dealt | Bound)):
+                    part.bind(self.outline.trails)
+        return made
+
+    def tally(self, columns: Mapping[str, pl.Expr]) -> "DataFrame":
+        """`Trails.tally`, on Spark. Spark is particular about names, so give plain ones."""
+        if getattr(self.trails, "is_on_spark", False):
+            return self.trails.spark_tally(columns)
+        return from_polars(self.spark, self.trails.tally(columns))
+
+    def deal(
+        self, columns: Mapping[str, pl.Expr], holders: Iterable[Tunable], width: int = 1, size: str = "1"
+    ) -> tuple[Dealing, list[int]]:
+        """The tally, with the tables of these portable hypotheses, and those tables' numbers.
+
+        A block will hold `width` numbers for each row. The SQL `size` says for how many rows one counts.
+        """
+        tables, summary = self._tables_of(holders), self.trails.summary
+        rows = with_tables(self.tally(columns), tables)
+        per_block = dealing.BLOCK_ROWS * 16 // max(width, 16)
+        most = summary.transitions if columns or size != "1" else summary.cells
+        if most <= min(dealing.SMALLEST_HUB, per_block) and not tables:
+            return Dealing.few(rows), []
+        return Dealing.counted(self._cached(rows), summary.cells, per_block, size), list(tables)
+
+    def _tables_of(self, holders: Iterable[Tunable]) -> dict[int, "DataFrame"]:
+        parts = (part for each in holders for part in nested(each))
+        return {part.table: self._tables[part.table] for part in parts if isinstance(part, Dealt)}
+
+    def _cached(self, frame: "DataFrame") -> "DataFrame":
+        self.caches.callback(frame.unpersist)
+        return frame.persist()
+
+    def _stand_in(self, part: Tunable) -> Belief | None:
+        if not isinstance(part, Links | Observed | Degree):
+            return None
+        if part not in self._stand_ins:
+            make = self._degree if isinstance(part, Degree) else self._table
+            self._stand_ins[part] = make(part)  # type: ignore[arg-type]
+        return self._stand_ins[part]
+
+    def _table(self, belief: Links | Observed) -> Belief:
+        states = States(self.trails, belief)
+        if isinstance(belief, Links) and belief.is_on_spark:
+            placed = self._cached(placed_links(belief, self.shared_outline))
+            table, last = known_links(belief, placed, states)
+            names_ends = last >= len(states) - 2
+        elif isinstance(belief, Observed) and belief.trails is None:
+            table, names_ends = counts_as_weights(self.tally({}), None), True
+        elif isinstance(belief, Observed) and belief.trails and getattr(belief.trails, "is_on_spark", False):
+            moved, shared = matched(belief.trails, states), None
+            if moved is not None:
+                self._broadcasts.append(shared := self.share(moved))
+            table, names_ends = (
+                counts_as_weights(belief.trails.spark_tally({}), shared),
+                belief.trails.has_ends,
+            )
+        else:
+            names_ends = self.outline.has_ends and belief.weighs_ends(states)
+            outline = self.outline if names_ends else self.outline.without_ends()
+            return Bound(repr(belief), names_ends, belief.shape(States(outline.trails, belief)))
+        self._tables.append(table)
+        return Dealt(repr(belief), names_ends, len(self._tables) - 1)
+
+    def _degree(self, belief: Degree) -> Belief:
+        """A degree needs the links of all sources, observed or not, so it gets a dealing of its own."""
+        made = Degree(self.portable(belief.graph), belief.direction, belief.weighted)
+        if not (tables := self._tables_of([made])):
+            return made
+        outline = self.outline.without_ends()
+        states = States(outline.trails, belief)
+        if made.parameters:
+            raise states.fault(
+                "a graph on Spark cannot have numbers to be fitted. Put numbers in their place."
+            )
+        marks = self.spark.range(0).selectExpr(*(f"CAST(id AS int) AS {end}" for end in CELL), "id AS count")
+        blocks = Dealing.counted(with_tables(marks, tables), 0, dealing.BLOCK_ROWS).blocks
+        # A row for each block, so that even one without links is visited.
+        marks = from_polars(self.spark, pl.DataFrame({"source_index": np.arange(min(blocks, len(states)))}))
+        marks = marks.selectExpr("CAST(source_index AS int)", "0 AS target_index", "1L AS count")
+        dealt = Dealing(with_tables(marks, tables), blocks, pl.DataFrame()).dealt()
+        task = partial(_degrees, self.shared_outline, self.share((made, self.files)), list(tables), blocks)
+        sums = map_partitions(dealt, task, "state int, degree double").groupBy("state").sum("degree")
+        state, degree = to_polars(sums, "Counting links")
+        degrees = np.bincount(state.to_numpy(), degree.to_numpy(), len(states)).astype(np.float64)
+        return Bound(repr(belief), False, RankOne(States(outline.trails, repr(belief)), degrees))
+
+
+def _degrees(
+    outline: Shared[Outline], shared: Shared[Any], tables: list[int], blocks: int, rows: pl.DataFrame
+) -> pl.DataFrame:
+    (belief, files), own = shared.value, unpacked(rows, outline.value, tables)[1].without_ends()
+    with files_read(files):
+        links = belief.graph.bind(own.trails).nonzero(MOST_LINKS)
+    is_own = np.arange(len(own.states)) % blocks == rows["source_index"][0] % blocks
+    degrees = belief.degrees(links * is_own[:, None])
+    return pl.DataFrame({"state": (states := np.flatnonzero(degrees)), "degree": degrees[states]})

@@ -1,0 +1,129 @@
+"""Hypotheses whose blocks are on the executors, as the driver sees them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from operator import methodcaller
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from trailwise.arrays import Floats
+from trailwise.beliefs import Belief
+from trailwise.beliefs.parameters import Parameter
+from trailwise.engines.spark import Pool, Resident
+from trailwise.inference.benches import Terms
+from trailwise.inference.distributed.cargo import Cargo
+from trailwise.inference.distributed.dealing import Dealing
+from trailwise.inference.distributed.hubs import row_totals
+from trailwise.inference.distributed.portion import (
+    Orders,
+    Point,
+    Portion,
+    Survey,
+    Tallies,
+    Whole,
+    is_blended,
+    pack,
+)
+from trailwise.inference.fitting.binding import Values
+from trailwise.inference.fitting.family import sampled_rows
+from trailwise.inference.fitting.space import Space
+from trailwise.inference.groups.definitions import Mixed
+from trailwise.inference.hypotheses import Hypothesis
+from trailwise.inference.uncertain.sampled import Work
+
+
+class Spread:
+    """Portable hypotheses on the blocks of one dealing. Tasks that run `together` share their jobs."""
+
+    def __init__(
+        self,
+        cargo: Cargo,
+        dealt: tuple[Dealing, list[int]],
+        hypotheses: Mapping[str, Hypothesis],
+        tallies: Tallies,
+        terms: Terms,
+        suspects: Sequence[Belief] = (),
+    ) -> None:
+        (dealing, tables), self.hypotheses, self.terms = dealt, hypotheses, terms
+        self.cells, self.has_hubs = cargo.trails.summary.cells, len(dealing.hubs) > 0
+        hubs = dealing.hubs["source_index"].to_numpy()
+        orders = Orders(
+            hypotheses, suspects, tallies, tables, hubs, cargo.files, terms.elicitation, terms.seed
+        )
+        shared = cargo.shared_outline, cargo.share(orders)
+        self.blocks = Resident(dealing.dealt(), partial(pack, *shared), partial(Portion, *shared))
+        self._pool = Pool(self._answers)
+        self.together = self._pool.together
+
+    def ask(self, method: Callable[..., Any], *arguments: Any) -> Sequence[Any]:
+        """What this method of `Portion` gives in each block."""
+        return self._pool.ask((method, arguments))  # type: ignore[no-any-return]
+
+    def _answers(self, questions: list[Any]) -> list[Any]:
+        return list(zip(*self.blocks.ask(methodcaller("answers", questions), "Evidence"), strict=True))
+
+
+class RemoteFamily:
+    """A `Family` on a spread. `hypothesis` is the user's own, and has the parameters of the portable one."""
+
+    def __init__(
+        self, spread: Spread, name: str, hypothesis: Hypothesis, sample: tuple[int, ...] | None = None
+    ) -> None:
+        self.spread, self.name, self.hypothesis, self._sample = spread, name, hypothesis, sample
+        self.space, self.cells, self.together = Space(hypothesis.parameters), spread.cells, spread.together
+        _, self.elicitation, self.seed = spread.terms
+        self._survey: Survey | None = None
+
+    def at(self, values: Values) -> "RemoteModel":
+        return RemoteModel(self, values)
+
+    def sample(self) -> "RemoteFamily | None":
+        if not isinstance(self.hypothesis, Belief):
+            return None
+        widths = pl.concat(self.spread.ask(Portion.widths)).group_by("state").sum().sort("state")
+        if (chosen := sampled_rows(widths["cells"].to_numpy())) is None:
+            return None
+        few = RemoteFamily(self.spread, self.name, self.hypothesis, tuple(widths["state"].filter(chosen)))
+        few._survey = self.survey()
+        return few
+
+    def point(self, values: Values) -> Point:
+        return Point(self.name, tuple(values[each] for each in self.hypothesis.parameters), self._sample)
+
+    def survey(self, values: Values | None = None) -> Survey:
+        """Of all blocks together. Only a fitted probability makes it depend on the values."""
+        hypothesis = self.hypothesis
+        groups = hypothesis.groups if isinstance(hypothesis, Mixed) else ()
+        if values and any(isinstance(group.probability, Parameter) for group in groups):
+            return _merged(self.spread.ask(Portion.survey, self.point(values)))
+        if isinstance(hypothesis, Belief) and not self.spread.has_hubs:
+            return Survey(Whole())
+        self._survey = self._survey or _merged(self.spread.ask(Portion.survey, self.point(self.space.middle)))
+        return self._survey
+
+
+class RemoteModel:
+    def __init__(self, family: RemoteFamily, values: Values) -> None:
+        self.family, self.values = family, values
+        survey = family.survey(values if is_blended(family.hypothesis) else None)
+        self.point = replace(family.point(values), whole=survey.whole)
+
+    def evidence(self, kappas: Floats) -> tuple[Floats, Floats]:
+        values, variances = np.sum(self.family.spread.ask(Portion.evidence, self.point, kappas), axis=0)
+        return values, np.sqrt(variances)
+
+
+def _merged(surveys: Sequence[Survey]) -> Survey:
+    totals, confusions, works, sizes = (
+        [each for each in given if each is not None]
+        for given in zip(*((*each.whole, each.sizes) for each in surveys), strict=True)
+    )
+    whole = Whole(
+        row_totals(pl.concat(totals)) if totals else None,
+        np.sum(confusions, axis=0) if confusions else None,
+        Work(*map(sum, zip(*works, strict=True))) if works else None,
+    )
+    return Survey(whole, pl.concat(sizes) if sizes else None)

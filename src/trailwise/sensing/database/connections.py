@@ -1,0 +1,198 @@
+"""Transactions, locks and bulk writes that mean the same on SQLite and on PostgreSQL."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from typing import Any, Self
+
+import psycopg
+import sqlalchemy as sa
+
+from trailwise.errors import TrailwiseError
+
+PATIENCE = 20.0  # Seconds to wait for a lock or a connection.
+
+_LOCKS = {"schema": 0x7477_0001, "views": 0x7477_0002}
+_OUTAGES = (
+    sa.exc.OperationalError,
+    sa.exc.InterfaceError,
+    sa.exc.TimeoutError,
+    sqlite3.OperationalError,
+    psycopg.OperationalError,
+    psycopg.InterfaceError,
+    psycopg.errors.ReadOnlySqlTransaction,
+)
+
+
+class Unavailable(TrailwiseError):
+    """The database is away, full or overloaded. The same call may succeed later."""
+
+
+class Database:
+    """Safe to share between threads. `open_database` makes one."""
+
+    def __init__(self, url: sa.URL) -> None:
+        self.url, self.is_sqlite = url, url.get_backend_name() == "sqlite"
+        options = {"isolation_level": None} if self.is_sqlite else {"connect_timeout": 5}
+        self.engine = sa.create_engine(
+            url,
+            connect_args=options,
+            pool_size=8,
+            max_overflow=40 if self.is_sqlite else 12,
+            pool_timeout=PATIENCE,
+            pool_pre_ping=not self.is_sqlite,
+            hide_parameters=True,
+        )
+        sa.event.listen(self.engine, "connect", _set_up_sqlite if self.is_sqlite else _set_up_postgresql)
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        """A connection that sees one moment."""
+        with _outages(), self.engine.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """A transaction that is on disk when the block ends."""
+        with _outages(), self.engine.begin() as connection:
+            if self.is_sqlite:
+                _take_turn(_driver(connection))
+            yield connection
+
+    @contextmanager
+    def exclusive(self, name: str) -> Iterator[None]:
+        """A lock among all threads and processes, which ends with its holder. It blocks no transaction."""
+        if self.is_sqlite:
+            path = f"{self.url.database}.{name}-lock"
+            with _outages(), closing(sqlite3.connect(path, isolation_level=None)) as lock:
+                lock.execute("PRAGMA journal_mode = OFF")
+                _take_turn(lock)
+                yield
+        else:
+            with self.write() as connection:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCKS[name])))
+                yield
+
+    def wipe_deleted(self) -> None:
+        """Take the bytes of deleted rows out of SQLite's log. Its file has them overwritten already."""
+        if self.is_sqlite:
+            deadline = time.monotonic() + PATIENCE
+            with _outages(), self.engine.connect() as connection:
+                # Short tries, because writers wait meanwhile.
+                connection.exec_driver_sql("PRAGMA busy_timeout = 200")
+                while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                    if time.monotonic() > deadline:
+                        break
+                    time.sleep(0.05)
+                connection.exec_driver_sql(_PATIENT)
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def insert_rows(connection: sa.Connection, table: sa.Table, rows: Sequence[Sequence[Any]]) -> None:
+    """Add rows of numbers, texts and bytes, in the order of the table's columns, by the fastest way."""
+    if not rows:
+        return
+    into = f"{table.name} ({', '.join(json.dumps(column.name) for column in table.columns)})"
+    if connection.dialect.name == "sqlite":
+        marks = ", ".join("?" * len(table.columns))
+        _driver(connection).executemany(f"INSERT INTO {into} VALUES ({marks})", rows)
+        return
+    with (
+        _driver(connection).cursor() as cursor,
+        cursor.copy(f"COPY {into} FROM STDIN (FORMAT BINARY)") as copy,
+    ):
+        copy.set_types([column.type.compile(connection.dialect).lower() for column in table.columns])
+        for row in rows:
+            copy.write_row(row)
+
+
+def fetch_rows(connection: sa.Connection, table: sa.Table, ids: Sequence[int]) -> list[tuple[Any, ...]]:
+    """Whole rows by their ids. PostgreSQL sends them in binary, which halves the size of bytes."""
+    names = ", ".join(json.dumps(column.name) for column in table.columns)
+    query = f"SELECT {names} FROM {table.name} WHERE id"
+    if connection.dialect.name == "sqlite":
+        found = _driver(connection).execute(f"{query} IN (SELECT value FROM json_each(?))", [json.dumps(ids)])
+    else:
+        found = _driver(connection).execute(f"{query} = ANY(%s::bigint[])", [list(ids)], binary=True)
+    return list(found.fetchall())
+
+
+def pairs(connection: sa.Connection, mapping: Mapping[int, int]) -> tuple[sa.FromClause, Any, Any]:
+    """A mapping as a table to join, with its key and value columns. Any size is one parameter."""
+    text = sa.literal(json.dumps(mapping))
+    if connection.dialect.name == "sqlite":
+        table = sa.func.json_each(text).table_valued("key", "value")
+    else:
+        table = sa.func.json_each_text(sa.cast(text, sa.JSON)).table_valued("key", "value")
+    return table, sa.cast(table.c.key, sa.BigInteger), sa.cast(table.c.value, sa.BigInteger)
+
+
+def _driver(connection: sa.Connection) -> Any:
+    return connection.connection.driver_connection
+
+
+@contextmanager
+def _outages() -> Iterator[None]:
+    try:
+        yield
+    except (*_OUTAGES, sa.exc.InternalError) as fault:
+        if not isinstance(fault, _OUTAGES) and not isinstance(fault.orig, _OUTAGES):
+            raise
+        # The cause can name hosts and paths, so it is for the operator's log alone.
+        raise Unavailable("The database is away, busy or full. Try again later.") from fault
+
+
+_PATIENT = f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}"
+
+
+def _take_turn(connection: sqlite3.Connection) -> None:
+    """Begin to write. SQLite's own waiting naps for up to 100 ms, and so starves behind a busy writer."""
+    deadline = time.monotonic() + PATIENCE
+    connection.execute("PRAGMA busy_timeout = 1")
+    try:
+        while True:
+            try:
+                connection.execute("BEGIN IMMEDIATE")
+                return
+            except sqlite3.OperationalError as fault:
+                if fault.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+    finally:
+        connection.execute(_PATIENT)
+
+
+def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.execute(_PATIENT)
+    for setting in (
+        "page_size = 16384",
+        "journal_mode = WAL",
+        "synchronous = FULL",
+        "fullfsync = ON",
+        "secure_delete = ON",
+        "foreign_keys = ON",
+        "journal_size_limit = 67108864",
+    ):
+        connection.execute(f"PRAGMA {setting}")
+
+
+def _set_up_postgresql(connection: psycopg.Connection[Any], _: object) -> None:
+    # A server that is set to answer before it has written would make our replies false.
+    if connection.execute("SHOW synchronous_commit").fetchone() == ("off",):
+        connection.execute("SET synchronous_commit = on")
+    connection.execute(f"SET lock_timeout = {PATIENCE * 1000:.0f}")
+    connection.execute("SET jit = off")
+    connection.commit()

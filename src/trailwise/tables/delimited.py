@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
@@ -25,6 +26,8 @@ _SURPLUS = "\0surplus"
 class Delimited(Part):
     """A text file with a row on each line."""
 
+    is_streamed = True
+
     def __init__(self, file: File, told: TableFile, wanted: Sequence[str]) -> None:
         self._file, self._encoding = file, told.encoding
         with file.text(told.encoding) as stream:
@@ -46,6 +49,9 @@ class Delimited(Part):
         )
         self.mark = decimal_mark(cells) or self._usual_mark(cells)
         self.expected_rows = file.path.stat().st_size * len(lines) // sum(map(len, lines))
+        if file.is_gzipped:
+            start = "".join(lines).encode(errors="replace")
+            self.expected_rows = self.expected_rows * len(start) // len(zlib.compress(start))
         outside_quotes = "".join(lines).split('"')[:-1:2]
         padded = any(
             text.endswith(" ") and text.rstrip(" ").endswith(self._separator) for text in outside_quotes

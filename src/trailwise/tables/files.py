@@ -101,7 +101,7 @@ class File:
     def __init__(self, path: Path, name: str | None = None, archive: archives.Archive | None = None) -> None:
         """A copy from an `archive` goes by its `name` in there, and lasts as long as the archive is held."""
         self.name, self._archive = name or str(path), archive
-        self.path = path.resolve()
+        self.path, self.is_copy = path.resolve(), archive is not None
         if not path.is_file():
             raise InputError(f"{path} is a pipe or a device, which can be read only once. Save it as a file.")
         self._stamp = self._current_stamp()

@@ -6,9 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from trailwise.errors import InputError
+from trailwise.errors import InputError, LimitError
 from trailwise.tables.columns import header_names
 from trailwise.tables.faults import POLARS_FAULTS, cause
+
+MOST_COLLECTED = 10_000_000
+"""How many rows may come from a Spark cluster to its driver."""
 
 
 def is_pandas(value: object) -> bool:
@@ -27,6 +30,15 @@ def labels(value: Any) -> tuple[list[str | None], list[str | None]] | None:
 
 def to_polars(table: Any, name: str) -> pl.DataFrame | pl.LazyFrame:
     """A frame that later changes to `table` do not reach."""
+    if type(table).__module__.startswith("pyspark.sql") and hasattr(table, "toArrow"):
+        if table.limit(MOST_COLLECTED + 1).count() > MOST_COLLECTED:
+            raise LimitError(
+                f"{name} is a Spark DataFrame that is needed whole, on the driver, and has more than the "
+                f"limit of {MOST_COLLECTED:,} rows. Join it to the log with Spark, or save it as Parquet and "
+                "pass its path. Only from_events, from_transitions and links leave a DataFrame on the "
+                "cluster."
+            )
+        table = table.toArrow()
     try:
         if isinstance(table, pl.DataFrame | pl.LazyFrame):
             return table.clone()

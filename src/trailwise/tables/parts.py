@@ -8,8 +8,11 @@ import polars as pl
 from trailwise.tables.columns import header_names, is_pattern
 from trailwise.tables.faults import explained
 from trailwise.tables.files import File
+from trailwise.tables.spill import Span, Spill
 
 BATCH_ROWS = 1 << 17
+HELD_BYTES = 1 << 29
+"""What a query gives past this size waits on disk."""
 
 
 class Part(ABC):
@@ -19,6 +22,8 @@ class Part(ABC):
     """Whether the rows are the points of lines, whose order holds even without times."""
     crs: str | None = None
     """The projection that the file names for its coordinates."""
+    is_streamed = False
+    """Whether the rows stay in a file, where another process can read them too."""
 
     def __init__(self, name: str, columns: list[str], *, is_text: bool, file: File | None) -> None:
         self.name, self.columns, self.file = name, columns, file
@@ -32,6 +37,14 @@ class Part(ABC):
     @abstractmethod
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         """Those columns. Every call gives the same rows in the same order, blank ones too."""
+
+    def size(self) -> int:
+        """About how many rows there are."""
+        return self.expected_rows
+
+    def pieces(self, rows: int) -> list[tuple[int, "Part"]]:
+        """Parts of about so many rows, where the format allows it, each with the number of its first."""
+        return [(0, self)]
 
     @abstractmethod
     def place(self, row: int) -> str:
@@ -58,12 +71,20 @@ class Framed(Part):
         super().__init__(name, names, is_text=is_text, file=file)
         self._frame, self._first_row = frame, first_row
         self.expected_rows = len(frame) if isinstance(frame, pl.DataFrame) else 0
+        self.is_streamed = isinstance(frame, pl.LazyFrame) and file is not None
+
+    def size(self) -> int:
+        with explained(f"{self.name} cannot be read"):
+            return self.expected_rows or int(self._frame.lazy().select(pl.len()).collect().item())
+
+    def pieces(self, rows: int) -> list[tuple[int, Part]]:
+        return [
+            (start, Framed(self.name, self._frame.slice(start, rows), file=self.file, is_text=self.is_text))
+            for start in range(0, self.size(), rows)
+        ]
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
         with explained(f"{self.name} cannot be read"):
-            if isinstance(self._frame, pl.LazyFrame) and self.file is None:
-                # A user's query may give other rows, or another order, each time that it runs.
-                self._frame = self._frame.collect()
             chosen = self._frame.select(pl.nth([self.columns.index(name) for name in columns]))
             if isinstance(chosen, pl.LazyFrame):
                 yield from chosen.collect_batches(chunk_size=BATCH_ROWS)
@@ -72,3 +93,43 @@ class Framed(Part):
 
     def place(self, row: int) -> str:
         return f"{self.name}, row {row + self._first_row:,}"
+
+
+class Query(Framed):
+    """A user's lazy frame. It runs once, since it may give other rows, or another order, each time."""
+
+    _batches: list[dict[str, pl.Series | Span]] | None = None
+    _spill: Spill
+
+    def size(self) -> int:
+        self._run()
+        return self.expected_rows
+
+    def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        for batch in self._run():
+            kept = (batch[name] for name in columns)
+            yield pl.DataFrame(
+                [c if isinstance(c, pl.Series) else self._spill.get(c).to_series() for c in kept]
+            )
+
+    def _run(self) -> list[dict[str, pl.Series | Span]]:
+        if self._batches is None:
+            batches: list[dict[str, pl.Series | Span]] = []
+            rows, held, spill = 0, 0.0, None
+            for batch in super().batches(self.columns):
+                rows, held = rows + len(batch), held + batch.estimated_size()
+                if held > HELD_BYTES:
+                    self._spill = spill = spill or Spill(self.name)
+                batches.append({c.name: spill.add(c.to_frame()) if spill else c for c in batch})
+            self.expected_rows = rows
+            self._batches = batches or [
+                {c.name: c for c in pl.DataFrame(schema=self._frame.collect_schema())}
+            ]
+        return self._batches
+
+
+class Remote(Framed):
+    """The columns of a frame whose rows are on a cluster, and have no numbers."""
+
+    def place(self, row: int) -> str:
+        return f"A row of {self.name}"

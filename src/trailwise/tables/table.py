@@ -4,6 +4,7 @@ import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from typing import Any, Protocol, TypeAlias
 
 import polars as pl
@@ -15,10 +16,11 @@ from trailwise.tables.files import TableFile
 from trailwise.tables.formats import open_files
 from trailwise.tables.frames import to_polars
 from trailwise.tables.ids import id_text
-from trailwise.tables.parts import Framed, Part
+from trailwise.tables.parts import Framed, Part, Query
 from trailwise.tables.values import natural, numbers, without_placeholders
 
 FILE = "file"
+_PART_BITS = 40
 _FOOTER_ROWS = 10
 _TOTAL = re.compile("(?i)((grand )?totals?|sum):?")
 _NOTE = re.compile("(?i)```|(sources?|notes?): ")
@@ -43,7 +45,7 @@ class Table:
 
     def __init__(
         self,
-        source: TableLike,
+        source: TableLike | Part,
         wanted: Mapping[str, str] | None = None,
         name: str = "the table",
         hints: Sequence[str] = (),
@@ -65,8 +67,11 @@ class Table:
             if FILE in names and not any(matching(FILE, part.columns) for part in self._parts):
                 self._file_names = {part: told.short_name(part.file) for part in self._parts if part.file}
             self._missing, name = told.missing or (), os.fspath(told.path)
+        elif isinstance(source, Part):
+            self._parts, name = [source], source.name
         else:
-            self._parts = [Framed(name, to_polars(source, name))]
+            frame = to_polars(source, name)
+            self._parts = [(Query if isinstance(frame, pl.LazyFrame) else Framed)(name, frame)]
         self.name = name
         added = [FILE] if self._file_names else []
         self.columns = self._parts[0].columns + added
@@ -83,6 +88,45 @@ class Table:
         self.mark = next((part.mark for part in self._parts if part.mark), None)
         self.expected_rows = sum(part.expected_rows for part in self._parts)
         self._starts = [0]
+        self._rows: pl.Series | None = None
+
+    @property
+    def is_held(self) -> bool:
+        """Whether all rows are in memory already."""
+        return not any(part.is_streamed or isinstance(part, Query) for part in self._parts)
+
+    @property
+    def is_in_files(self) -> bool:
+        """Whether another process that sees the same folders can stream the rows."""
+        return all(part.is_streamed and part.file and not part.file.is_copy for part in self._parts)
+
+    def size(self) -> int:
+        """About how many rows there are."""
+        return sum(part.size() for part in self._parts)
+
+    def excerpt(self, rows: pl.Series) -> "Table":
+        """This table for a reader that is given those rows alone, and counts them from 0."""
+        table = copy(self)
+        table._rows, table.expected_rows = rows, len(rows)
+        return table
+
+    def apart(self) -> "Table":
+        """This table with row numbers that leave room after each file, so that each can be read alone."""
+        table = copy(self)
+        table._starts = [at << _PART_BITS for at in range(len(self._parts) + 1)]
+        return table
+
+    def pieces(self, rows: int) -> list[tuple[int, Part]]:
+        """Files, or about so many rows of one, each with the number that its first row has in `apart()`."""
+        return [
+            ((at << _PART_BITS) + start, piece)
+            for at, part in enumerate(self._parts)
+            for start, piece in part.pieces(rows)
+        ]
+
+    def piece(self, columns: Sequence[str], piece: tuple[int, Part]) -> Iterator[pl.DataFrame]:
+        """What `batches` gives for one of `pieces`."""
+        return self._batches_of(piece[1], list(columns), self._parts[piece[0] >> _PART_BITS])
 
     def is_same(self, other: "Table") -> bool:
         """Whether both are one frame, or the same files."""
@@ -94,17 +138,15 @@ class Table:
         columns, starts = list(dict.fromkeys(columns)), [0]
         for part in self._parts:
             rows = 0
-            if part.file:
-                part.file.require_unchanged()
-            for batch in self._batches_of(part, columns):
+            for batch in self._batches_of(part, columns, part):
                 rows += len(batch)
                 yield batch
-            if part.file:
-                part.file.require_unchanged()
             starts.append(starts[-1] + rows)
             self._starts = max(self._starts, starts, key=len)
 
-    def _batches_of(self, part: Part, columns: list[str]) -> Iterator[pl.DataFrame]:
+    def _batches_of(self, part: Part, columns: list[str], whole: Part) -> Iterator[pl.DataFrame]:
+        if part.file:
+            part.file.require_unchanged()
         own = {name: same[0] for name in columns if (same := matching(name, part.columns))}
         read = list(dict.fromkeys(own.values()))
         if len(read) < 2:
@@ -117,8 +159,10 @@ class Table:
             )
             found = {name: self._emptied(batch[own[name]]) if name in own else absent for name in columns}
             if self._file_names and FILE in found:
-                found[FILE] = _labelled(batch, self._file_names[part], part.is_text)
+                found[FILE] = _labelled(batch, self._file_names[whole], part.is_text)
             yield pl.DataFrame(found)
+        if part.file:
+            part.file.require_unchanged()
 
     def _emptied(self, values: pl.Series) -> pl.Series:
         if not self._missing or values.dtype.is_nested():
@@ -177,6 +221,7 @@ class Table:
 
     def place(self, row: int) -> str:
         """The file and line of a row that has been read."""
+        row = row if self._rows is None else int(self._rows[int(row)])
         at = min(bisect_right(self._starts, row), len(self._parts)) - 1
         return self._parts[at].place(row - self._starts[at])
 

@@ -64,9 +64,14 @@ class Times:
     """None for plain numbers, which give an order and no date."""
     repeated: dict[int, int] = field(default_factory=dict)
     """For the rows in an hour that a clock change repeats, the later instant. `ticks` has the earlier."""
+    extremes: NDArray[np.int64] | None = None
+    """Where these are some rows of a log, ticks that stand for all of its rows."""
 
     def require_seconds(self, name: str, gap: float = 0) -> None:
         """Refuse to measure a gap of so many seconds between numbers that may be days, months or years."""
+        if self.extremes is not None:
+            Times(self.extremes, self.per_second, self.zone).require_seconds(name, gap)
+            return
         if self.zone is None and self.per_second > 1:
             days = self.ticks[self.ticks != NO_TIME] / self.per_second
             if len(days) and days.min() > _SPREADSHEET_1970 and days.max() < 3 * _SPREADSHEET_1970:
@@ -307,12 +312,22 @@ def _write(values: pl.Series, ticks: NDArray[np.int64]) -> NDArray[np.int64]:
     return np.concatenate([chunk.to_numpy() for chunk in chunks], out=ticks)
 
 
+def is_no_compact_date(values: pl.Series) -> pl.Series:
+    """Among numbers that all look like 20240131, those that are no dates."""
+    dates = _as_compact_dates(values)
+    return pl.Series(dtype=pl.Boolean) if dates is None else dates.is_null() & values.is_not_null()
+
+
 def _compact_dates(values: pl.Series) -> pl.Series | None:
     """Numbers such as 20240131, if each is a date of this century or the last."""
+    dates = _as_compact_dates(values)
+    return dates if dates is not None and dates.null_count() == values.null_count() else None
+
+
+def _as_compact_dates(values: pl.Series) -> pl.Series | None:
     low, high = values.min(), values.max()
     if not isinstance(low, int) or len(str(low)) != len(str(high)) or len(str(low)) not in _COMPACT:
         return None
     if not str(low) >= "19" or not str(high) < "21":
         return None
-    dates = values.cast(pl.String).str.to_datetime(_COMPACT[len(str(low))], time_unit="us", strict=False)
-    return dates if dates.null_count() == values.null_count() else None
+    return values.cast(pl.String).str.to_datetime(_COMPACT[len(str(low))], time_unit="us", strict=False)

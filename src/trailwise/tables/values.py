@@ -69,6 +69,11 @@ def _spelled(text: pl.Series, mark: str) -> pl.Series:
     )
 
 
+def is_plain_text(text: pl.Series) -> pl.Series:
+    """Which of these trimmed values can be nothing but text."""
+    return ~text.str.contains(_MAY_BE_TYPED)
+
+
 def natural(text: pl.Series, mark: str | None, *, may_be_ids: bool = False) -> pl.Series:
     """A column of text in its natural type. Codes such as `007`, and numbers too long to hold, stay text.
 
@@ -78,7 +83,7 @@ def natural(text: pl.Series, mark: str | None, *, may_be_ids: bool = False) -> p
         return text
     text = trimmed(text)
     glance = without_placeholders(text.drop_nulls().head(_GLANCE)).drop_nulls()
-    if len(glance) and not glance.str.contains(_MAY_BE_TYPED).all():
+    if is_plain_text(glance).any():
         return text
     whole = text.cast(pl.Int64, strict=False)
     if whole.null_count() == text.null_count() < len(text) and (whole.cast(pl.String) == text).all():

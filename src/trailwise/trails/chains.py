@@ -37,12 +37,12 @@ class Chain:
         groups = len(self.group_user)
         firsts = [first for first, _ in weighted_blocks(self.ends, BLOCK_EVENTS)]
         cuts = sorted({0, groups, *np.searchsorted(self.group_user, self.group_user[firsts]).tolist()})
-        blocks, start = [], 0
+        blocks, total = [], 0
         for first, last in pairwise(cuts):
             size = int(np.count_nonzero(self.linked[self.ends[first] : self.ends[last]]))
-            blocks.append(Block(start, size, partial(self._column, first, last)))
-            start += size
-        whole = Block(0, start, partial(self._column, 0, groups))
+            blocks.append(Block(size, partial(self._column, first, last)))
+            total += size
+        whole = Block(total, partial(self._column, 0, groups))
         return whole, blocks or [whole]
 
     def _column(self, first: int, last: int, name: str) -> pl.Series:

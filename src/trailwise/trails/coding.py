@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from numbers import Integral
+from threading import Lock
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,6 +20,7 @@ EMPTY = -1
 MOST_ROWS = 2**31 - 2
 _SEEDS = (0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F)
 _FIRST_SLOTS = 1 << 16
+_MANY_IDS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -91,8 +94,55 @@ class Coder:
         return recode(codes, places(ids, distinct)), distinct
 
 
+class Index:
+    """Finds ids among distinct ones, at 11 bytes for each. A join takes several times that, each time."""
+
+    def __init__(self, ids: pl.Series) -> None:
+        self._ids, self._lock = ids, Lock()
+        self._slots: NDArray[np.uint64] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Index, (self._ids,)
+
+    def find(self, ids: pl.Series) -> Codes:
+        """Where each id is, or `EMPTY`."""
+        from trailwise.trails.kernels import find_places
+
+        found, slots = np.empty(len(ids), np.int32), self._filled()
+        for start in range(0, len(ids), _MANY_IDS):
+            some, own = ids.slice(start, _MANY_IDS), found[start : start + _MANY_IDS]
+            find_places(_hashes(some), slots, own)
+            # A slot holds too little of a hash to be sure.
+            at = pl.Series(own).replace(EMPTY, None)
+            if len(wrong := (self._ids.gather(at).ne_missing(some) & at.is_not_null()).arg_true()):
+                real = self._ids.is_in(some.gather(wrong).implode()).arg_true()
+                among = places(some.gather(wrong), self._ids.gather(real))
+                own[wrong.to_numpy()] = np.append(real.cast(pl.Int32).to_numpy(), EMPTY)[among]
+        return found
+
+    def _filled(self) -> NDArray[np.uint64]:
+        from trailwise.trails.kernels import enter_places
+
+        with self._lock:
+            if self._slots is None:
+                size = len(self._ids)
+                slots = np.zeros(size + max(size // 3, min(3 * size, _MANY_IDS)) + 1, np.uint64)
+                for start in range(0, size, _MANY_IDS):
+                    enter_places(_hashes(self._ids.slice(start, _MANY_IDS)), start, slots)
+                self._slots = slots
+            return self._slots
+
+
+def _hashes(ids: pl.Series) -> NDArray[np.uint64]:
+    hashes = ids.hash(_SEEDS[0]).to_numpy()
+    hashes.flags.writeable = False
+    return hashes
+
+
 def places(ids: pl.Series, among: pl.Series) -> Codes:
     """Where each id is among distinct ones, or `EMPTY`."""
+    if len(among) > 4 * _MANY_IDS and ids.dtype == among.dtype == pl.String:
+        return Index(among).find(ids) if len(ids) else np.empty(0, np.int32)
     index = among.to_frame("id").with_row_index("place")
     found = ids.to_frame("id").join(index, on="id", how="left", maintain_order="left")["place"]
     return found.cast(pl.Int32).fill_null(EMPTY).to_numpy(writable=True)

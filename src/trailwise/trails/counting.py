@@ -1,7 +1,7 @@
 """The matrix of counts and the summary, from one run of a plan."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -9,61 +9,94 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from trailwise.errors import InputError
-from trailwise.trails import derived
-from trailwise.trails.origin import SOURCE, TARGET, TRAIL, USER
-from trailwise.trails.plan import Plan
-from trailwise.trails.standard import StateSet
+from trailwise.trails.origin import SOURCE, SPREAD, TARGET, TRAIL, USER
+from trailwise.trails.piles import Pile
+from trailwise.trails.plan import Plan, Run
 from trailwise.trails.summary import Summary, reasons
 
+Cells = tuple[NDArray[Any], NDArray[Any]]
+"""One number for each pair of states, and its count. Without any counts, each is 1."""
 
-def count_transitions(plan: Plan, state_set: StateSet) -> tuple[Any, Summary]:
-    """The canonical CSR array of counts, and what there is to say about it."""
-    origin, size = plan.origin, len(state_set.states)
+
+class Figures(NamedTuple):
+    """What a block adds to the summary."""
+
+    rows: int
+    transitions: int
+    stays: int
+    users: int
+    """Without those in `spread`, who are in other blocks too."""
+    spread: list[int]
+    trails: int
+    first_trail: int
+    last_trail: int
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame) -> "Figures":
+        stays, has = frame[SOURCE] == frame[TARGET], frame.columns
+        sums = (frame["count"].sum(), frame["count"].filter(stays).sum()) if "count" in has else None
+        spread = frame[SPREAD].drop_nulls().unique().to_list() if SPREAD in has else []
+        users = _distinct(frame[USER], are_sorted=TRAIL in has) - len(spread) if USER in has else 0
+        trails = (0, 0, 0)
+        if TRAIL in has and len(frame):
+            trails = (_distinct(frame[TRAIL], are_sorted=True), frame[TRAIL][0], frame[TRAIL][-1])
+        transitions, stayed = map(int, sums or (len(frame), stays.sum()))
+        return cls(len(frame), transitions, stayed, users, spread, *trails)
+
+
+def figure_columns(plan: Plan) -> list[str]:
+    """Those that `Figures` takes."""
+    origin = plan.origin
     units = [column for column, name in ((USER, "user"), (TRAIL, "trail")) if name in origin.has]
-    bits = size.bit_length()
+    is_spread = USER in units and origin.dealt and not plan.program([]).needs_all
+    return [SOURCE, TARGET, *units, *([SPREAD] if is_spread else [])]
 
-    def count(frame: pl.DataFrame) -> tuple[NDArray[Any], NDArray[Any], list[int]]:
+
+def count_transitions(plan: Plan, size: int) -> tuple[Any, Summary]:
+    """The canonical CSR array of counts between so many states, and what there is to say about it."""
+    bits, is_weighted, is_dealt = size.bit_length(), plan.origin.is_weighted, bool(plan.origin.dealt)
+    pile = Pile[Cells](_merged, lambda cells: len(cells[0]) if is_dealt else 0)
+
+    def count(frame: pl.DataFrame) -> Figures:
         cells: NDArray[Any] = frame[SOURCE].to_numpy().astype(np.uint32 if bits <= 16 else np.uint64)
         cells <<= bits
         cells |= frame[TARGET].to_numpy().view(np.uint32)
-        weights = frame["count"].to_numpy() if origin.is_weighted else np.empty(0, np.int64)
-        return cells, weights, [_distinct(frame[unit], are_sorted=TRAIL in units) for unit in units]
+        own = cells, frame["count"].to_numpy() if is_weighted else np.empty(0, np.int64)
+        if len(cells):
+            pile.add(_merged([own]) if is_dealt else own)
+        return Figures.of(frame)
 
-    blocks, left_out = plan.run([SOURCE, TARGET, *units], count)
-    cells, weights, distinct = zip(*blocks, strict=True)
-    require_some(plan, sum(map(len, cells)), left_out)
-    counts = _matrix(np.concatenate(cells), np.concatenate(weights), size)
-    totals = dict(zip(units, map(sum, zip(*distinct, strict=True)), strict=True))
-    return counts, Summary(
-        states=size,
-        transitions=int(counts.data.sum()),
-        cells=counts.nnz,
-        users=totals.get(USER),
-        trails=totals.get(TRAIL),
-        self_transitions=int(counts.diagonal().sum()),
-        left_out=left_out,
-        tied_moves=origin.observed.tied_moves,
+    run = plan.run(figure_columns(plan), count)
+    require_some(plan, sum(figures.rows for figures in run.results), run.left_out)
+    cells, counts = pile.merged()
+    indptr = np.zeros(size + 1, np.int32)
+    for start in range(0, size + 1, 1 << 20):
+        firsts = np.arange(start, min(start + (1 << 20), size + 1), dtype=cells.dtype) << bits
+        indptr[start : start + len(firsts)] = np.searchsorted(cells, firsts)
+    cells &= (1 << bits) - 1
+    matrix = sparse.csr_array((counts, cells.astype(np.int32), indptr), shape=(size, size))
+    return matrix, summary_of(plan, run, size, matrix.nnz)
+
+
+def summary_of(plan: Plan, run: Run[Figures], states: int, cells: int) -> Summary:
+    """The sum of the blocks' figures. A user or a trail that spans blocks counts once."""
+    blocks, has = run.results, plan.origin.has
+    users = sum(each.users for each in blocks) + len({user for each in blocks for user in each.spread})
+    trails, is_counted = 0, False
+    for each, (first, last) in zip(blocks, run.open_trails, strict=True):
+        goes_on = is_counted and first > 0
+        trails += each.trails - (goes_on and each.first_trail == first)
+        is_counted = last > 0 and (each.last_trail == last or (goes_on and first == last))
+    return Summary(
+        states=states,
+        transitions=sum(each.transitions for each in blocks),
+        cells=cells,
+        users=users if "user" in has else None,
+        trails=trails if "trail" in has else None,
+        self_transitions=sum(each.stays for each in blocks),
+        left_out=run.left_out,
+        tied_moves=None if run.ties is None else run.ties[0] / max(run.ties[1], 1),
     )
-
-
-def indexed(plan: Plan, columns: Mapping[str, str | pl.Expr], *, summed: bool) -> pl.DataFrame:
-    """`source_index`, `target_index`, those columns and `count`."""
-    if taken := {"source_index", "target_index", "count"}.intersection(columns):
-        raise InputError(f"The name {min(taken)!r} is taken. Choose another.")
-    made = {
-        f"\0\0{name}": derived.value(plan, derived.parse(plan, text, name), name)
-        for name, text in columns.items()
-    }
-    keys = [SOURCE, TARGET, *made]
-
-    def total(frame: pl.DataFrame) -> pl.DataFrame:
-        return frame.group_by(keys).agg(pl.col("count").sum()) if summed else frame.select(*keys, "count")
-
-    frames, left_out = plan.define(made).run([*keys, "count"], total)
-    require_some(plan, sum(map(len, frames)), left_out)
-    frame = pl.concat(frames, how="vertical_relaxed")
-    frame = total(frame).sort(keys) if summed else frame
-    return frame.rename(dict(zip(keys, ["source_index", "target_index", *columns], strict=True)))
 
 
 def require_some(plan: Plan, transitions: int, left_out: Mapping[str, int]) -> None:
@@ -71,7 +104,7 @@ def require_some(plan: Plan, transitions: int, left_out: Mapping[str, int]) -> N
     if transitions:
         return
     origin = plan.origin
-    if not origin.observed.rows:
+    if not origin.rows:
         why = "There are no data in it."
     elif left_out:
         phrases = reasons(left_out, of_events="trail" in origin.has)
@@ -90,18 +123,21 @@ def _distinct(codes: pl.Series, are_sorted: bool) -> int:
     return int(np.count_nonzero(values[1:] != values[:-1])) + 1
 
 
-def _matrix(cells: NDArray[Any], weights: NDArray[Any], size: int) -> Any:
+def _merged(parts: list[Cells]) -> Cells:
     """Sorting one number for each transition beats hashing, and leaves the cells in CSR's order."""
+    cells, weights = (np.concatenate(each) for each in zip(*parts, strict=True))
+    are_sorted = len(parts) > 1 and all((each[1:] > each[:-1]).all() for each, _ in parts if len(weights))
+    parts.clear()
     if len(weights):
-        order = cells.argsort()
-        cells, weights = cells[order], weights[order]
+        # The stable sort merges runs that are in order already.
+        order = cells.argsort(kind="stable" if are_sorted else None)
+        cells = cells[order]
+        weights = weights[order]
+        del order
     else:
         cells.sort()
     opens = np.ones(len(cells) + 1, np.bool_)
     np.not_equal(cells[1:], cells[:-1], out=opens[1:-1])
-    starts, bits = np.flatnonzero(opens), size.bit_length()
-    counts = np.add.reduceat(weights, starts[:-1]) if len(weights) else np.diff(starts)
-    cells = cells[starts[:-1]]
-    indptr = np.searchsorted(cells, np.arange(size + 1, dtype=cells.dtype) << bits).astype(np.int32)
-    indices = (cells & ((1 << bits) - 1)).astype(np.int32)
-    return sparse.csr_array((counts.astype(np.int64, copy=False), indices, indptr), shape=(size, size))
+    starts = np.flatnonzero(opens)
+    weights = np.add.reduceat(weights, starts[:-1]) if len(weights) else np.diff(starts)
+    return cells[starts[:-1]], weights.astype(np.int64, copy=False)

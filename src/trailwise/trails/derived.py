@@ -95,7 +95,7 @@ def value(plan: Plan, parsed: pl.Expr, label: str) -> Column:
             )
         return firsts
 
-    return Column(needs, make, sight(plan, parsed), needs_all=not is_rowwise(parsed))
+    return Column(needs, make, sight(plan, parsed), needs_all="" if is_rowwise(parsed) else label)
 
 
 def condition(plan: Plan, text_or_expr: str | pl.Expr) -> Column:
@@ -133,7 +133,7 @@ def user_value(plan: Plan, text_or_expr: str | pl.Expr, name: str) -> Column:
         found = frame.select(USER).join(values, on=USER, how="left", maintain_order="left")["value"]
         return narrowed(found)
 
-    return Column(needs, make, Sight.AHEAD if plan.origin.has_ends else knows)
+    return Column(needs, make, Sight.AHEAD if plan.origin.has_ends else knows, by_user=True)
 
 
 def require_free(plan: Plan, name: str) -> None:

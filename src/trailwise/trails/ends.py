@@ -2,18 +2,23 @@
 
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from trailwise.arrays import Flags
+from trailwise.arrays import Flags, Words
 from trailwise.errors import InputError
 from trailwise.tables.instants import instants
 from trailwise.tables.times import Times
 from trailwise.trails.chains import Chain
 from trailwise.trails.origin import SOURCE, TARGET, Observation, Origin
+from trailwise.trails.ranks import value_at
 from trailwise.units import seconds
+
+if TYPE_CHECKING:
+    from trailwise.trails.shares.dealt import Dealt
 
 START, END = "(start)", "(end)"
 # Without a timeout, one has left who stays away for longer than this share of the pauses within trails last.
@@ -47,7 +52,19 @@ def ended(origin: Origin, timeout: str | float | timedelta | None, until: Any) -
     if until is not None and (isinstance(until, bool) or not isinstance(until, str | int | float | date)):
         raise InputError(f"until is {until!r:.100}, but must be a time, such as '2024-06-30 23:59'.")
     given = None if origin.states is None else with_two_more(origin.states)
-    return replace(origin, observe=lambda: _observe(origin, wait, until), states=given, has_ends=True)
+    name = origin.name
+
+    def deal(_: object) -> "Dealt | None":
+        if (dealt := origin.dealt) is None:
+            return None
+        finish = partial(_with_ends, name, wait, until)
+        return dealt.then(lambda: partial(finish, _horizon(dealt, wait, until)), with_two_more)
+
+    def observe() -> Observation:
+        observed = origin.observed
+        return replace(_with_ends(name, wait, until, None, observed), states=with_two_more(observed.states))
+
+    return replace(origin, observe=observe, deal=deal, states=given, has_ends=True)
 
 
 def with_two_more(states: pl.DataFrame) -> pl.DataFrame:
@@ -62,40 +79,71 @@ def _is_zero(timeout: object) -> bool:
     return timeout in (0, "0", "0s", timedelta(0)) and timeout is not False
 
 
-def _observe(origin: Origin, wait: float | None, until: Any) -> Observation:
-    observed = origin.observed
-    chain, n = observed.chain, len(observed.states)
+def _parted(observed: Observation) -> tuple[Chain, Flags, Words]:
+    """The events, where one trail stops and the next starts, and the pauses within trails.
+
+    A trail starts or stops with its user's events, or at a gap. Any other break only hides a step of it.
+    """
+    chain = observed.chain
     assert isinstance(chain, Chain)
-    # A trail starts or stops with its user's events, or at a gap. Any other break only hides a step of it.
     parted = np.zeros(len(chain.rows) + 1, np.bool_)
     parted[chain.ends] = True
+    parted[0] &= not observed.seams.before
+    parted[-1] &= not observed.seams.after
+    if not (times := chain.times):
+        return chain, parted, np.empty(0, np.uint64)
+    pauses = np.diff(times.ticks[chain.rows]).view(np.uint64)
+    if observed.closing is not None:
+        parted[1:-1] |= np.diff(observed.closing[chain.rows]) != 0
+    elif observed.max_gap:
+        parted[1:-1] |= pauses > int(round(observed.max_gap * times.per_second, 3))
+    return chain, parted, pauses[~parted[1:-1]]
+
+
+def _usual_rank(pauses: int) -> int:
+    return int(np.ceil((pauses - 1) * USUAL_PAUSES))
+
+
+def _horizon(dealt: "Dealt", wait: float | None, until: Any) -> tuple[int, int]:
+    """What no share knows alone: the time of the log's last event, and its usual pause."""
+    if not dealt.is_timed:
+        return 0, 0
+    usual = 0
+    if wait is None and not dealt.max_gap:
+        usual = value_at(lambda task: dealt.run((), lambda share: task(_parted(share)[2])), _usual_rank)
+    lasts = [0] if until is not None else dealt.run((), lambda share: int(share.chain.times.ticks.max()))  # type: ignore[attr-defined]
+    return max(lasts, default=0), usual
+
+
+def _with_ends(
+    name: str, wait: float | None, until: Any, horizon: tuple[int, int] | None, observed: Observation
+) -> Observation:
+    chain, parted, within = _parted(observed)
     running = np.zeros(len(chain.rows), np.bool_)
     if (times := chain.times) and len(chain.rows):
-        seen, last = times.ticks[chain.rows], None
-        pauses = np.diff(seen).view(np.uint64)
+        seen, last = times.ticks[chain.rows], horizon[0] if horizon else None
         if (closing := observed.closing) is not None:
-            parted[1:-1] |= np.diff(closing[chain.rows]) != 0
             seen, last = times.ticks[closing[chain.rows]], int(times.ticks[closing[closing >= 0]].max())
-        elif observed.max_gap:
-            parted[1:-1] |= pauses > int(round(observed.max_gap * times.per_second, 3))
         if wait:
-            times.require_seconds(origin.name, wait)
+            times.require_seconds(name, wait)
         if wait is not None or observed.max_gap:
             longest = round((wait if wait is not None else observed.max_gap or 0) * times.per_second, 3)
+        elif horizon:
+            longest = horizon[1]
         else:
-            within = pauses[~parted[1:-1]]
-            longest = float(np.quantile(within, USUAL_PAUSES, method="higher")) if len(within) else 0
-        last = _moment(until, times) if until is not None else last or int(seen.max())
-        running = last - seen < longest
+            rank = _usual_rank(len(within))
+            longest = float(np.partition(within, rank)[rank]) if len(within) else 0
+        if until is not None:
+            last = _moment(until, times)
+        running = (int(seen.max()) if last is None else last) - seen < longest
     elif observed.last_step is not None and wait is None:
         running = chain.rows >= observed.last_step
     known = chain.states >= 0
     enters, stops = parted[:-1] & known, parted[1:] & known
-    whole, blocks = _padded(chain, enters, stops & ~running, n).blocks()
+    chain = _padded(chain, enters, stops & ~running, len(observed.states))
+    whole, blocks = chain.blocks()
     left_out = {**observed.left_out, "cut off": int(np.count_nonzero(stops & running))}
-    return replace(
-        observed, whole=whole, blocks=blocks, states=with_two_more(observed.states), left_out=left_out
-    )
+    return replace(observed, whole=whole, blocks=blocks, chain=chain, left_out=left_out)
 
 
 def _moment(until: Any, times: Times) -> int:

@@ -17,7 +17,7 @@ from trailwise.tables.recordings import SEGMENT
 from trailwise.tables.times import NO_TIME, Clock, Times
 from trailwise.trails.coding import EMPTY
 from trailwise.trails.linking import in_order
-from trailwise.trails.logs import NumberReader, groups, open_log, read_log
+from trailwise.trails.logs import NumberReader, groups, open_log, read_log, require_local
 from trailwise.trails.placing import Placing
 
 
@@ -50,6 +50,7 @@ class Fixes:
 
 def open_points(source: TableLike, columns: Mapping[str, str | None], cleaning: Cleaning) -> Table:
     """`columns` has the keywords user, lat, lon, time, trail and accuracy."""
+    require_local(source, "from_points")
     if cleaning.timed and columns["time"] is None:
         raise InputError(f"{cleaning.timed} needs times. Name their column with time=.")
     needed = ("lat", "lon", "accuracy") if cleaning.max_accuracy else ("lat", "lon")

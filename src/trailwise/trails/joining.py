@@ -1,7 +1,7 @@
 """Giving each transition the columns of its one row in another table."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import polars as pl
@@ -32,27 +32,45 @@ def joined(plan: Plan, source: TableLike, on: str | Sequence[str]) -> Plan:
             f"{listing(own)}, which would count those transitions twice. Keep one row for each."
         )
 
+    name = table.name
+
     def match(transitions: pl.DataFrame) -> pl.Series:
         ids = pl.DataFrame({str(at): id_text(transitions[key]) for at, key in enumerate(keys)})
-        found = ids.join(index.with_row_index(_MATCH), on=ids.columns, how="left", maintain_order="left")[
+        return ids.join(index.with_row_index(_MATCH), on=ids.columns, how="left", maintain_order="left")[
             _MATCH
         ]
-        if 0 < len(found) == found.null_count():
+
+    def strangers(transitions: pl.DataFrame, found: pl.Series) -> list[str] | None:
+        """A few of the transitions' keys, if none has a match."""
+        if found.null_count() < len(found):
+            return None
+        return id_text(transitions[keys[0]]).unique(maintain_order=True).head(3).to_list()
+
+    def require_match(blocks: list[list[str] | None]) -> None:
+        if None not in blocks and (ids := [each for block in blocks for each in block or ()]):
             raise InputError(
-                f"{table.name} matches no transition. Its {own[0]!r} has {listing(index['0'].head(3))}, "
-                f"and their {keys[0]!r} has {listing(ids['0'].unique(maintain_order=True).head(3))}. "
-                "Check on=, and the ids."
+                f"{name} matches no transition. Its {own[0]!r} has {listing(index['0'].head(3))}, "
+                f"and their {keys[0]!r} has {listing(list(dict.fromkeys(ids))[:3])}. Check on=, and the ids."
             )
+
+    def checked_match(transitions: pl.DataFrame) -> pl.Series:
+        require_match([strangers(transitions, found := match(transitions))])
         return found
 
+    matches = Column(tuple(keys), checked_match, needs_all="join")
+    if plan.origin.dealt:
+        check = cache(
+            lambda: require_match(plan.run(keys, lambda each: strangers(each, match(each))).results)
+        )
+        matches = Column(tuple(keys), match, prepare=check)
     sight = max(plan.sights[key] for key in keys)
     columns: dict[str, Column] = {}
     for values in frame.drop(*own, _MATCH):
-        name = values.name
-        if name in plan.shown:
-            name = unused_name(f"{keys[0]}_{name}", [*plan.shown, *frame.columns, *columns])
-        columns[name] = Column((_MATCH,), partial(_matched, table.typed(values)), sight)
-    return plan.define({_MATCH: Column(tuple(keys), match, needs_all=True)}).define(columns, show=True)
+        free = values.name
+        if free in plan.shown:
+            free = unused_name(f"{keys[0]}_{free}", [*plan.shown, *frame.columns, *columns])
+        columns[free] = Column((_MATCH,), partial(_matched, table.typed(values)), sight)
+    return plan.define({_MATCH: matches}).define(columns, show=True)
 
 
 def _matched(values: pl.Series, frame: pl.DataFrame) -> pl.Series:

@@ -50,6 +50,30 @@ def move_slots(old: Words, slots: Words) -> None:
 
 
 @kernel
+def enter_places(hashes: Words, start: int, slots: Words) -> None:
+    """Give each id a slot, with the upper half of its hash and its place plus one. The first is `start`."""
+    low, size, last = np.uint64(0xFFFFFFFF), np.uint64(len(slots)), len(hashes) - 1
+    for i in range(len(hashes)):
+        prefetch(slots, (hashes[min(i + AHEAD, last)] & low) * size >> np.uint64(32))
+        at = (hashes[i] & low) * size >> np.uint64(32)
+        while slots[at] != 0:
+            at = np.uint64(0) if at + np.uint64(1) == size else at + np.uint64(1)
+        slots[at] = (hashes[i] & ~low) | np.uint64(start + i + 1)
+
+
+@kernel
+def find_places(hashes: Words, slots: Words, places: Codes) -> None:
+    """For each hash, the place in the first slot that fits it, or -1."""
+    low, size, last = np.uint64(0xFFFFFFFF), np.uint64(len(slots)), len(hashes) - 1
+    for i in range(len(hashes)):
+        prefetch(slots, (hashes[min(i + AHEAD, last)] & low) * size >> np.uint64(32))
+        at = (hashes[i] & low) * size >> np.uint64(32)
+        while slots[at] != 0 and (slots[at] ^ hashes[i]) & ~low != 0:
+            at = np.uint64(0) if at + np.uint64(1) == size else at + np.uint64(1)
+        places[i] = np.int64(slots[at] & low) - 1
+
+
+@kernel
 def gather(values: NDArray[Any], rows: Codes, into: NDArray[Any]) -> None:
     """`into[:] = values[rows]`, twice as fast where the rows lie far apart."""
     last = len(rows) - 1

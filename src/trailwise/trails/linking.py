@@ -54,7 +54,7 @@ class Cuts:
     seed: int = 0
 
 
-def link(events: Events, cuts: Cuts) -> Observation:
+def link(events: Events, cuts: Cuts, *, is_share: bool = False) -> Observation:
     """The transitions between neighbouring events, by user and then in order of time."""
     from trailwise.trails.kernels import gather, link_events
 
@@ -89,13 +89,8 @@ def link(events: Events, cuts: Cuts) -> Observation:
     totals = run_blocks(link_block, weighted_blocks(ends, _BLOCK_EVENTS), "Ordering events")
     gaps, ties, tied_moves, moves, empty, unknown = map(sum, zip((0,) * 6, *totals, strict=True))
     moves += tied_moves * (cuts.ties == "break")
-    if cuts.ties is None and tied_moves > max(_MOST_TIES, _MOST_TIED_SHARE * moves):
-        raise InputError(
-            f"In {events.name}, {tied_moves:,} moves ({tied_moves / moves:.0%}) are between events with "
-            "equal times, so only the order of the rows says which came first, and a sorted export invents "
-            "that. Pass ties='file' to trust it, ties='break' to leave those moves out, or ties='shuffle' "
-            "for a random order."
-        )
+    if not is_share:
+        require_tie_choice(events.name, cuts, tied_moves, moves)
     left_out = {
         "empty state": empty,
         "unknown state": unknown,
@@ -109,10 +104,21 @@ def link(events: Events, cuts: Cuts) -> Observation:
         users=events.users,
         left_out=events.left_out | left_out,
         rows=len(rows) + sum(events.left_out.values()),
-        tied_moves=tied_moves / max(moves, 1) if times else None,
+        ties=(tied_moves, moves) if times else None,
         chain=chain,
         max_gap=cuts.max_gap,
     )
+
+
+def require_tie_choice(name: str, cuts: Cuts, tied_moves: int, moves: int) -> None:
+    """Refuse to let the order of the rows settle many ties, unless that was asked for."""
+    if cuts.ties is None and tied_moves > max(_MOST_TIES, _MOST_TIED_SHARE * moves):
+        raise InputError(
+            f"In {name}, {tied_moves:,} moves ({tied_moves / moves:.0%}) are between events with "
+            "equal times, so only the order of the rows says which came first, and a sorted export invents "
+            "that. Pass ties='file' to trust it, ties='break' to leave those moves out, or ties='shuffle' "
+            "for a random order."
+        )
 
 
 def in_order(group: Codes, groups: int, times: Times | None) -> Codes:

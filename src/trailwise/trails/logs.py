@@ -1,15 +1,16 @@
 """Origins whose rows are events or transitions. One pass reads the columns that have a role."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from trailwise.arrays import Codes
+from trailwise.engines.spark import is_spark_frame, session
 from trailwise.errors import InputError, LimitError, listing, require_choice
 from trailwise.tables import Table, TableLike
 from trailwise.tables.columns import matching
@@ -21,6 +22,9 @@ from trailwise.trails.linking import TIES, Cuts, Events, link
 from trailwise.trails.origin import EVENT, ROW, SOURCE, TARGET, USER, Observation, Origin
 from trailwise.trails.pipeline import ahead
 from trailwise.trails.states import UNKNOWN, StateOptions
+
+if TYPE_CHECKING:
+    from trailwise.trails.shares.dealt import Dealt
 
 MOST_TRANSITIONS = 2**53
 _GLANCE = 100_000
@@ -70,7 +74,26 @@ def event_origin(
         return replace(link(events, cuts), skipped=log.skipped)
 
     roles = {column: "source" if keyword == "state" else keyword for keyword, column in table.found.items()}
-    return of_events(table, observe, states.given, roles)
+    return _dealable(of_events(table, observe, states.given, roles), source, states, clock, cuts)
+
+
+def _dealable(
+    origin: Origin,
+    source: object,
+    states: StateOptions,
+    clock: Clock,
+    cuts: Cuts | None,
+    may_be_flows: bool = False,
+) -> Origin:
+    """The origin of a log that need not fit in memory. Without `cuts`, its rows are transitions."""
+    frame = source if is_spark_frame(source) else None
+
+    def deal(spark: Any) -> "Dealt | None":
+        from trailwise.trails.shares.dealt import dealt_log
+
+        return dealt_log(origin, frame, spark, states, clock, cuts, may_be_flows)
+
+    return replace(origin, deal=deal, spark=None if frame is None else session(frame))
 
 
 def require_cuts(cuts: Cuts, time: str | None) -> None:
@@ -123,35 +146,62 @@ def transition_origin(
     def observe() -> Observation:
         log = read_log(table, clock, placing.numbers)
         ends, found = placing.place(table, log)
-        empty = ends[0] == EMPTY
-        unknown = (ends[0] == UNKNOWN) | (ends[1] == UNKNOWN)
-        counts = _whole_counts(table, log, empty)
-        rows = np.flatnonzero(~empty & ~unknown & (counts > 0))
+        counts = whole_counts(table, log.counts, ends[0] == EMPTY)
         if may_be_flows:
-            _require_no_counts(table, ends, rows)
-        empty[log.skipped] = False
-        stored: dict[str, NDArray[Any]] = {SOURCE: ends[0], TARGET: ends[1], "count": counts}
-        if "user" in log.codes:
-            stored[USER] = log.codes["user"]
-        made = {name: pl.Series(values[rows]) for name, values in stored.items()}
-        made |= dict.fromkeys((ROW, EVENT), pl.Series(rows))
-        if log.times:
-            made["time"] = log.times.at(rows)
-        broken = {placing.empty: empty, placing.unknown: unknown}
-        left_out = log.left_out | {reason: int(counts[at].sum()) for reason, at in broken.items()}
-        total = len(counts) - len(log.skipped) + sum(log.left_out.values())
-        observed = Observation.of(pl.DataFrame(made), found, log.ids.get("user"), left_out, total)
-        return replace(observed, skipped=np.append(log.skipped, np.flatnonzero(empty)))
+            _require_no_counts(table, ends)
+        return observed_rows(log, ends, counts, found, (placing.empty, placing.unknown))
 
     has = ("source", "target", "count", *(keyword for keyword in ("user", "time") if keyword in table.found))
     roles = {column: keyword for keyword, column in table.found.items()}
-    return Origin(table.name, observe, has, states.given, table, roles, "count" in table.found, prefix="row")
+    origin = Origin(
+        table.name, observe, has, states.given, table, roles, "count" in table.found, prefix="row"
+    )
+    if ends is None and type(states) is StateOptions:
+        return _dealable(origin, source, states, clock, None, may_be_flows)
+    require_local(source, "from_transitions with a space")
+    return origin
+
+
+def observed_rows(
+    log: Log, ends: list[Codes], counts: NDArray[np.int64], states: pl.DataFrame, reasons: tuple[str, str]
+) -> Observation:
+    """The rows that are transitions. `reasons` are those for a state that is `EMPTY`, and `UNKNOWN`."""
+    empty = ends[0] == EMPTY
+    unknown = (ends[0] == UNKNOWN) | (ends[1] == UNKNOWN)
+    rows = np.flatnonzero(~empty & ~unknown & (counts > 0))
+    empty[log.skipped] = False
+    stored: dict[str, NDArray[Any]] = {SOURCE: ends[0], TARGET: ends[1], "count": counts}
+    if "user" in log.codes:
+        stored[USER] = log.codes["user"]
+    made = {name: pl.Series(values[rows]) for name, values in stored.items()}
+    made |= dict.fromkeys((ROW, EVENT), pl.Series(rows))
+    if log.times:
+        made["time"] = log.times.at(rows)
+    broken = zip(reasons, (empty, unknown), strict=True)
+    left_out = log.left_out | {reason: int(counts[at].sum()) for reason, at in broken}
+    total = len(counts) - len(log.skipped) + sum(log.left_out.values())
+    observed = Observation.of(pl.DataFrame(made), states, log.ids.get("user"), left_out, total)
+    return replace(observed, skipped=np.append(log.skipped, np.flatnonzero(empty)))
+
+
+def require_local(source: object, what: str) -> None:
+    """Refuse a Spark DataFrame where its rows would have to come to the driver."""
+    if is_spark_frame(source):
+        raise InputError(
+            f"{what} works on one machine, and takes no Spark DataFrame. Give each row the id of its state "
+            "with Spark, and use from_events. Or bring the rows to the driver, with .toArrow()."
+        )
 
 
 def open_log(source: TableLike, columns: Mapping[str, str | None], required: tuple[str, ...]) -> Table:
     """The table, with a column of its own for each keyword that names one or is required."""
     wanted = {key: column for key, column in columns.items() if column is not None or key in required}
-    table = Table(source, wanted)  # type: ignore[arg-type]
+    opened: Any = source
+    if is_spark_frame(source):
+        from trailwise.trails.shares.spark_frames import header
+
+        opened = header(source)
+    table = Table(opened, wanted)  # type: ignore[arg-type]
     keywords: dict[str, str] = {}
     for keyword, column in table.found.items():
         other = keywords.setdefault(column, keyword)
@@ -205,20 +255,34 @@ def read_log(
             return times.ticks[rows] == NO_TIME
         return pl.concat(counts).is_null().to_numpy()[rows]
 
+    skipped, left_out = skipped_rows(list(found), lacks, weights, needs_time=needs_time)
+    for each in codes.values():
+        each[skipped] = EMPTY
+    if any(left_out.values()):
+        # Users come in the order of their first rows that count, which is all that a share of a log knows.
+        for keyword in {"user", "trail"}.intersection(codes):
+            order = pl.Series(codes[keyword]).unique(maintain_order=True).replace(EMPTY, None).drop_nulls()
+            recode(codes[keyword], places(pl.int_range(len(ids[keyword]), dtype=pl.Int32, eager=True), order))
+            ids[keyword] = ids[keyword].gather(order)
+    return Log(codes, ids, times, weights, skipped, left_out, values)
+
+
+def skipped_rows(
+    keywords: list[str], lacks: Callable[..., Any], weights: pl.Series | None, *, needs_time: bool = True
+) -> tuple[NDArray[np.intp], dict[str, int]]:
+    """The rows that are no records, and what they cost. `lacks(keyword, rows)` says which cells are empty."""
     # A lone column's empty cell is an empty state. Otherwise, a row with nothing at all is a blank line.
-    first, *others = found
+    first, *others = keywords
     skipped = np.flatnonzero(lacks(first) if others else [])
     for keyword in others:
         skipped = skipped[lacks(keyword, skipped)]
     left_out = {}
     for keyword in ("user", "trail", "time"):
-        if keyword in found and (needs_time or keyword != "time"):
+        if keyword in keywords and (needs_time or keyword != "time"):
             rows = np.setdiff1d(np.flatnonzero(lacks(keyword)), skipped, assume_unique=True)
             left_out[f"no {keyword}"] = len(rows) if weights is None else int(weights.gather(rows).sum())
             skipped = np.append(skipped, rows)
-    for each in codes.values():
-        each[skipped] = EMPTY
-    return Log(codes, ids, times, weights, skipped, left_out, values)
+    return skipped, left_out
 
 
 def groups(log: Log, rows: int) -> tuple[pl.Series, Codes, Codes, pl.Series | None]:
@@ -233,27 +297,34 @@ def groups(log: Log, rows: int) -> tuple[pl.Series, Codes, Codes, pl.Series | No
     pairs = pl.Series(user.astype(np.int64) * len(names) + log.codes["trail"]).set(
         pl.Series(user == EMPTY), None
     )
-    distinct = pairs.drop_nulls().unique().sort()
+    distinct = pairs.drop_nulls().unique(maintain_order=True)
+    distinct = distinct.gather(np.argsort((distinct // len(names)).to_numpy(), kind="stable"))
     group_user = (distinct // len(names)).cast(pl.Int32).to_numpy()
     return users, places(pairs, distinct), group_user, names.gather(distinct % len(names))
 
 
-def _require_no_counts(table: Table, ends: list[Codes], rows: NDArray[np.intp]) -> None:
-    """Where no pair of states comes twice, a column of whole numbers is likely to be their counts."""
+def _require_no_counts(table: Table, ends: list[Codes]) -> None:
     others = [name for name in table.columns if name not in table.found.values()]
-    if not others or len(rows) < 2:
+    if not others or len(rows := np.flatnonzero((ends[0] >= 0) & (ends[1] >= 0))) < 2:
         return
-    for some in (rows[:_GLANCE], rows):
-        if pl.Series((ends[0][some].astype(np.int64) << 32) + ends[1][some]).n_unique() < len(some):
-            return
+    if not any(repeats_a_pair(ends[0][some], ends[1][some]) for some in (rows[:_GLANCE], rows)):
+        refuse_likely_counts(table, (table.stored([name]).to_series().gather(rows) for name in others), rows)
+
+
+def repeats_a_pair(sources: Codes, targets: Codes) -> bool:
+    """Whether some pair of states comes twice."""
+    return pl.Series((sources.astype(np.int64) << 32) + targets).n_unique() < len(sources)
+
+
+def refuse_likely_counts(table: Table, columns: Iterable[pl.Series], rows: NDArray[Any]) -> None:
+    """Where no pair of states comes twice, a column of whole numbers is likely to be their counts."""
     likely = []
-    for name in others:
-        values = table.stored([name]).to_series().gather(rows)
+    for values in columns:
         with suppress(InputError):
             numbers = table.numbers(values, pl.Series(rows), "count", whole=True).drop_nulls().to_numpy()
             are_whole = ((numbers >= 0) & (numbers == np.floor(numbers))).all()
             number_rows = len(numbers) > 2 and numbers[0] <= 1 and (np.diff(numbers) == 1).all()
-            likely += [name] if are_whole and (numbers > 1).any() and not number_rows else []
+            likely += [values.name] if are_whole and (numbers > 1).any() and not number_rows else []
     if likely:
         raise InputError(
             f"{table.name} has each pair of states once, and whole numbers in {listing(likely)}. If those "
@@ -261,10 +332,11 @@ def _require_no_counts(table: Table, ends: list[Codes], rows: NDArray[np.intp]) 
         )
 
 
-def _whole_counts(table: Table, log: Log, unused: NDArray[np.bool_]) -> NDArray[np.int64]:
-    if log.counts is None:
+def whole_counts(table: Table, given: pl.Series | None, unused: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """Each row's count, checked unless the row is `unused`."""
+    if given is None:
         return np.ones(len(unused), np.int64)
-    counts = log.counts.to_numpy()
+    counts = given.to_numpy()
     whole = np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts))
     if (bad := ~whole & ~unused).any():
         row = int(np.argmax(bad))

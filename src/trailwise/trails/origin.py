@@ -1,8 +1,9 @@
 """Where a plan starts: every observed transition, as numbers, self-transitions included."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,11 @@ from numpy.typing import NDArray
 from trailwise.engines.progress import stage
 from trailwise.tables import Table
 from trailwise.tables.columns import unused_name
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+    from trailwise.trails.shares.dealt import Dealt
 
 # The plan's own columns. A user's column cannot start with this character.
 SOURCE = "\0source"
@@ -24,8 +30,10 @@ ROW = "\0row"
 """The table's row whose other columns the transition carries."""
 EVENT = "\0event"
 """The source event's place in the input."""
-NUMBER = "\0number"
-"""The transition's place in the origin."""
+ARRIVAL = "\0arrival"
+"""In a dealt log, the row that puts a transition in order: its user's first, or without trails its own."""
+SPREAD = "\0spread"
+"""In a dealt log, a number for each user who is in several shares, and null for all others."""
 
 STANDARD = ("user", "trail", "step", "source", "target", "count", "time", "previous")
 
@@ -34,10 +42,15 @@ STANDARD = ("user", "trail", "step", "source", "target", "count", "time", "previ
 class Block:
     """Transitions that can be worked on apart from the others: all those of some users."""
 
-    start: int
-    """The number of the first."""
     size: int
     column: Callable[[str], pl.Series]
+
+
+class Seams(NamedTuple):
+    """Whether a slice of a busy user's events follows another, and ends with the first event of the next."""
+
+    before: bool = False
+    after: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,8 +64,8 @@ class Observation:
     left_out: Mapping[str, int]
     rows: int
     """How many events or rows the input has."""
-    tied_moves: float | None = None
-    """The share of the moves between states whose two events have equal times."""
+    ties: tuple[int, int] | None = None
+    """How many moves between states have equal times, and how many moves there are."""
     skipped: NDArray[np.intp] | None = None
     """The table's rows that are no records. A row of units or totals has no say in a column's type."""
     chain: object = None
@@ -63,6 +76,7 @@ class Observation:
     """Where gaps were found beforehand, for each row the last one of its trail, or a negative number."""
     last_step: int | None = None
     """In a wide table, the events from this place on are those of the last column."""
+    seams: Seams = field(default_factory=Seams)
 
     @classmethod
     def of(
@@ -74,7 +88,7 @@ class Observation:
         rows: int,
     ) -> "Observation":
         """From transitions that are all at hand."""
-        whole = Block(0, len(frame), frame.get_column)
+        whole = Block(len(frame), frame.get_column)
         return cls(whole, [whole], states, users, left_out, rows)
 
 
@@ -97,12 +111,32 @@ class Origin:
     """The columns that the states will have, if they were not given."""
     has_ends: bool = False
     """Whether the last two states are (start) and (end)."""
+    deal: "Callable[[SparkSession | None], Dealt | None] | None" = None
+    """Deals a log into shares: on a cluster, or else on disk if it is too large for memory."""
+    spark: "SparkSession | None" = None
     _attributes: dict[str, pl.Series] = field(default_factory=dict)
 
     @cached_property
     def observed(self) -> Observation:
         with stage(f"Reading {self.name}"):
             return self.observe()
+
+    @cached_property
+    def dealt(self) -> "Dealt | None":
+        """The shares of an input that is not held in memory."""
+        return self.deal(self.spark) if self.deal else None
+
+    def sent_to(self, spark: "SparkSession") -> "Origin":
+        """This input for Spark, where only the driver can read it. Its transitions are sent when needed."""
+        return replace(self, observe=lambda: self.observed, deal=None, spark=spark)
+
+    @property
+    def found_states(self) -> pl.DataFrame:
+        return (self.dealt or self.observed).states
+
+    @property
+    def rows(self) -> int:
+        return (self.dealt or self.observed).rows
 
     @cached_property
     def attributes(self) -> dict[str, str]:
@@ -117,6 +151,8 @@ class Origin:
 
     def equals(self, other: "Origin") -> bool:
         """Whether both give the very same transitions, as two copies of an input do."""
+        if self.dealt or other.dealt:
+            return False
         if (self.observed.whole.size, self.observed.rows) != (other.observed.whole.size, other.observed.rows):
             return False
         frames = []
@@ -147,8 +183,8 @@ class Origin:
     def _column(self, name: str, block: Block) -> pl.Series:
         if name in self.attributes:
             return self._attributes[self.attributes[name]].gather(block.column(ROW))
-        if name == NUMBER:
-            return pl.int_range(block.start, block.start + block.size, dtype=pl.UInt32, eager=True)
+        if name == "user" and self.observed.users is not None:
+            return self.observed.users.gather(block.column(USER))
         if name == "count" and not self.is_weighted:
             return pl.repeat(1, block.size, dtype=pl.Int64, eager=True)
         return block.column(name)

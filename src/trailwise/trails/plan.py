@@ -7,13 +7,15 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import polars as pl
 
 from trailwise.engines.threads import even_blocks, run_blocks
+from trailwise.errors import LimitError
 from trailwise.tables.faults import explained
-from trailwise.trails.origin import SOURCE, Origin
+from trailwise.trails.chains import Chain
+from trailwise.trails.origin import SOURCE, Observation, Origin
 
 Result = TypeVar("Result")
 LeftOut = dict[str, int]
@@ -36,8 +38,12 @@ class Column:
     needs: tuple[str, ...]
     make: Callable[[pl.DataFrame], pl.Series]
     sight: Sight = Sight.NONE
-    needs_all: bool = False
-    """Whether a value can depend on other users' transitions, so that no block of users can make it alone."""
+    needs_all: str = ""
+    """What it is called, if a value can depend on other users' transitions, so that no block can make it."""
+    by_user: bool = False
+    """Whether a value can depend on the other transitions of its user."""
+    prepare: Callable[[], None] | None = None
+    """Finds out what `make` must know of a whole dealt log. It stays on the driver."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,74 @@ class Keep:
 
     test: Column
     reason: str
+
+
+@dataclass(frozen=True)
+class Program:
+    """The steps that some wanted columns need. It knows no origin, so it can be sent to an executor."""
+
+    needs: frozenset[str]
+    steps: tuple[tuple[Define | Keep, frozenset[str]], ...]
+    """Each with the columns that are needed after it."""
+    is_weighted: bool
+    by_user: bool
+    needs_all: str
+    name: str
+
+    def apply(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, Counter[str]]:
+        """The wanted columns of a block that has those in `needs`, and how much was left out of it."""
+        left_out = Counter[str]()
+        with explained(f"The transitions of {self.name} cannot be worked out"):
+            for step, later in self.steps:
+                if isinstance(step, Keep):
+                    passed, before = step.test.make(frame), self._total(frame)
+                    frame = pl.DataFrame([frame[name] for name in later]).filter(passed)
+                    left_out[step.reason] += before - self._total(frame)
+                else:
+                    made = {name: column.make(frame) for name, column in step.columns.items()}
+                    frame = pl.DataFrame(
+                        {name: made[name] if name in made else frame[name] for name in later}
+                    )
+        return frame, left_out
+
+    def on_share(self, share: Observation) -> tuple[pl.DataFrame, Counter[str]]:
+        """`apply`, for a share of a dealt log."""
+        frame, own = self.apply(pl.DataFrame({name: share.whole.column(name) for name in self.needs}))
+        left_out = Counter(share.left_out)
+        left_out.update(own)
+        return frame, left_out
+
+    def _total(self, frame: pl.DataFrame) -> int:
+        return int(frame["count"].sum()) if self.is_weighted else len(frame)
+
+
+class OpenTrails(NamedTuple):
+    """The numbers of the trails that run into a slice of a busy user's events, and out of it, or 0."""
+
+    first: int = 0
+    last: int = 0
+
+    @classmethod
+    def of(cls, share: Observation) -> "OpenTrails":
+        if (
+            not any(share.seams)
+            or not isinstance(share.chain, Chain)
+            or len(linked := share.chain.linked) < 2
+        ):
+            return cls()
+        trails = int(linked[0]) + int((linked[1:] & ~linked[:-1]).sum())
+        return cls(int(share.seams.before and linked[0]), trails if share.seams.after and linked[-2] else 0)
+
+
+@dataclass(frozen=True)
+class Run(Generic[Result]):
+    """What a task gave for each block, and what there is to say about the input."""
+
+    results: list[Result]
+    left_out: LeftOut
+    ties: tuple[int, int] | None
+    open_trails: list[OpenTrails]
+    is_dealt: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,51 +151,72 @@ class Plan:
         return replace(self, steps=(*self.steps, Keep(test, reason)))
 
     def run(
-        self, wanted: Collection[str], task: Callable[[pl.DataFrame], Result]
-    ) -> tuple[list[Result], LeftOut]:
-        """A task's result for the wanted columns of each block of users, and how much was left out."""
-        needs, needs_all = self._needs(wanted)
+        self, wanted: Collection[str], task: Callable[[pl.DataFrame], Result], *, by_user: bool = False
+    ) -> Run[Result]:
+        """A task's result for the wanted columns of each block. Busy users span blocks, unless `by_user`."""
+        program = self.program(wanted, by_user=by_user)
+        if self.origin.dealt and not program.needs_all:
+            return self._run_shares(program, task)
         observed = self.origin.observed
-        self.origin.load(needs[0])
-        blocks = [observed.whole] if needs_all else observed.blocks
+        self.origin.load(program.needs)
+        blocks = [observed.whole] if program.needs_all else observed.blocks
 
         def run_block(at: int, _: int) -> tuple[Result, Counter[str]]:
-            frame, left_out = self.origin.frame(needs[0], blocks[at]), Counter[str]()
-            for step, later in zip(self.steps, needs[1:], strict=True):
-                if isinstance(step, Keep):
-                    passed, before = step.test.make(frame), self._total(frame)
-                    frame = pl.DataFrame([frame[name] for name in later]).filter(passed)
-                    left_out[step.reason] += before - self._total(frame)
-                elif made := {name: step.columns[name].make(frame) for name in later if name in step.columns}:
-                    frame = pl.DataFrame(
-                        {name: made[name] if name in made else frame[name] for name in later}
-                    )
+            frame, left_out = program.apply(self.origin.frame(program.needs, blocks[at]))
             return task(frame), left_out
 
         with explained(f"The transitions of {self.origin.name} cannot be worked out"):
             done = run_blocks(run_block, even_blocks(len(blocks), 1), "Working through the transitions")
-        left_out = Counter(observed.left_out)
-        for _, own in done:
-            left_out.update(own)
-        return [result for result, _ in done], dict(+left_out)
+        left_out = _summed([observed.left_out, *(own for _, own in done)])
+        return Run([result for result, _ in done], left_out, observed.ties, [OpenTrails()] * len(done), False)
 
-    def frame(self, wanted: Collection[str]) -> tuple[pl.DataFrame, LeftOut]:
-        """Those columns of all transitions, and how much was left out."""
-        frames, left_out = self.run(wanted, lambda frame: pl.DataFrame([frame[name] for name in wanted]))
-        return pl.concat(frames, how="vertical_relaxed"), left_out
+    def _run_shares(self, program: Program, task: Callable[[pl.DataFrame], Result]) -> Run[Result]:
+        dealt = self.origin.dealt
+        assert dealt is not None
 
-    def _needs(self, wanted: Collection[str]) -> tuple[list[set[str]], bool]:
-        """The columns needed before each step and at the end, and whether one needs all users at once."""
-        needs, used = [{SOURCE, *wanted, *(["count"] if self.origin.is_weighted else [])}], []
+        def run_share(share: Observation) -> tuple[Result, Counter[str], tuple[int, int] | None, OpenTrails]:
+            frame, left_out = program.on_share(share)
+            return task(frame), left_out, share.ties, OpenTrails.of(share)
+
+        done = dealt.run(program.needs, run_share, by_user=program.by_user)
+        ties = dealt.checked_ties([each[2] for each in done])
+        left_out = _summed([dealt.left_out, *(each[1] for each in done)])
+        return Run([each[0] for each in done], left_out, ties, [each[3] for each in done], True)
+
+    def program(self, wanted: Collection[str], *, by_user: bool = False) -> Program:
+        """The steps that those columns need, ready to run."""
+        needs = frozenset({SOURCE, *wanted, *(["count"] if self.origin.is_weighted else [])})
+        steps: list[tuple[Define | Keep, frozenset[str]]] = []
+        used: list[Column] = []
         for step in reversed(self.steps):
             if isinstance(step, Keep):
-                kept, made = needs[-1], [step.test]
+                kept, made = needs, [step.test]
+                steps.append((Keep(replace(step.test, prepare=None), step.reason), needs))
             else:
-                kept = needs[-1].difference(step.columns)
-                made = [step.columns[name] for name in needs[-1] - kept]
-            needs.append(kept.union(*(column.needs for column in made)))
+                columns = {name: step.columns[name] for name in sorted(needs.intersection(step.columns))}
+                kept, made = needs.difference(columns), list(columns.values())
+                if columns:
+                    steps.append((Define({k: replace(v, prepare=None) for k, v in columns.items()}), needs))
+            needs = kept.union(*(column.needs for column in made))
             used += made
-        return needs[::-1], any(column.needs_all for column in used)
+        needs_all = next((column.needs_all for column in used if column.needs_all), "")
+        if needs_all and self.origin.dealt and (why := self.origin.dealt.why_not_held()):
+            raise LimitError(
+                f"{needs_all} looks across the transitions of all users, {why}. For an aggregate of each "
+                "user's, use with_user_columns. Work out any other in the table, or on "
+                "trails.sample(1_000_000)."
+            )
+        for column in reversed(used):
+            if column.prepare:
+                column.prepare()
+        by_user = by_user or any(column.by_user for column in used)
+        return Program(
+            needs, tuple(steps[::-1]), self.origin.is_weighted, by_user, needs_all, self.origin.name
+        )
 
-    def _total(self, frame: pl.DataFrame) -> int:
-        return int(frame["count"].sum()) if self.origin.is_weighted else len(frame)
+
+def _summed(counts: list[Mapping[str, int]]) -> LeftOut:
+    left_out = Counter[str]()
+    for each in counts:
+        left_out.update(each)
+    return dict(+left_out)

@@ -1,4 +1,4 @@
-"""How some trails were made from the first ones of their input, so that it can be done again with ends."""
+"""How some trails were made from the first ones of their input, so that it can be done again from others."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -13,9 +13,11 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 class Recipe(Generic[Made]):
     first: Made
     steps: tuple[Callable[[Made], Made], ...] = ()
+    ends: tuple[Any, Any] | None = None
+    """The arguments of `with_ends`, which comes before the steps."""
 
     def then(self, step: Callable[[Made], Made]) -> "Recipe[Made]":
-        return Recipe(self.first, (*self.steps, step))
+        return replace(self, steps=(*self.steps, step))
 
     def applied_to(self, trails: Made) -> Made:
         for step in self.steps:

@@ -1,9 +1,9 @@
 """The columns that every plan starts with, and those that follow the states."""
 
-import threading
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import polars as pl
 
@@ -12,8 +12,8 @@ from trailwise.tables.expressions import evaluate, shown
 from trailwise.tables.ids import id_text, natural_order
 from trailwise.trails.coding import EMPTY, places
 from trailwise.trails.ends import with_two_more
-from trailwise.trails.origin import NUMBER, SOURCE, STANDARD, TARGET, TRAIL, USER, Origin
-from trailwise.trails.plan import Column, Plan, Sight
+from trailwise.trails.origin import SOURCE, STANDARD, TARGET, TRAIL, Origin
+from trailwise.trails.plan import Column, Define, Plan, Sight
 
 CALENDAR: dict[str, Callable[[pl.Series], pl.Series]] = {
     "hour": lambda time: time.dt.hour().cast(pl.Int64),
@@ -37,7 +37,11 @@ class StateSet:
 
     @property
     def states(self) -> pl.DataFrame:
-        return self.origin.observed.states if self.given is None else self.given
+        return self.origin.found_states if self.given is None else self.given
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An executor gets the states, and not the input that they were found in."""
+        return StateSet, (None, self.states, self.recoded)
 
 
 def first_plan(state_set: StateSet, self_transitions: bool) -> Plan:
@@ -52,9 +56,7 @@ def first_plan(state_set: StateSet, self_transitions: bool) -> Plan:
     if "duration" in origin.has:
         sights.setdefault("duration", Sight.AHEAD)
     plan = Plan(origin, sights, (*own, *origin.attributes))
-    columns = {}
-    if "user" in own:
-        columns["user"] = Column((USER,), lambda frame: user_ids(origin).gather(frame[USER]))
+    columns: dict[str, Column] = {}
     if "time" in own:
         columns |= {
             name: Column(("time",), partial(_calendar, name)) for name in CALENDAR if name not in sights
@@ -65,12 +67,6 @@ def first_plan(state_set: StateSet, self_transitions: bool) -> Plan:
     return plan.define(
         {name: Column((role,), partial(_copy, role), plan.sights[role]) for name, role in aliases.items()}
     )
-
-
-def user_ids(origin: Origin) -> pl.Series:
-    """The users of an origin that has some."""
-    assert origin.observed.users is not None
-    return origin.observed.users
 
 
 def without_stays(plan: Plan) -> Plan:
@@ -127,32 +123,43 @@ def _in_state_set(plan: Plan, state_set: StateSet, self_transitions: bool) -> Pl
             if f"{role}_{name}" not in plan.shown:
                 columns[f"{role}_{name}"] = Column((end,), partial(of_state, name, end), sight)
     if "step" in plan.origin.has:
-        history, lock = cache(partial(_history, state_set, self_transitions)), threading.Lock()
-
-        def looked_up(name: str, frame: pl.DataFrame) -> pl.Series:
-            with lock:
-                values = history()[name]
-            values = values.gather(frame[NUMBER])
-            return values.cast(pl.Int64) if name == "step" else state_set.states.to_series().gather(values)
-
-        columns["step"] = Column((NUMBER,), partial(looked_up, "step"))
-        columns["previous"] = Column((NUMBER,), partial(looked_up, "previous"), Sight.PAST)
+        # These two are worked out before any step, so that no filter changes them.
+        step, previous = (f"\0{name} {len(plan.steps)}" for name in ("step", "previous"))
+        early = {
+            name: Column(
+                (SOURCE, TARGET, TRAIL), partial(make, state_set.recoded, self_transitions), by_user=True
+            )
+            for name, make in ((step, _steps), (previous, _previous))
+        }
+        plan = replace(plan, steps=(Define(early), *plan.steps))
+        columns["step"] = Column((step,), lambda frame: frame[step].cast(pl.Int64))
+        columns["previous"] = Column((previous,), partial(of_state, names[0], previous), Sight.PAST)
     return (plan if self_transitions else without_stays(plan)).define(columns)
 
 
-def _history(state_set: StateSet, self_transitions: bool) -> pl.DataFrame:
-    """`step` and `previous` for each of the origin's transitions, so that no filter changes them."""
-    source, target, trail = state_set.origin.frame([SOURCE, TARGET, TRAIL])
-    if state_set.recoded is not None:
-        source, target = state_set.recoded.gather(source), state_set.recoded.gather(target)
+def _history(
+    recoded: pl.Series | None, self_transitions: bool, frame: pl.DataFrame
+) -> tuple[pl.Series, pl.Series]:
+    """Each transition's step, and its source if it is one that counts."""
+    source, target, trail = frame[SOURCE], frame[TARGET], frame[TRAIL]
+    if recoded is not None:
+        source, target = recoded.gather(source), recoded.gather(target)
     opens = trail.ne_missing(trail.shift()) | source.shift().is_null()
     kept = (source.is_not_null() & target.is_not_null() & ((source != target) | self_transitions)).fill_null(
         False
     )
     so_far = kept.cum_sum()
     step = so_far - ((so_far - kept.cast(pl.UInt32)) * opens.cast(pl.UInt32)).cum_max()
-    previous = source.set(~kept, None).forward_fill().shift().set(step <= 1, None)
-    return pl.DataFrame({"step": step, "previous": previous})
+    return step, source.set(~kept, None)
+
+
+def _steps(recoded: pl.Series | None, self_transitions: bool, frame: pl.DataFrame) -> pl.Series:
+    return _history(recoded, self_transitions, frame)[0]
+
+
+def _previous(recoded: pl.Series | None, self_transitions: bool, frame: pl.DataFrame) -> pl.Series:
+    step, source = _history(recoded, self_transitions, frame)
+    return source.forward_fill().shift().set(step <= 1, None)
 
 
 def _calendar(name: str, frame: pl.DataFrame) -> pl.Series:

@@ -78,6 +78,11 @@ class StateOptions:
             recode(codes, new)
         return states
 
+    @property
+    def needs_known_ids(self) -> bool:
+        """Whether `place` must be shown the log's ids that are states, and not just those that are none."""
+        return self.given is None or self._rival in self.given.columns[1:]
+
     def _require_clear_ids(self, states: pl.DataFrame, seen: pl.Series) -> None:
         rival = states[str(self._rival)]
         if rival.dtype.is_nested():

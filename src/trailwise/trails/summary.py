@@ -24,6 +24,7 @@ _PHRASES = {
     "tie": ("transition", "between equal times"),
     "self-transition": ("self-transition", ""),
     "cut off": ("trail end", "too close to the log's end to be a drop-out"),
+    "sample": ("transition", "not in the sample"),
     "split": ("transition", "in the other half of a split"),
 }
 

@@ -1,6 +1,6 @@
 """The class that users hold."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
@@ -11,21 +11,25 @@ import numpy as np
 import polars as pl
 
 from trailwise.engines.progress import stage
-from trailwise.errors import InputError, TrailwiseError
+from trailwise.engines.spark import session
+from trailwise.errors import InputError, TrailwiseError, require_whole
 from trailwise.tables import TableLike
 from trailwise.tables.expressions import shown
 from trailwise.tables.faults import explained
 from trailwise.tables.times import Clock
-from trailwise.trails import derived
-from trailwise.trails.counting import count_transitions, indexed, require_some
+from trailwise.trails import derived, spark_results
+from trailwise.trails.collecting import collected, indexed
+from trailwise.trails.counting import count_transitions
 from trailwise.trails.ends import ended
 from trailwise.trails.joining import joined
 from trailwise.trails.linking import Cuts
 from trailwise.trails.logs import event_origin, transition_origin
 from trailwise.trails.matrices import matrix_origin
-from trailwise.trails.origin import EVENT, Origin
+from trailwise.trails.origin import Origin
+from trailwise.trails.overlap import common_users, share_an_event
 from trailwise.trails.plan import Plan
 from trailwise.trails.recipe import Recipe, recorded
+from trailwise.trails.sampling import sampled
 from trailwise.trails.sequences import sequence_origin, wide_origin
 from trailwise.trails.splitting import halves
 from trailwise.trails.standard import StateSet, coarsened, first_plan, without_stays
@@ -34,6 +38,9 @@ from trailwise.trails.summary import Summary
 from trailwise.units import seconds
 
 if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql.types import StructType
+
     from trailwise import geo
 
 
@@ -61,7 +68,7 @@ class Trails:
     @classmethod
     def from_events(
         cls,
-        table: TableLike,
+        table: "TableLike | DataFrame",
         user: str | None = "user_id",
         state: str = "event",
         time: str | None = "timestamp",
@@ -136,7 +143,7 @@ class Trails:
     @classmethod
     def from_transitions(
         cls,
-        table: TableLike,
+        table: "TableLike | DataFrame",
         source: str | Sequence[str] = "source",
         target: str | Sequence[str] = "target",
         count: str | None = None,
@@ -234,23 +241,90 @@ class Trails:
     @property
     def transitions(self) -> pl.DataFrame:
         """One row for each transition, or for `count` equal ones. Events come by user, and then by time."""
-        frame, left_out = self._plan.frame(self._plan.shown)
-        require_some(self._plan, self._plan.origin.observed.whole.size, left_out)
-        return frame
+        return collected(self._plan, self._plan.shown)
 
     @property
     def summary(self) -> Summary:
         """The size of these trails, and what was left out."""
-        return self._counted[1]
+        return self._summary_on_spark if self._is_on_executors else self._counted[1]
 
     def counts(self) -> Any:
         """How often each state followed each: a SciPy CSR array with sources as rows, yours to change."""
+        if self._is_on_executors:
+            return spark_results.counts(self._plan, self.summary)
         return self._counted[0].copy()
 
     @cached_property
     def _counted(self) -> tuple[Any, Summary]:
         with stage("Counting transitions"):
-            return count_transitions(self._plan, self._state_set)
+            return count_transitions(self._plan, len(self._state_set.states))
+
+    @cached_property
+    def _summary_on_spark(self) -> Summary:
+        return spark_results.summary(self._plan, len(self._state_set.states))
+
+    @property
+    def spark(self) -> "SparkSession | None":
+        """The Spark session that these trails are on, if any."""
+        return self._plan.origin.spark
+
+    @property
+    def is_on_spark(self) -> bool:
+        """Whether these trails came from a Spark DataFrame, or from `on_spark`."""
+        return self.spark is not None
+
+    @property
+    def _is_on_executors(self) -> bool:
+        return self.is_on_spark and self._plan.origin.dealt is not None
+
+    def on_spark(self, spark: "SparkSession | None" = None) -> "Trails":
+        """These trails on that session, the active one, or a new one. Its executors read Parquet and CSV."""
+        if self.is_on_spark:
+            return self
+        spark, recipe = spark or session(), self._recipe or Recipe(self)
+        origin = recipe.first._plan.origin
+        if not origin.deal or not origin.table or not origin.table.is_in_files:
+            return replace(self, _plan=replace(self._plan, origin=self._plan.origin.sent_to(spark)))
+        if spark not in (moved := recipe.first._on_sessions):
+            moved[spark] = self._of(replace(origin, spark=spark), recipe.first.self_transitions)
+        return self._remade(moved[spark])
+
+    @cached_property
+    def _on_sessions(self) -> dict["SparkSession", "Trails"]:
+        return {}
+
+    def _remade(self, first: "Trails") -> "Trails":
+        """These trails, by the same steps from other first ones."""
+        recipe = self._recipe or Recipe(self)
+        return recipe.applied_to(first if recipe.ends is None else first.with_ends(*recipe.ends))
+
+    def tally_on_spark(self, columns: Mapping[str, str | pl.Expr]) -> "DataFrame":
+        """What `tally` gives, unsorted, as a Spark DataFrame. None of it comes to the driver."""
+        trails = self.on_spark()
+        trails.summary  # noqa: B018 - A fault of the input is raised now, and not by some later job.
+        return spark_results.tally(trails._plan, columns)
+
+    def map_on_spark(
+        self,
+        columns: Mapping[str, str | pl.Expr],
+        task: Callable[[pl.DataFrame], pl.DataFrame],
+        schema: "StructType | str",
+        *,
+        whole_users: bool = False,
+    ) -> "DataFrame":
+        """`task(block)` on the executors, for blocks of `collect(columns)`. A busy user may span blocks."""
+        trails = self.on_spark()
+        trails.summary  # noqa: B018
+        return spark_results.mapped(trails._plan, columns, task, schema, by_user=whole_users)
+
+    def sample(self, most: int, seed: int = 0) -> "Trails":
+        """Users drawn at random, with at most so many transitions in all, in memory. The states stay.
+
+        Where there are no users, or each has too many transitions, rows are drawn.
+        """
+        most = require_whole("most", most, 1)
+        plan = sampled(self._plan, self._state_set, self.summary.transitions, most, seed)
+        return Trails(plan, StateSet(plan.origin, self._state_set.states), self.self_transitions)
 
     @recorded
     def filter(self, condition: str | pl.Expr) -> "Trails":
@@ -314,7 +388,12 @@ class Trails:
         """
         recipe = self._recipe or Recipe(self)
         first = self._of(ended(recipe.first._plan.origin, timeout, until), recipe.first.self_transitions)
-        return recipe.applied_to(replace(first, _recipe=Recipe(recipe.first)))
+        return self._beside(
+            recipe.applied_to(replace(first, _recipe=Recipe(recipe.first, ends=(timeout, until))))
+        )
+
+    def _beside(self, other: "Trails") -> "Trails":
+        return other if self.spark is None else other.on_spark(self.spark)
 
     @property
     def has_ends(self) -> bool:
@@ -327,8 +406,11 @@ class Trails:
 
     @cached_property
     def _without_ends(self) -> "Trails":
-        assert self._recipe is not None
-        return self._recipe.applied_to(self._recipe.first)
+        if self._recipe is None or self._recipe.ends is None:
+            raise InputError(
+                "A sample keeps the ends that it was drawn with. Draw one from trails without them."
+            )
+        return self._beside(self._recipe.applied_to(self._recipe.first))
 
     def moves(self) -> "Trails":
         """These trails without their self-transitions. The others keep their `step` and `previous`."""
@@ -346,11 +428,23 @@ class Trails:
         """
         if self is other:
             return True
-        if self._has_input_of(other):
-            events, others = (trails._plan.frame([EVENT])[0][EVENT].to_numpy() for trails in (self, other))
-            return bool(np.isin(events, others).any())
-        same_states = self.states.to_series(0).equals(other.states.to_series(0))
-        return same_states and not (self.counts() != other.counts()).nnz
+        if self._is_on_executors != other._is_on_executors:
+            spark = self.spark if self._is_on_executors else other.spark
+            mine, theirs = self.on_spark(spark), other.on_spark(spark)
+            if mine._is_on_executors and theirs._is_on_executors:
+                return mine.overlaps(theirs)
+        elif self._has_input_of(other):
+            return share_an_event(self._plan, other._plan)
+        if not self._state_set.states.to_series(0).equals(other._state_set.states.to_series(0)):
+            return False
+        if (self.summary.transitions, self.summary.cells) != (other.summary.transitions, other.summary.cells):
+            return False
+        if self._is_on_executors or other._is_on_executors:
+            spark = self.spark if self._is_on_executors else other.spark
+            return spark_results.are_equal(
+                *(each.on_spark(spark).tally_on_spark({}) for each in (self, other))
+            )
+        return not (self._counted[0] != other._counted[0]).nnz
 
     def shared_users(self, other: "Trails") -> int:
         """How many users are in both. Users whose ids are just their places match within one input only."""
@@ -359,13 +453,14 @@ class Trails:
         are_named = all("user" in origin.roles.values() for origin in origins)
         if not (have_users and (are_named or self._has_input_of(other))):
             return 0
-        mine, theirs = (trails.collect({"user": "user"})["user"].unique() for trails in (self, other))
-        return int(mine.is_in(theirs.implode()).sum())
+        if spark := self.spark or other.spark:
+            return common_users(self.on_spark(spark)._plan, other.on_spark(spark)._plan)
+        return common_users(self._plan, other._plan)
 
     def _has_input_of(self, other: "Trails") -> bool:
         mine, theirs = ((each._recipe.first if each._recipe else each)._plan.origin for each in (self, other))
         is_same_table = mine.table and theirs.table and mine.table.is_same(theirs.table)
-        return bool(mine is theirs or is_same_table or mine.equals(theirs))
+        return bool(mine.observe is theirs.observe or is_same_table or mine.equals(theirs))
 
     def expression(self, text_or_expr: str | pl.Expr, *, owner: str) -> pl.Expr:
         """A checked condition or value over the transitions' columns. `owner` says what it is for."""
@@ -381,6 +476,8 @@ class Trails:
 
     def tally(self, columns: Mapping[str, str | pl.Expr]) -> pl.DataFrame:
         """What `collect` gives, with equal rows summed, and sorted. It works a block of users at a time."""
+        if self._is_on_executors:
+            return spark_results.collected_tally(self.tally_on_spark(columns))
         return indexed(self._plan, columns, summed=True)
 
     def _with_users(self, method: str) -> Plan:

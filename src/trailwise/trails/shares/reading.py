@@ -1,0 +1,251 @@
+"""From a chunk of a log to the rows that are dealt, and from a share of those to its transitions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from trailwise.arrays import Codes
+from trailwise.errors import InputError
+from trailwise.tables import Table
+from trailwise.tables.ids import MARKERS, id_text
+from trailwise.tables.times import Clock, Times
+from trailwise.tables.values import without_placeholders
+from trailwise.tables.witnesses import witnessed_times, witnessed_values
+from trailwise.trails.chains import Chain
+from trailwise.trails.coding import EMPTY, Coder, Index, hashed, places
+from trailwise.trails.linking import Cuts, Events, link
+from trailwise.trails.logs import Log, groups, observed_rows, skipped_rows, whole_counts
+from trailwise.trails.origin import ARRIVAL, EVENT, ROW, SPREAD, USER, Block, Observation, Seams
+from trailwise.trails.states import UNKNOWN
+
+# A dealt row has its ids, states and count under their keywords, and these.
+TICKS = "ticks"
+LATER = "later"
+"""For a time in an hour that a clock change repeats, the later instant."""
+ATTRIBUTE = "attribute "
+
+_NEEDS_ORDER = (
+    "only the order of the rows says which came first, and a Spark DataFrame has none after a join, a "
+    "grouping or distinct. Sort it by a column that tells, as in frame.orderBy('event_id')"
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a log's chunks are read. Without `cuts`, its rows are transitions."""
+
+    table: Table
+    clock: Clock
+    cuts: Cuts | None
+    others: Sequence[str] = ()
+    """The columns that might be counts."""
+    witnesses: Sequence[pl.DataFrame] = ()
+    text_ids: frozenset[str] = frozenset()
+
+    @property
+    def ends(self) -> tuple[str, ...]:
+        """The keywords of the columns of states."""
+        return ("state",) if self.cuts else ("source", "target")
+
+    @property
+    def owners(self) -> list[str]:
+        """The keywords of the other ids."""
+        return [keyword for keyword in ("user", "trail") if keyword in self.table.found]
+
+    def ids(self, chunk: pl.DataFrame, keyword: str) -> pl.Series:
+        """A column of ids, null where one is empty. Whole numbers are not spelled out without need."""
+        values = chunk[self.table.found[keyword]]
+        if values.dtype.is_integer() and keyword not in self.text_ids:
+            return values
+        ids = id_text(values)
+        return ids.set(ids.is_in(MARKERS).fill_null(False), None) if keyword in self.owners else ids
+
+    def records(self, chunk: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int], NDArray[np.int64] | None]:
+        """The rows that have a user and a time, what the others cost, and the counts."""
+        found, weights = self.table.found, None
+        if "count" in found:
+            weights = self.table.numbers(chunk[found["count"]], chunk[ROW], "count", whole=True)
+
+        @cache
+        def empty(keyword: str) -> NDArray[np.bool_]:
+            values = chunk[found[keyword]]
+            if keyword == "count" and weights is not None:
+                values = weights
+            elif keyword != "time":
+                values = self.ids(chunk, keyword)
+            elif values.dtype in (pl.String, pl.Categorical, pl.Enum):
+                values = without_placeholders(values.cast(pl.String))
+            elif values.dtype.is_float():
+                values = values.fill_nan(None)
+            return values.is_null().to_numpy() if values.null_count() else np.zeros(len(values), np.bool_)
+
+        def lacks(keyword: str, rows: Any = slice(None)) -> Any:
+            return empty(keyword)[rows] if isinstance(rows, slice) or len(rows) else np.zeros(0, np.bool_)
+
+        skipped, left_out = skipped_rows(list(found), lacks, weights)
+        kept = np.ones(len(chunk), np.bool_)
+        kept[skipped] = False
+        counts = None
+        if weights is not None:
+            unused = ~kept | empty("source") | empty("target")
+            counts = whole_counts(self.table.excerpt(chunk[ROW]), weights, unused)[kept]
+        return chunk.filter(kept) if len(skipped) else chunk, left_out, counts
+
+    def times(self, chunk: pl.DataFrame) -> Times:
+        """The times of a chunk, read as those of the whole log are."""
+        return witnessed_times(
+            self.table, self.clock, self.witnesses, chunk.select(self.table.found["time"], ROW)
+        )
+
+    def coded(self, chunk: pl.DataFrame, states: Index, attributes: Sequence[str] = ()) -> pl.DataFrame:
+        """A chunk's records, as they are dealt."""
+        if "time" in self.table.found:
+            times = self.times(chunk)
+            later = pl.Series(dtype=pl.Int64).clear(len(chunk))
+            if times.repeated:
+                later = later.scatter(list(times.repeated), list(times.repeated.values()))
+            chunk = chunk.with_columns(pl.Series(f"\0{TICKS}", times.ticks), later.alias(f"\0{LATER}"))
+        rows, _, counts = self.records(chunk)
+        made = {ROW: rows[ROW]} | {ATTRIBUTE + name: rows[name] for name in attributes}
+        for keyword in self.owners:
+            made[keyword] = self.ids(rows, keyword).cast(pl.String if keyword in self.text_ids else pl.Int64)
+        if self.cuts and not self.owners:
+            made["user"] = pl.zeros(len(rows), pl.Int64, eager=True)
+        if "time" in self.table.found:
+            made[TICKS] = rows[f"\0{TICKS}"]
+            if self.clock.zone != "UTC":
+                made[LATER] = rows[f"\0{LATER}"]
+        if counts is not None:
+            made["count"] = pl.Series(counts)
+        ends = [_state_codes(rows[self.table.found[end]], states) for end in self.ends]
+        ends[0][ends[-1] == EMPTY] = EMPTY
+        ends[-1][ends[0] == EMPTY] = EMPTY
+        return pl.DataFrame(
+            made | {end: pl.Series(codes) for end, codes in zip(self.ends, ends, strict=True)}
+        )
+
+
+def _state_codes(values: pl.Series, states: Index) -> Codes:
+    def placed(ids: pl.Series) -> Codes:
+        codes = states.find(ids)
+        codes[(codes == EMPTY) & ids.is_not_null().to_numpy()] = UNKNOWN
+        return codes
+
+    if values.head(1 << 16).n_unique() > 1 << 15:
+        return placed(id_text(values))
+    codes, ids = _coded(values)
+    return np.append(placed(ids), np.int32(EMPTY))[codes]
+
+
+def _coded(values: pl.Series) -> tuple[Codes, pl.Series]:
+    coder = Coder(len(values))
+    coder.add(hashed(values))
+    return coder.finish()
+
+
+@dataclass(frozen=True)
+class Linking:
+    """How a share becomes transitions."""
+
+    table: Table
+    cuts: Cuts | None
+    states: int
+    times: Times | None
+    """Without any ticks."""
+    is_ordered: bool
+    spread: pl.Series
+    """The ids of the users who are in several shares."""
+    attributes: Mapping[str, pl.Series] = field(default_factory=dict)
+    """For each name, the witnesses of its column, named as that is in a share."""
+    halos: Mapping[int, pl.DataFrame] = field(default_factory=dict)
+    """For a slice of a busy user's events, the first event of the next."""
+    followers: frozenset[int] = frozenset()
+    """The slices that follow another."""
+    finish: Callable[[Observation], Observation] | None = None
+
+    def share(self, number: int, rows: pl.DataFrame) -> Observation:
+        """The transitions of a share. Its one block has every column that an origin has."""
+        seams = Seams(number in self.followers, number in self.halos)
+        if seams.after:
+            rows = pl.concat([rows, self.halos[number]], how="vertical_relaxed", rechunk=True)
+        observed, users = self.observed(rows)
+        observed = replace(observed, seams=seams)
+        if seams.after and (
+            reason := {EMPTY: "empty state", UNKNOWN: "unknown state"}.get(rows["state"][-1])
+        ):
+            observed = replace(
+                observed, left_out={**observed.left_out, reason: observed.left_out[reason] - 1}
+            )
+        observed = self.finish(observed) if self.finish else observed
+        ids, size, own = observed.users, observed.whole.size, cache(observed.whole.column)
+
+        def column(name: str) -> pl.Series:
+            if (witnesses := self.attributes.get(name)) is not None:
+                return witnessed_values(self.table, witnesses, rows[witnesses.name].gather(own(ROW)))
+            if name == "count" and "count" not in rows:
+                return pl.repeat(1, size, dtype=pl.Int64, eager=True)
+            if name == EVENT or (name == ARRIVAL and not self.cuts):
+                return rows[ROW].gather(own(ROW))
+            if ids is None or name not in ("user", SPREAD, ARRIVAL):
+                return own(name)
+            if name == SPREAD and self.spread.is_empty():
+                return pl.Series(dtype=pl.Int32).clear(size)
+            if name == SPREAD:
+                return pl.Series(places(ids, self.spread)).replace(EMPTY, None).gather(own(USER))
+            return (ids if name == "user" else rows[ROW].gather(pl.Series(users).arg_unique())).gather(
+                own(USER)
+            )
+
+        whole = Block(size, column)
+        return replace(observed, whole=whole, blocks=[whole])
+
+    def observed(self, rows: pl.DataFrame) -> tuple[Observation, Codes | None]:
+        """What the code for a log in memory makes of those rows, and each row's user."""
+        coded = {keyword: _coded(rows[keyword]) for keyword in ("user", "trail") if keyword in rows}
+        codes, ids = ({keyword: each[at] for keyword, each in coded.items()} for at in (0, 1))
+        log = Log(codes, ids, self._times(rows), None, np.empty(0, np.intp), {}, {})  # type: ignore[arg-type]
+        # A share must know how many states there are, and nothing else of them.
+        states, users = pl.DataFrame(height=self.states), log.codes.get("user", log.codes.get("trail"))
+        if self.cuts is None:
+            counts = rows["count"].to_numpy() if "count" in rows else np.ones(len(rows), np.int64)
+            ends = [rows[end].to_numpy() for end in ("source", "target")]
+            return observed_rows(log, ends, counts, states, ("empty state", "unknown state")), users
+        names, group, group_user, group_name = groups(log, len(rows))
+        state = rows["state"].to_numpy(writable=True)
+        events = Events(
+            self.table.name, states, names, state, group, group_user, {}, group_name, times=log.times
+        )
+        observed = link(events, self.cuts, is_share=True)
+        if not self.is_ordered:
+            self._require_no_order(events, observed)
+        return observed, users
+
+    def _times(self, rows: pl.DataFrame) -> Times | None:
+        if self.times is None:
+            return None
+        repeated = {}
+        if LATER in rows:
+            repeated = dict(zip(rows[LATER].is_not_null().arg_true(), rows[LATER].drop_nulls(), strict=True))
+        return replace(self.times, ticks=rows[TICKS].to_numpy(writable=True), repeated=repeated)
+
+    def _require_no_order(self, events: Events, observed: Observation) -> None:
+        chain, times, name = observed.chain, events.times, self.table.name
+        if times is None:
+            raise InputError(f"Without times, {_NEEDS_ORDER}, or name the times with time=.")
+        if times.repeated:
+            raise InputError(f"{name} has times in the hour that a clock change repeats, so {_NEEDS_ORDER}.")
+        assert isinstance(chain, Chain)
+        group = events.group[chain.rows]
+        tied = (np.diff(times.ticks[chain.rows]) == 0) & (np.diff(group) == 0) & (np.diff(chain.states) != 0)
+        if self.cuts and self.cuts.ties != "shuffle" and tied.any():
+            at = int(np.argmax(tied))
+            raise InputError(
+                f"In {name}, the user {events.users[int(events.group_user[group[at]])]!r:.100} is in two "
+                f"states at {times.at(chain.rows[at : at + 1])[0]}. Then {_NEEDS_ORDER}, or pass "
+                "ties='shuffle'."
+            )

@@ -1,0 +1,1 @@
+"""Who may do what: users, tokens, feeds and their members, and what users save."""

@@ -10,6 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from trailwise.beliefs.parameters import Parameter, Tunable
+from trailwise.engines.spark import is_spark_frame
 from trailwise.errors import BeliefError
 from trailwise.tables import TableFile
 from trailwise.units import is_number
@@ -32,6 +33,8 @@ def shown(value: Any) -> str:
         return f"read({', '.join([shown(value.path), *told])})"
     if isinstance(value, pl.Expr):
         return f"<{' '.join(str(value).split())}>"
+    if is_spark_frame(value):
+        return "<Spark DataFrame>"
     if isinstance(getattr(value, "shape", None), tuple):
         return f"<{' x '.join(f'{size:,}' for size in value.shape)} {type(value).__name__}>"
     name = getattr(value, "__name__", None)

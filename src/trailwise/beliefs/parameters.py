@@ -228,15 +228,15 @@ def nested(holder: Tunable) -> Iterator[Tunable]:
                 yield from nested(each)
 
 
-def substituted(holder: Held, other: Callable[[Any], Any]) -> Held:
+def substituted(holder: Any, other: Callable[[Tunable], Any]) -> Any:
     """A copy with `other(part)` in place of each outermost tunable for which that is not None."""
     if type(holder) is tuple:
         parts = tuple(substituted(each, other) for each in holder)
-        return holder if all(map(is_, parts, holder)) else parts  # type: ignore[return-value]
+        return holder if all(map(is_, parts, holder)) else parts
     if not isinstance(holder, Tunable):
         return holder
     if (given := other(holder)) is not None:
-        return given  # type: ignore[no-any-return]
+        return given
     old = _arguments(holder)
     new = {name: substituted(value, other) for name, value in old.items()}
     return holder if all(map(is_, new.values(), old.values())) else replace(holder, **new)  # type: ignore[type-var]

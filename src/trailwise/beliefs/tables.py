@@ -40,7 +40,8 @@ class Held(Generic[Read]):
     def get(self) -> Read:
         if not isinstance(self._file, TableFile):
             return self._taken[0]
-        return from_file(self._file, _read_columns, self._read, self._wanted)
+        read: Read = from_file(self._file, _read_columns, self._read, self._wanted)
+        return read
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Held) and self._key == other._key

@@ -12,7 +12,7 @@ from trailwise.inference.benches import Bench, LocalBench, Terms
 from trailwise.inference.dirichlet.kappas import Kappas
 from trailwise.inference.dirichlet.priors import ELICITATIONS, kappa_scale
 from trailwise.inference.distributed.bench import SparkBench
-from trailwise.inference.distributed.cargo import ENGINES, needs_spark
+from trailwise.inference.distributed.engines import needs_spark, placed
 from trailwise.inference.hypotheses import Hypotheses, Hypothesis, named, with_baselines
 from trailwise.inference.rankings import Comparison, SideBySide
 from trailwise.inference.standings import Standings
@@ -75,7 +75,6 @@ def compare(
     """
     require_trails("compare", trails)
     require_choice("elicitation", elicitation, ELICITATIONS)
-    require_choice("engine", engine, ENGINES)
     require_whole("seed", seed, 0)
     hypotheses = named(hypotheses)
     bench: type[Bench] = SparkBench if needs_spark(engine, trails, hypotheses.values()) else LocalBench
@@ -85,6 +84,7 @@ def compare(
             "and links that are not on Spark. Use elicitation='scaled' or 'rows'."
         )
     with stage("Comparing"):
+        trails = placed(engine, trails)
         n = trails.summary.states
         terms = Terms(Kappas.of(kappas, n, kappa_scale(elicitation, n)), elicitation, int(seed))
         contest = Contest(hypotheses, terms, bench)

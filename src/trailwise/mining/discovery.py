@@ -7,7 +7,6 @@ from itertools import islice
 from trailwise.beliefs import Belief
 from trailwise.engines.progress import stage
 from trailwise.errors import BeliefError, InputError, LimitError, require_choice, require_whole
-from trailwise.inference.distributed.cargo import ENGINES
 from trailwise.mining.confirmation import Judge, Verdict
 from trailwise.mining.distances import DISTANCES
 from trailwise.mining.findings import Findings
@@ -63,7 +62,6 @@ def subgroups(
     require_trails("subgroups", trails)
     require_choice("direction", direction, ["contradict", "match"])
     require_choice("distance", distance, DISTANCES)
-    require_choice("engine", engine, ENGINES)
     depth, top = require_whole("depth", depth, 1), require_whole("top", top, 1)
     if top > MOST_TOP:
         raise LimitError(f"top is {top:,}, past the limit of {MOST_TOP:,}. Ask for fewer.")
@@ -77,6 +75,7 @@ def subgroups(
     question = Question(against, direction, distance, require_whole("seed", seed, 0))
     wishes = Wishes.of(trails, attributes, exclude, selectors)
     with stage("Finding subgroups"), ground_for(trails, question, engine) as ground:
+        trails = ground.trails
         transitions = trails.summary.transitions
         min_size = min_size or min(MIN_SIZE, max(transitions // 100, 1))
         made = make_selectors(ground.ledger, wishes, math.ceil(min_size * ground.share))

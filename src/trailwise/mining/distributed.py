@@ -66,7 +66,7 @@ class SparkScorer:
     def shares(self, ledger: Ledger) -> Floats:
         """The reference's probability of each cell of a sample."""
         keys, shares = map(np.concatenate, zip(*self._ask("shares", _keys(ledger)), strict=True))
-        return shares[keys.argsort()]  # type: ignore[no-any-return]
+        return shares[keys.argsort()]
 
     def users(self, candidates: Sequence[Codes]) -> list[int]:
         """How many users have a transition in each."""
@@ -120,7 +120,8 @@ class _Block(NamedTuple):
 
 
 def _keys(ledger: Ledger) -> Integers:
-    return ledger.by_cell(ledger.sources) << 32 | ledger.targets
+    keys: Integers = ledger.by_cell(ledger.sources) << 32 | ledger.targets
+    return keys
 
 
 def _pack(outline: Shared[Outline], shared: Shared[_Orders], rows: pl.DataFrame) -> _Block | None:

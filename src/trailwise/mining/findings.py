@@ -123,7 +123,7 @@ class Findings:
         for text in texts:
             trails.expression(text, owner="confirm")
         with stage("Confirming subgroups"), ground_for(trails, self.question, self.engine) as ground:
-            notes = _staleness(trails, first.trails, first.judge.scorer.ledger.unit)
+            notes = _staleness(ground.trails, first.trails, first.judge.scorer.ledger.unit)
             notes += _unlikeness(trails, first.trails)
             covers, each = (
                 np.stack(list(covers_of(ground.ledger, texts))),
@@ -135,7 +135,9 @@ class Findings:
                 map(Candidate, texts, covers, figures, scoring.scores(figures).tolist(), each[:, None])
             )
             judge = ground.judge(first.judge.tried if notes else len(texts))
-            findings = Findings(self.question, trails, judge, judge.verdicts(candidates), self.engine, first)
+            findings = Findings(
+                self.question, ground.trails, judge, judge.verdicts(candidates), self.engine, first
+            )
             return findings.result(ground, search.attributes, notes)
 
     @property

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from trailwise.inference.distributed.cargo import Cargo, needs_spark
+from trailwise.inference.distributed.cargo import Cargo
+from trailwise.inference.distributed.engines import needs_spark, placed
 from trailwise.mining.confirmation import Judge, Verdict
 from trailwise.mining.distributed import SparkScorer
 from trailwise.mining.ledger import Ledger
@@ -96,7 +97,7 @@ def ground_for(trails: Trails, question: Question, engine: str) -> Iterator[Grou
     if not needs_spark(engine, trails, [question.against] if question.against else []):
         yield Ground(trails, question, trails)
         return
-    with Cargo(trails) as cargo:
+    with Cargo(placed(engine, trails)) as cargo:
         yield SparkGround(cargo, question)
 
 

@@ -4,6 +4,7 @@ import sys
 from typing import TYPE_CHECKING, TypeGuard
 
 import polars as pl
+from polars import selectors
 
 from trailwise.engines.spark.sessions import session
 from trailwise.engines.spark.tasks import jobs
@@ -25,5 +26,11 @@ def to_polars(frame: "DataFrame", label: str) -> pl.DataFrame:
 
 
 def from_polars(spark: "SparkSession", frame: pl.DataFrame) -> "DataFrame":
-    """A table of the driver as a Spark DataFrame. Spark has no unsigned types, so cast those first."""
+    """A table of the driver as a Spark DataFrame. Types that Spark lacks become whole numbers or text."""
+    frame = frame.cast(
+        {
+            selectors.unsigned_integer(): pl.Int64,
+            selectors.enum() | selectors.categorical() | selectors.time(): pl.String,
+        }
+    )
     return spark.createDataFrame(frame.to_arrow(compat_level=pl.CompatLevel.oldest()))

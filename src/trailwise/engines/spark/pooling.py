@@ -76,4 +76,4 @@ class Pool:
 
     def _ask(self, questions: list[Any]) -> list[Any]:
         search = getattr(self._here, "search", None)
-        return search.pause(questions) if search else self._answer(questions)  # type: ignore[no-any-return]
+        return search.pause(questions) if search else self._answer(questions)

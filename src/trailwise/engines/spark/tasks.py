@@ -6,14 +6,14 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
+from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-import trailwise
-from trailwise import errors
 from trailwise.engines.progress import stage
 from trailwise.engines.spark.sessions import session
+from trailwise.errors import TrailwiseError
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -83,7 +83,7 @@ def guarded(task: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 @cache
 def _version() -> str:
-    return str(trailwise.__version__)
+    return metadata.version("trailwise")
 
 
 def _converting(task: Stream, schema: Any, batches: Any) -> Iterator[Any]:
@@ -92,7 +92,7 @@ def _converting(task: Stream, schema: Any, batches: Any) -> Iterator[Any]:
             if block.height:
                 table = block.select(schema.names).to_arrow(compat_level=pl.CompatLevel.oldest())
                 yield from table.cast(schema).to_batches(1 << 16)
-    except errors.TrailwiseError as failure:
+    except TrailwiseError as failure:
         raise RuntimeError(as_text(failure)) from None
 
 
@@ -116,17 +116,17 @@ def jobs(spark: "SparkSession", label: str) -> Iterator[None]:
         context.setJobDescription(described)
 
 
-def as_text(error: errors.TrailwiseError) -> str:
+def as_text(error: TrailwiseError) -> str:
     return _MARK + json.dumps([type(error).__name__, str(error)])
 
 
-def from_text(text: str) -> errors.TrailwiseError | None:
+def from_text(text: str) -> TrailwiseError | None:
     """The error of `as_text`, if the text holds one."""
     found = re.search(re.escape(_MARK) + r'(\[".*"\])', text)
     if not found:
         return None
     name, message = json.loads(found[1])
-    kind: type[errors.TrailwiseError] = getattr(errors, name, errors.TrailwiseError)
+    kind = next((each for each in TrailwiseError.__subclasses__() if each.__name__ == name), TrailwiseError)
     error = kind.__new__(kind)  # Some kinds word their own message, which this one has already.
     error.args = (message,)
     return error

@@ -76,7 +76,7 @@ class SparkBench:
 
     def surprises(self, name: str, kappa: float, top: int | None) -> pl.DataFrame:
         top, model = _checked(top), self.outcomes[name].model
-        cells = pl.concat(model.family.spread.ask(Portion.surprises, model.point, kappa, top))
+        cells: pl.DataFrame = pl.concat(model.family.spread.ask(Portion.surprises, model.point, kappa, top))
         return cells.sort("surprise", "source", "target", descending=[True, False, False]).head(top)
 
     def sizes(self, name: str) -> pl.DataFrame:

@@ -28,20 +28,7 @@ if TYPE_CHECKING:
 
 Holder = TypeVar("Holder", bound=Tunable)
 
-ENGINES = ("local", "spark")
 _LARGE_TABLE = "Give large links as a Spark DataFrame, and leave out the states' columns that no belief uses."
-
-
-def needs_spark(engine: str, trails: Trails, hypotheses: Iterable[Tunable]) -> bool:
-    """What lives on Spark is worked on there, whatever the engine."""
-    parts = (part for each in hypotheses for part in nested(each))
-    return engine == "spark" or getattr(trails, "is_on_spark", False) or any(map(_is_on_spark, parts))
-
-
-def _is_on_spark(part: Tunable) -> bool:
-    if isinstance(part, Observed):
-        return part.trails is not None and getattr(part.trails, "is_on_spark", False)
-    return isinstance(part, Links) and part.is_on_spark
 
 
 class Cargo:
@@ -49,7 +36,7 @@ class Cargo:
 
     def __init__(self, trails: Trails) -> None:
         self.trails, self.outline = trails, Outline.of(trails)
-        self.spark = session(trails.spark_tally({}) if getattr(trails, "is_on_spark", False) else None)
+        self.spark = getattr(trails, "spark", None) or session()
         self.shared_outline = share(self.spark, self.outline, "The states", _LARGE_TABLE)
         self.files: dict[Hashable, Any] = {}
         """What beliefs have read from files, which the executors may not have."""
@@ -69,7 +56,7 @@ class Cargo:
 
     def portable(self, holder: Holder) -> Holder:
         """A hypothesis that an executor can bind to its block. Most mistakes in it show here already."""
-        made = substituted(holder, self._stand_in)
+        made: Holder = substituted(holder, self._stand_in)
         middle = Space(made.parameters).middle
         with files_read(self.files):
             for part in nested(with_values(made, middle)):
@@ -80,7 +67,7 @@ class Cargo:
     def tally(self, columns: Mapping[str, pl.Expr]) -> "DataFrame":
         """`Trails.tally`, on Spark. Spark is particular about names, so give plain ones."""
         if getattr(self.trails, "is_on_spark", False):
-            return self.trails.spark_tally(columns)
+            return self.trails.tally_on_spark(columns)
         return from_polars(self.spark, self.trails.tally(columns))
 
     def deal(
@@ -127,7 +114,7 @@ class Cargo:
             if moved is not None:
                 self._broadcasts.append(shared := self.share(moved))
             table, names_ends = (
-                counts_as_weights(belief.trails.spark_tally({}), shared),
+                counts_as_weights(belief.trails.tally_on_spark({}), shared),
                 belief.trails.has_ends,
             )
         else:

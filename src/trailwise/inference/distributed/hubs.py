@@ -25,7 +25,7 @@ CHAIN_ROW = ["source", "group", "label"]
 def hub_entries(made: Certain | Grouping, is_hub: Flags) -> pl.DataFrame:
     """`CHAIN_ROW`, cell and count, for a block's transitions from hubs. Their groups must be certain."""
     if isinstance(made, Certain):
-        cells = np.flatnonzero(is_hub[made.observed.sources])
+        cells: Indices = np.flatnonzero(is_hub[made.observed.sources])
         entries = {
             "source": made.observed.sources[cells],
             "cell": cells,

@@ -105,6 +105,9 @@ def _tallies(
         with about(name):
             require_nameable(tally[columns[name]["label"]], by)
     return {
-        name: tally.group_by(*CELL, **own).agg(pl.col("count").sum()).sort(*CELL, *own)
+        name: tally.select(*CELL, "count", **own)
+        .group_by(*CELL, *own)
+        .agg(pl.col("count").sum())
+        .sort(*CELL, *own)
         for name, own in columns.items()
     }

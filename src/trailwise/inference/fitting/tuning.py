@@ -87,7 +87,7 @@ def fitting(family: Fittable[Model], kappas: Kappas) -> Fit[Model]:
         strengths = [copy(strength) for _ in points]
         heights = np.array(of.together([partial(at, *each) for each in zip(points, strengths, strict=True)]))
         strength = strengths[heights.argmax()] if len(points) else strength
-        return trust * heights
+        return np.asarray(trust * heights)
 
     def within(region: Space) -> Posterior:
         start: Proposal = region

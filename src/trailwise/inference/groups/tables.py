@@ -59,7 +59,7 @@ def group_sizes(sizes: pl.DataFrame, users: pl.Series | None, shifted: Floats | 
     before = sizes["transitions"].to_numpy()
     after, sure_before, sure_after = [before] * 3 if shifted is None else shifted
     return sizes.select("group", "belief").with_columns(
-        users=pl.lit(users, pl.Int64),
+        users=pl.lit(users).cast(pl.Int64),
         before=before,
         after=after,
         sure_before=sure_before,

@@ -11,6 +11,7 @@ from trailwise.engines.progress import stage
 from trailwise.errors import InputError
 from trailwise.inference.rankings import Explanation
 from trailwise.mining.result import Subgroup
+from trailwise.report.maps import traffic
 from trailwise.report.maps.atlas import Atlas
 from trailwise.report.maps.result import Map
 from trailwise.report.maps.shading import diverging, sequential
@@ -29,16 +30,16 @@ _FAINTEST = 1e-4
 def map_visits(trails: Trails, source: object = None) -> Map:
     """A map of how many transitions arrive at each state: all of them, or those from the state `source`."""
     _require(trails, Trails, "map_visits")
-    atlas, counts, ids = Atlas(trails.states), trails.counts(), trails.states.to_series()
+    atlas, ids = Atlas(trails.states), trails.states.to_series()
     row = None if source is None else _row(trails, source)
-    arrivals = np.asarray((counts if row is None else counts[[row]]).sum(axis=0))
+    arrivals = traffic.arrivals(trails, row)
     values = _positive(atlas.aligned(ids, pl.Series(arrivals)))
     sheet = _amounts(atlas, values, "transitions that arrive", None if row is None else ids[row])
-    arrivals = _without_ends(arrivals, trails)
-    subject = counted(int(arrivals.sum()), "transition") + (
+    onward = _without_ends(arrivals.astype(np.float64), trails)
+    subject = counted(int(onward.sum()), "transition") + (
         "" if row is None else f" from {_name(trails, row)}"
     )
-    return Map.of(sheet, "visits", f"Of {subject}, half go to {_half(arrivals)}.", pl.Int64)
+    return Map.of(sheet, "visits", f"Of {subject}, half go to {_half(onward)}.", pl.Int64)
 
 
 @stage("Making the map")
@@ -104,8 +105,7 @@ def map_subgroup(subgroup: Subgroup, source: object = None) -> Map:
 
 def busiest(trails: Trails) -> str:
     """The state with a place that is left most often for another."""
-    counts, atlas = trails.counts(), Atlas(trails.states)
-    moves = pl.Series(np.asarray(counts.sum(axis=1)) - counts.diagonal())
+    atlas, moves = Atlas(trails.states), pl.Series(traffic.departures(trails))
     return str(atlas.ids[int(np.argmax(atlas.aligned(trails.states.to_series(), moves)))])
 
 

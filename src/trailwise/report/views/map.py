@@ -7,12 +7,14 @@ import numpy as np
 
 from trailwise.arrays import Floats
 from trailwise.beliefs import Belief
+from trailwise.inference.distributed.engines import has_table_on_spark
 from trailwise.inference.rankings import Comparison
 from trailwise.report.charts.vega import Spec, headline, whole
 from trailwise.report.maps.atlas import is_drawable
 from trailwise.report.maps.result import Map
 from trailwise.report.maps.shading import sequential
 from trailwise.report.maps.subjects import busiest, map_belief, map_visits
+from trailwise.report.maps.traffic import arrivals
 from trailwise.report.names import state_names
 from trailwise.report.table import Column, Row, Table
 from trailwise.wording import rounded
@@ -75,10 +77,11 @@ class Places(NamedTuple):
         baselines = result.hypotheses.filter(role="baseline")["hypothesis"]
         own = ((name, result.fitted(name)) for name in result.ranking["hypothesis"] if name not in baselines)
         pair = []
-        if best := next(((name, each) for name, each in own if isinstance(each, Belief)), None):
+        best = next(((name, each) for name, each in own if isinstance(each, Belief)), None)
+        if best and not has_table_on_spark(best[1]):
             source = busiest(trails)
             pair = [map_visits(trails, source), map_belief(trails, best[1], source, name=best[0])]
-            moves = trails.counts()[[trails.states.to_series().index_of(source)]].sum()
+            moves = arrivals(trails, trails.states.to_series().index_of(source)).sum()
             pair = _alike(pair, [pair[0].sheet.values / max(moves, 1), pair[1].sheet.values])
         return cls(MapView(map_visits(trails)), [MapView(each) for each in pair])
 

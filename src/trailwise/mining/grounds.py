@@ -48,7 +48,7 @@ class SparkGround(Ground):
         super().__init__(
             trails,
             question,
-            trails.sample(SAMPLE, question.seed) if getattr(trails, "is_on_spark", False) else trails,
+            trails.sample(SAMPLE, question.seed) if trails.is_on_spark else trails,
         )
 
     def scoring(self, selectors: Selectors) -> Scoring:

@@ -36,7 +36,7 @@ class Cargo:
 
     def __init__(self, trails: Trails) -> None:
         self.trails, self.outline = trails, Outline.of(trails)
-        self.spark = getattr(trails, "spark", None) or session()
+        self.spark = trails.spark or session()
         self.shared_outline = share(self.spark, self.outline, "The states", _LARGE_TABLE)
         self.files: dict[Hashable, Any] = {}
         """What beliefs have read from files, which the executors may not have."""
@@ -66,7 +66,7 @@ class Cargo:
 
     def tally(self, columns: Mapping[str, pl.Expr]) -> "DataFrame":
         """`Trails.tally`, on Spark. Spark is particular about names, so give plain ones."""
-        if getattr(self.trails, "is_on_spark", False):
+        if self.trails.is_on_spark:
             return self.trails.tally_on_spark(columns)
         return from_polars(self.spark, self.trails.tally(columns))
 
@@ -109,7 +109,7 @@ class Cargo:
             names_ends = last >= len(states) - 2
         elif isinstance(belief, Observed) and belief.trails is None:
             table, names_ends = counts_as_weights(self.tally({}), None), True
-        elif isinstance(belief, Observed) and belief.trails and getattr(belief.trails, "is_on_spark", False):
+        elif isinstance(belief, Observed) and belief.trails and belief.trails.is_on_spark:
             moved, shared = matched(belief.trails, states), None
             if moved is not None:
                 self._broadcasts.append(shared := self.share(moved))

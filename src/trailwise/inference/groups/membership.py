@@ -25,7 +25,7 @@ def blind_expression(trails: Trails, text: str | pl.Expr, keyword: str) -> pl.Ex
     parsed = trails.expression(text, owner=owner)
     if seen := trails.foresight(parsed):
         which = ""
-        if not getattr(trails, "is_on_spark", False):
+        if not trails.is_on_spark:
             frame = trails.tally({"value": parsed})
             which = f" for {_count(frame)}, such as {_example(trails, {'value': parsed}, frame.head(1))}"
         raise BeliefError(

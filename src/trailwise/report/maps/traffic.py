@@ -9,7 +9,7 @@ from trailwise.trails import Trails
 
 def arrivals(trails: Trails, source: int | None = None) -> Integers:
     """From all states, or from the one in that place."""
-    if getattr(trails, "is_on_spark", False):
+    if trails.is_on_spark:
         return _per_state(trails, "target_index", "true" if source is None else f"source_index = {source}")
     counts = trails.counts()
     return np.asarray((counts if source is None else counts[[source]]).sum(axis=0))
@@ -17,7 +17,7 @@ def arrivals(trails: Trails, source: int | None = None) -> Integers:
 
 def departures(trails: Trails) -> Integers:
     """For another state."""
-    if getattr(trails, "is_on_spark", False):
+    if trails.is_on_spark:
         return _per_state(trails, "source_index", "source_index <> target_index")
     counts = trails.counts()
     return np.asarray(counts.sum(axis=1) - counts.diagonal())

@@ -1,0 +1,53 @@
+"""What is said where Spark cannot start. The tests that run it are in tests/spark."""
+
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from trailwise.engines import spark
+from trailwise.engines.spark import broadcasts
+from trailwise.errors import InputError, LimitError
+
+
+def compare_on_spark(folder, prelude="", **environment):
+    (folder / "log.csv").write_text("user_id,event,timestamp\nu,a,1\nu,b,2\n")
+    code = f"import sys; {prelude}from trailwise.cli.app import main; main(['compare', 'log.csv', '--engine', 'spark'])"
+    done = subprocess.run([sys.executable, "-c", code], cwd=folder, env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "Traceback" not in done.stderr
+    return " ".join(done.stderr.split())
+
+
+def test_without_the_extra(tmp_path):
+    assert 'pip install ".[spark]"' in compare_on_spark(tmp_path, "sys.modules['pyspark'] = None; ")
+
+
+def test_without_java(tmp_path):
+    message = compare_on_spark(tmp_path, PATH=str(tmp_path))
+    assert "none is on the PATH" in message
+    assert "apt install openjdk-17-jre-headless" in message
+
+
+def test_a_java_home_without_java(tmp_path, monkeypatch):
+    monkeypatch.setenv("JAVA_HOME", str(tmp_path))
+    with pytest.raises(ValueError, match="JAVA_HOME is .*, which has no bin/java"):
+        spark.start_local()
+
+
+def test_one_machine_never_imports_pyspark():
+    code = "import sys, trailwise as tw; tw.compare(tw.Trails.from_sequences([[1, 2]])); print('pyspark' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
+
+
+def test_spark_connect_is_refused():
+    remote = type("SparkSession", (), {"__module__": "pyspark.sql.connect.session"})()
+    with pytest.raises(InputError, match=r"Spark Connect.*builder\.master"):
+        spark.session(SimpleNamespace(sparkSession=remote))
+
+
+def test_a_broadcast_has_a_limit(monkeypatch):
+    monkeypatch.setattr(broadcasts, "MOST_BYTES", 1_000_000)
+    with pytest.raises(LimitError, match=r"The states must .* take 0.002 GB there. The limit is 0.001 GB. Shrink"):
+        spark.share(None, bytes(2_000_000), "The states", "Shrink them.")

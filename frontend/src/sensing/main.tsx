@@ -1,5 +1,16 @@
 import "../shared/theme.css";
+import "./pages.css";
 import { render } from "preact";
-import { Overlays } from "../shared/notices";
+import { App } from "./App";
+import { keepFlushing } from "./record/outbox";
+import { refreshVisitor, unreachable } from "./visitor";
 
-render(<Overlays />, document.getElementById("app")!);
+const RETRY_MS = 10_000;
+
+render(<App />, document.getElementById("app")!);
+refreshVisitor();
+keepFlushing();
+addEventListener("online", refreshVisitor);
+setInterval(() => unreachable.value && navigator.onLine && refreshVisitor(), RETRY_MS);
+// It exists only under HTTPS and on localhost. Without it, the page needs a connection to open.
+navigator.serviceWorker?.register("/sw.js").catch(() => {});

@@ -20,11 +20,11 @@ export interface Series {
 export interface ChartProps {
   /** What the chart shows, for screen readers. */
   label: string;
-  /** Rising. Milliseconds since 1970 where the scale is "time". */
+  /** Rising. Milliseconds since 1970 where the scale is "time" or "days". */
   x: readonly number[];
   series: Series[];
   /** "symlog" is logarithmic, but has a place for zero. */
-  xScale?: "linear" | "time" | "log" | "symlog";
+  xScale?: "linear" | "time" | "days" | "log" | "symlog";
   xLabel?: string;
   yLabel?: string;
   formatX?: (value: number) => string;
@@ -45,6 +45,7 @@ const AXIS: uPlot.Axis = {
   ticks: { show: false },
 };
 const [SECOND, MINUTE, HOUR, DAY] = [1e3, 60e3, 3600e3, 86400e3];
+const DAY_STEPS = [1, 2, 3, 7, 15, 30, 60, 90, 180, 365, 730, 1825, 3650, 18250].map((days) => days * DAY);
 // For each least step: the label, and the labels at a new year, month and day.
 const TIME_LABELS = [
   [365 * DAY, "{YYYY}", null, null, null],
@@ -60,6 +61,7 @@ const colorAt = (series: Series, index: number) => series.color ?? categoryColor
 
 function describeX({ formatX, xScale }: ChartProps, x: number): string {
   if (formatX) return formatX(x);
+  if (xScale === "days") return formatDate(x);
   return xScale === "time" ? `${formatDate(x)}, ${formatTime(x)}` : formatNumber(x);
 }
 
@@ -71,7 +73,14 @@ function columns({ x, series }: ChartProps): uPlot.AlignedData {
 /** Bars need half a step of room at each end, and a lone value needs some room at all. */
 function xRange({ x, series, xScale }: ChartProps, min: number, max: number): uPlot.Range.MinMax {
   const bars = series.some((each) => each.kind === "bars");
-  const step = x.length > 1 ? (max - min) / (x.length - 1) : xScale === "time" ? (bars ? 4 * DAY : HOUR) : 2;
+  const step =
+    x.length > 1
+      ? (max - min) / (x.length - 1)
+      : xScale === "days"
+        ? 4 * DAY
+        : xScale === "time"
+          ? MINUTE
+          : 2;
   const room = bars || min === max ? step / 2 : 0;
   return [min - room, max + room];
 }
@@ -80,6 +89,7 @@ function options(latest: { current: ChartProps }, width: number): uPlot.Options 
   const { series, xScale = "linear", xLabel, yLabel, formatX, formatY, height = 220 } = latest.current;
   const banded = series.flatMap((each, index) => (each.band ? [colorAt(each, index)] : []));
   const bars = series.some((each) => each.kind === "bars");
+  const dated = xScale === "time" || xScale === "days";
   const labels = (format: (value: number) => string) => (_: uPlot, ticks: (number | null)[]) =>
     ticks.map((tick) => (tick === null ? "" : format(tick)));
   const edge: uPlot.Series = { width: 0, points: { show: false } };
@@ -96,8 +106,8 @@ function options(latest: { current: ChartProps }, width: number): uPlot.Options 
     },
     scales: {
       x: {
-        time: xScale === "time",
-        distr: ({ linear: 1, time: 1, log: 3, symlog: 4 } as const)[xScale],
+        time: dated,
+        distr: ({ linear: 1, time: 1, days: 1, log: 3, symlog: 4 } as const)[xScale],
         range: (_, min, max) => (xScale.endsWith("log") ? [min, max] : xRange(latest.current, min, max)),
       },
       y: bars ? { range: (_, min, max) => [Math.min(0, min), max > 0 ? max * 1.05 : 1] } : {},
@@ -106,11 +116,12 @@ function options(latest: { current: ChartProps }, width: number): uPlot.Options 
       {
         ...AXIS,
         label: xLabel,
-        size: xScale === "time" ? 42 : 26,
-        space: xScale === "time" ? 64 : 50,
+        size: dated ? 42 : 26,
+        space: dated ? 64 : 50,
+        ...(xScale === "days" && { incrs: DAY_STEPS }),
         ...(xScale.endsWith("log") && { splits: powersOfTen, filter: (_: uPlot, ticks: number[]) => ticks }),
         grid: { ...AXIS.grid, show: !bars },
-        values: xScale === "time" ? TIME_LABELS : labels(formatX ?? formatCompact),
+        values: dated ? TIME_LABELS : labels(formatX ?? formatCompact),
       },
       {
         ...AXIS,

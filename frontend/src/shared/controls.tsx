@@ -5,14 +5,19 @@ import { Problem, Spinner, toast } from "./notices";
 import { useAction } from "./resource";
 
 interface ButtonProps extends ButtonHTMLAttributes<HTMLButtonElement> {
-  kind?: "primary" | "quiet" | "danger";
+  kind?: "plain" | "primary" | "quiet" | "danger";
   small?: boolean;
+  large?: boolean;
   busy?: boolean;
 }
 
-export function Button({ kind, small, busy, children, ...rest }: ButtonProps) {
+export function Button({ kind, small, large, busy, children, ...rest }: ButtonProps) {
   return (
-    <button type="button" class={["button", kind, small && "small"].filter(Boolean).join(" ")} {...rest}>
+    <button
+      type="button"
+      class={["button", kind, small && "small", large && "large"].filter(Boolean).join(" ")}
+      {...rest}
+    >
       {busy && <Spinner label="Working" />}
       {children}
     </button>

@@ -19,7 +19,6 @@ _TYPES = {
     ".png": "image/png",
     ".svg": "image/svg+xml",
     ".txt": "text/plain",
-    ".webmanifest": "application/manifest+json",
 }
 _NOT_BUILT = (
     "The pages were not built: npm was missing, or failed, when trailwise was installed. "
@@ -48,9 +47,8 @@ def page_routes(entry: str, site: Site) -> APIRouter:
         return _file(request, BUILT / "assets", name, "public, max-age=31536000, immutable")
 
     @routes.get("/sw.js")
-    @routes.get("/app.webmanifest")
-    def beside_the_page(request: Request) -> Response:
-        return _file(request, BUILT / entry, request.url.path.rpartition("/")[2], "no-cache")
+    def service_worker(request: Request) -> Response:
+        return _file(request, BUILT / entry, "sw.js", "no-cache")
 
     @routes.get("/licenses.txt")
     def licenses(request: Request) -> Response:

@@ -1,0 +1,155 @@
+import { useState } from "preact/hooks";
+import { messageOf, request, withQuery } from "../shared/api";
+import { CopyBlock, Field } from "../shared/controls";
+import { counted, formatDateTime } from "../shared/format";
+import { Loaded, Spinner } from "../shared/notices";
+import { Link } from "../shared/url";
+import { chosenTime, TimeSelect, UserSelect, userParam } from "./filters";
+import { Card, FeedSelect, Page, WithFeed } from "./layout";
+import { addressOf } from "./places";
+import { resolved, useReading } from "./readings";
+import { type Feed, path } from "./server";
+import { senderHeaders, user } from "./visitor";
+
+const FORMATS = { csv: "CSV", geojson: "GeoJSON", parquet: "Parquet" };
+
+interface Upload {
+  name: string;
+  outcome?: string;
+  failed?: boolean;
+}
+
+export function DataPage() {
+  return (
+    <WithFeed need="either">
+      {(feed) => (
+        <Page narrow title="Import and export">
+          <div class="row fields filters">
+            <FeedSelect feed={feed} need="either" />
+          </div>
+          {feed.can_write && <Import feed={feed} />}
+          {feed.can_read && <Export feed={feed} />}
+          {feed.can_read && user.value && <Failures feed={feed} />}
+        </Page>
+      )}
+    </WithFeed>
+  );
+}
+
+async function upload(feed: Feed, file: File): Promise<Upload> {
+  try {
+    const { points, failures } = await request<{ points: number; failures: { reason: string }[] }>(
+      path`/imports/${feed.name}`,
+      { query: { filename: file.name }, body: file, headers: await senderHeaders() },
+    );
+    const faults = failures[0]
+      ? `, ${counted(failures.length, "record")} unusable: ${failures[0].reason}`
+      : "";
+    return { name: file.name, outcome: counted(points, "point") + faults, failed: !points };
+  } catch (error) {
+    return { name: file.name, outcome: messageOf(error), failed: true };
+  }
+}
+
+function Import({ feed }: { feed: Feed }) {
+  const [uploads, setUploads] = useState<Upload[]>([]);
+  async function take(input: HTMLInputElement) {
+    const files = [...(input.files ?? [])];
+    input.value = "";
+    const waiting = files.map(({ name }) => ({ name }));
+    setUploads((old) => [...waiting, ...old]);
+    for (const [index, file] of files.entries()) {
+      const done = await upload(feed, file);
+      setUploads((old) => old.map((each) => (each === waiting[index] ? done : each)));
+    }
+  }
+  return (
+    <Card
+      title="Import"
+      lead="GPX tracks, and NoiseCapture's zip or GeoJSON files. A file that you import twice counts once."
+    >
+      <Field label="Files" hint="Choose them, or drop them on the box.">
+        {(field) => (
+          <input
+            class="drop"
+            type="file"
+            multiple
+            onChange={(event) => take(event.currentTarget)}
+            {...field}
+          />
+        )}
+      </Field>
+      {uploads.length > 0 && (
+        <ul class="listed tall" aria-label="Imported files" aria-live="polite">
+          {uploads.map(({ name, outcome, failed }, index) => (
+            <li key={uploads.length - index}>
+              <div>
+                <strong>{name}</strong>
+                <small class={failed ? "failed" : undefined}>{outcome}</small>
+              </div>
+              {!outcome && <Spinner label="Importing" />}
+            </li>
+          ))}
+        </ul>
+      )}
+      {feed.can_read && uploads.some(({ outcome, failed }) => outcome && !failed) && (
+        <Link href={addressOf("map", { feed: feed.name })}>See them on the map</Link>
+      )}
+    </Card>
+  );
+}
+
+function Export({ feed }: { feed: Feed }) {
+  const query = resolved({ user: userParam.value, ...chosenTime() });
+  const code = `points = tw.sensing.read_feed(${JSON.stringify(feed.name)}, url=${JSON.stringify(location.origin)}${
+    feed.read === "open" ? "" : ", token=TOKEN"
+  })\ntrails = tw.Trails.from_points(points, space=tw.geo.Grid("200m"))`;
+  return (
+    <Card title="Export" lead="One row for each point, with its corrections applied.">
+      <div class="row fields">
+        <TimeSelect />
+        <UserSelect />
+      </div>
+      <div class="row">
+        {Object.entries(FORMATS).map(([format, name]) => (
+          // A link lets the browser write a large export straight to disk.
+          <a
+            key={format}
+            class="button"
+            download={`${feed.name}.${format}`}
+            href={withQuery(path`/feeds/${feed.name}/export`, { ...query, format })}
+          >
+            Download {name}
+          </a>
+        ))}
+      </div>
+      <CopyBlock label="Or read it in Python" text={code} />
+    </Card>
+  );
+}
+
+function Failures({ feed }: { feed: Feed }) {
+  const list = useReading(feed.name, "failures", { limit: 50 });
+  if (!list.data?.failures.length && !list.error) return null;
+  return (
+    <Card
+      title="Unusable records"
+      lead="They are kept as they were sent, and hold nothing else up. Newest first."
+    >
+      <Loaded from={list}>
+        {({ failures }) => (
+          <ul class="listed tall">
+            {failures.map(({ submission, record, reason, source, received }) => (
+              <li key={`${submission} ${record}`}>
+                <div>
+                  {reason}
+                  <small>{[source, formatDateTime(received)].filter(Boolean).join(" · ")}</small>
+                </div>
+              </li>
+            ))}
+          </ul>
+        )}
+      </Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,93 @@
+import { useState } from "preact/hooks";
+import { CopyBlock, Select, Tabs } from "../../shared/controls";
+import { feedParam } from "../places";
+import { path } from "../server";
+import { feeds, user } from "../visitor";
+import type { Scope } from "./TokensPage";
+
+// OsmAnd fills in the braces.
+const OSMAND_FIELDS = "?lat={0}&lon={1}&timestamp={2}&hdop={3}&altitude={4}&speed={5}";
+
+interface Guide {
+  steps: string;
+  fields: [label: string, text: string][];
+}
+
+function guides(token: string, scope: Scope, feed: string): Record<string, Guide> {
+  const curl = `curl -H 'Authorization: Bearer ${token}'`;
+  const reading: Guide = {
+    steps: "This saves the feed's points as a table.",
+    fields: [
+      ["Command", `${curl} -o points.csv '${location.origin}${path`/feeds/${feed}/export`}?format=csv'`],
+    ],
+  };
+  if (scope === "read") return { Script: reading };
+  const sample = { timestamp: Date.now(), channels: { temperature: { value: 21.5 } } };
+  const packets = `${location.origin}${path`/packets`}?feeds=${feed}&source=my-sensor&type=generic`;
+  const sending: Guide = {
+    steps: "Post a list of readings. Times are milliseconds since 1970.",
+    fields: [
+      [
+        "Command",
+        `${curl} -H 'Content-Type: application/json' -d '${JSON.stringify([sample])}' '${packets}'`,
+      ],
+    ],
+  };
+  if (scope === "full") return { Sensor: sending, Script: reading };
+  const tracker = location.origin + path`/t/${token}/osmand/${feed}`;
+  return {
+    OwnTracks: {
+      steps: "In the connection settings, choose the mode HTTP, turn on authentication, and enter these.",
+      fields: [
+        ["URL", location.origin + path`/owntracks/${feed}`],
+        ["User name", user.value?.name ?? ""],
+        ["Password", token],
+      ],
+    },
+    OsmAnd: {
+      steps: "In the settings of the Trip recording plugin, turn on Online tracking, and enter this address.",
+      fields: [["Web address", tracker + OSMAND_FIELDS]],
+    },
+    Traccar: {
+      steps: "In Traccar Client's settings, enter this address. Then start tracking.",
+      fields: [["Server URL", tracker]],
+    },
+    Sensor: sending,
+  };
+}
+
+/** What to type into each kind of client, with a new token filled in. */
+export function SetUp({ token, scope }: { token: string; scope: Scope }) {
+  const names = feeds.value
+    .filter((each) => (scope === "read" ? each.can_read : each.can_write))
+    .map(({ name }) => name);
+  const [feed, setFeed] = useState(names.includes(feedParam.value) ? feedParam.value : (names[0] ?? ""));
+  const all = guides(token, scope, feed);
+  const [client, setClient] = useState(Object.keys(all)[0]!);
+  const { steps, fields } = all[client]!;
+  return (
+    <>
+      <CopyBlock label="Token" text={token} />
+      {feed ? (
+        <>
+          <Select label="Feed" value={feed} options={names} onChange={setFeed} />
+          <Tabs label="Client" value={client} options={Object.keys(all)} onChange={setClient}>
+            <div class="stack">
+              <p>{steps}</p>
+              {fields.map(([label, text]) => (
+                <CopyBlock key={label} label={label} text={text} />
+              ))}
+            </div>
+          </Tabs>
+          {/^(localhost|127\.|\[::1\])/.test(location.hostname) && scope === "send" && (
+            <p class="notice warning">
+              A phone cannot reach {location.hostname}. Open this page at the server's public address first.
+            </p>
+          )}
+        </>
+      ) : (
+        <p class="notice warning">You have no feed to use it with yet. Start one, or ask to join one.</p>
+      )}
+    </>
+  );
+}

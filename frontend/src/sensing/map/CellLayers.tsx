@@ -1,0 +1,197 @@
+// The three ways to draw a feed's cells.
+import type { ExpressionSpecification } from "maplibre-gl";
+import { useMemo } from "preact/hooks";
+import { classify, type Method } from "../../shared/classes";
+import { Facts } from "../../shared/controls";
+import { counted, formatCompact, formatNumber, withUnit } from "../../shared/format";
+import { Legend, Swatches } from "../../shared/Legend";
+import { GeoLayer, MAP_FONT, type Style } from "../../shared/map/GeoLayer";
+import { fitTo, useMap } from "../../shared/map/MapView";
+import { type Bounds, featureCollection, pointFeature } from "../../shared/map/view";
+import { colorOf, colorScale, inkOn, type Ramp, rampColor } from "../../shared/ramps";
+import { type Cell, type Channel, channelTitle } from "../readings";
+import { cluster, corners } from "./clusters";
+
+export const VIEWS = { clusters: "Clusters", grid: "Grid", heat: "Heat map" };
+export type View = keyof typeof VIEWS;
+/** How many times each view halves a map tile of 512 pixels for its cells. */
+export const FINENESS: Record<View, number> = { clusters: 4, grid: 5, heat: 6 };
+
+const CLUSTER_GAP = 52;
+// From here on, a cluster is mostly one spot, which no zoom would part.
+const CLOSE_ZOOM = 17;
+
+export const boxFeature = (bounds: Bounds, properties: object = {}): GeoJSON.Feature => ({
+  type: "Feature",
+  geometry: { type: "Polygon", coordinates: [corners(bounds)] },
+  properties,
+});
+
+const CLUSTER_STYLES: Style[] = [
+  {
+    type: "circle",
+    paint: {
+      "circle-color": ["get", "color"],
+      "circle-radius": ["interpolate", ["linear"], ["log10", ["get", "count"]], 0, 7, 0.3, 12, 3, 22, 6, 25],
+      "circle-stroke-color": "#ffffff",
+      "circle-stroke-width": 1.5,
+    },
+  },
+  {
+    type: "symbol",
+    filter: [">", ["get", "count"], 1],
+    layout: {
+      "text-field": ["get", "label"],
+      "text-font": MAP_FONT,
+      "text-size": 11.5,
+      "text-allow-overlap": true,
+    },
+    paint: { "text-color": ["get", "ink"] },
+  },
+];
+const GRID_STYLES: Style[] = [
+  {
+    type: "fill",
+    paint: { "fill-color": ["get", "color"], "fill-opacity": 0.8, "fill-outline-color": "#ffffff" },
+  },
+];
+
+interface LayerProps {
+  view: View;
+  cells: Cell[];
+  /** The map's zoom, rounded down. */
+  zoom: number;
+  channel: Channel | undefined;
+  method: Method;
+  ramp: Ramp;
+  onPick: (bounds: Bounds) => void;
+}
+
+export function CellLayers(props: LayerProps) {
+  if (!props.cells.length) return null;
+  return props.view === "heat" ? <Heat {...props} /> : <Coloured key={props.view} {...props} />;
+}
+
+function Coloured({ view, cells, zoom, channel, method, ramp, onPick }: LayerProps) {
+  const map = useMap();
+  const clustered = view === "clusters";
+  const { shown, scale, data, valued } = useMemo(() => {
+    const shown = clustered ? cluster(cells, zoom, CLUSTER_GAP) : cells;
+    const valued = shown.some(({ mean }) => mean !== null);
+    const values = shown.map((cell) => (valued ? cell.mean : cell.count));
+    const scale = colorScale(classify(values, method, 6), ramp);
+    const features = shown.map((cell, index) => {
+      const color = colorOf(values[index], scale);
+      const properties = {
+        index,
+        count: cell.count,
+        color,
+        ink: inkOn(color),
+        label: formatCompact(cell.count),
+      };
+      return clustered ? pointFeature(cell.lon, cell.lat, properties) : boxFeature(cell.bounds, properties);
+    });
+    return { shown, scale, valued, data: featureCollection(features) };
+  }, [cells, zoom, method, ramp]);
+
+  function pick(cell: Cell | undefined) {
+    if (!cell) return;
+    if (clustered && cell.count > 1 && map.getZoom() < CLOSE_ZOOM) fitTo(map, cell.bounds, true);
+    else onPick(cell.bounds);
+  }
+  const describe = (cell: Cell | undefined) =>
+    cell && (
+      <>
+        <strong>{counted(cell.count, "point")}</strong>
+        {valued && (
+          <Facts
+            rows={[
+              ["Mean", withUnit(cell.mean, channel?.unit)],
+              ["Range", cell.count > 1 && `${formatNumber(cell.min)} to ${formatNumber(cell.max)}`],
+            ]}
+          />
+        )}
+      </>
+    );
+  return (
+    <>
+      <GeoLayer
+        id={view}
+        data={data}
+        styles={clustered ? CLUSTER_STYLES : GRID_STYLES}
+        onClick={({ properties }) => pick(shown[properties.index])}
+        tooltip={({ properties }) => describe(shown[properties.index])}
+      />
+      <div class="map-corner bottom-left">
+        <div>
+          <Legend
+            title={valued && channel ? `Mean ${channelTitle(channel)}` : "Points"}
+            scale={scale}
+            whole={!valued}
+          />
+          {clustered && valued && <small class="legend-note">Numbers count points</small>}
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Heat({ cells, ramp }: LayerProps) {
+  const data = useMemo(() => {
+    // A sensor that stands still would outshine everything else on a linear scale.
+    const most = cells.reduce((most, { count }) => Math.max(most, count), 1);
+    const weight = (count: number) => 0.1 + 0.9 * (Math.log1p(count) / Math.log1p(most)) ** 2;
+    return featureCollection(
+      cells.map(({ lon, lat, count }) => pointFeature(lon, lat, { weight: weight(count) })),
+    );
+  }, [cells]);
+  const stops = [0.08, 0.3, 0.55, 0.8, 1].flatMap((density, index) => [density, rampColor(ramp, index / 4)]);
+  const color = ["interpolate", ["linear"], ["heatmap-density"], 0, `${rampColor(ramp, 0)}00`, ...stops];
+  const paint = {
+    "heatmap-weight": ["get", "weight"] as ExpressionSpecification,
+    "heatmap-color": color as ExpressionSpecification,
+    "heatmap-radius": 24,
+    "heatmap-intensity": 1.3,
+    "heatmap-opacity": 0.85,
+  };
+  const items = ["Many", "Some", "Few"].map((label, index) => ({
+    label,
+    color: rampColor(ramp, 1 - index / 2),
+  }));
+  return (
+    <>
+      <GeoLayer id="heat" data={data} styles={[{ type: "heatmap", paint }]} />
+      <div class="map-corner bottom-left">
+        <Swatches title="Points" items={items} />
+      </div>
+    </>
+  );
+}
+
+const MARK: Style = {
+  type: "circle",
+  paint: {
+    "circle-radius": 7,
+    "circle-color": "#ffffff",
+    "circle-stroke-color": "#17222b",
+    "circle-stroke-width": 3,
+  },
+};
+
+/** Marks one place, above everything else. */
+export function Mark({ lon, lat }: { lon: number; lat: number }) {
+  const data = useMemo(() => pointFeature(lon, lat), [lon, lat]);
+  return <GeoLayer id="mark" level={2} data={data} styles={[MARK]} />;
+}
+
+export function Outline({ bounds }: { bounds: Bounds }) {
+  const data = useMemo(() => boxFeature(bounds), [String(bounds)]);
+  return (
+    <GeoLayer
+      id="outline"
+      level={1}
+      data={data}
+      styles={[{ type: "line", paint: { "line-color": "#17222b", "line-width": 2 } }]}
+    />
+  );
+}

@@ -1,0 +1,41 @@
+import { type Bounds, boundsOf } from "../../shared/map/view";
+import type { Cell } from "../readings";
+
+/** Where a place is drawn, in pixels from the world's corner. */
+function pixel({ lon, lat }: Cell, zoom: number): [number, number] {
+  const perRadian = (512 * 2 ** zoom) / (2 * Math.PI);
+  return [((lon * Math.PI) / 180) * perRadian, Math.asinh(Math.tan((lat * Math.PI) / 180)) * perRadian];
+}
+
+export const corners = ([west, south, east, north]: Bounds) => [
+  [west, south],
+  [east, south],
+  [east, north],
+  [west, north],
+  [west, south],
+];
+
+function merge(cells: Cell[]): Cell {
+  const count = cells.reduce((sum, cell) => sum + cell.count, 0);
+  const valued = cells.every(({ mean }) => mean !== null);
+  return {
+    ...cells[0]!,
+    count,
+    mean: valued ? cells.reduce((sum, cell) => sum + cell.mean! * cell.count, 0) / count : null,
+    min: valued ? Math.min(...cells.map(({ min }) => min!)) : null,
+    max: valued ? Math.max(...cells.map(({ max }) => max!)) : null,
+    bounds: boundsOf(cells.flatMap(({ bounds }) => corners(bounds)))!,
+  };
+}
+
+/** The fullest cells stay where they are and take in their neighbours, so no two circles come within `gap` pixels. */
+export function cluster(cells: Cell[], zoom: number, gap: number): Cell[] {
+  const groups: { x: number; y: number; cells: Cell[] }[] = [];
+  for (const cell of [...cells].sort((a, b) => b.count - a.count)) {
+    const [x, y] = pixel(cell, zoom);
+    const near = groups.find((group) => (group.x - x) ** 2 + (group.y - y) ** 2 < gap ** 2);
+    if (near) near.cells.push(cell);
+    else groups.push({ x, y, cells: [cell] });
+  }
+  return groups.map((group) => merge(group.cells));
+}

@@ -1,0 +1,106 @@
+import { useId, useRef, useState } from "preact/hooks";
+import { request } from "../../shared/api";
+import { Button, Checkbox, Form, Input, Segmented } from "../../shared/controls";
+import { Empty } from "../../shared/notices";
+import { locate } from "../record/sensors";
+import { type Feed, path } from "../server";
+import { senderHeaders } from "../visitor";
+import { optionsOf, type Question } from "./questions";
+
+export function AnswerForm({ feed, questions }: { feed: Feed; questions: Question[] }) {
+  const [typed, setTyped] = useState(new Map<string, string>());
+  const [withPlace, setWithPlace] = useState(false);
+  const [sent, setSent] = useState(false);
+  // A second try sends the very same record, which the server then stores once.
+  const attempt = useRef<{ of: string; json: object } | null>(null);
+
+  async function submit() {
+    const given = questions.filter(({ name }) => typed.get(name)?.trim());
+    const missing = questions.find((question) => question.required && !given.includes(question));
+    if (missing) throw new Error(`Please answer: ${missing.text}`);
+    if (!given.length) throw new Error("Please answer at least one question.");
+    const answers = Object.fromEntries(
+      given.map(({ name, kind }) => [
+        name,
+        kind === "scale" || kind === "number" ? Number(typed.get(name)) : typed.get(name),
+      ]),
+    );
+    const of = JSON.stringify([answers, withPlace]);
+    if (attempt.current?.of !== of) {
+      const place = withPlace ? await locate() : undefined;
+      if (place === null) throw new Error("Your position could not be found. Allow it, or send without it.");
+      attempt.current = { of, json: { answers, time: Date.now(), lat: place?.lat, lon: place?.lon } };
+    }
+    await request(path`/feeds/${feed.name}/answers`, {
+      json: attempt.current.json,
+      headers: await senderHeaders(),
+    });
+    attempt.current = null;
+    setTyped(new Map());
+    setSent(true);
+  }
+  if (sent) {
+    return (
+      <Empty title="Thank you. Your answers are stored.">
+        <Button onClick={() => setSent(false)}>Answer again</Button>
+      </Empty>
+    );
+  }
+  return (
+    <div class="card questions">
+      <Form submit="Send answers" onSubmit={submit}>
+        {questions.map((question) => (
+          <Answer
+            key={question.name}
+            question={question}
+            value={typed.get(question.name) ?? ""}
+            onChange={(value) => setTyped(new Map(typed).set(question.name, value))}
+          />
+        ))}
+        <Checkbox label="Add where I am now" checked={withPlace} onChange={setWithPlace} />
+      </Form>
+    </div>
+  );
+}
+
+function Answer({
+  question,
+  ...bound
+}: {
+  question: Question;
+  value: string;
+  onChange: (value: string) => void;
+}) {
+  const { kind, text, required, low, high } = question;
+  const label = required ? text : `${text} (optional)`;
+  const group = useId();
+  if (kind === "scale") return <Segmented label={label} options={optionsOf(question)} {...bound} />;
+  if (kind === "text") return <Input label={label} rows={2} {...bound} />;
+  if (kind === "number")
+    return (
+      <Input
+        label={label}
+        type="number"
+        step="any"
+        min={low ?? undefined}
+        max={high ?? undefined}
+        {...bound}
+      />
+    );
+  return (
+    <fieldset class="field">
+      <legend>{label}</legend>
+      {question.choices.map((choice) => (
+        <label key={choice} class="check">
+          <input
+            type="radio"
+            name={group}
+            checked={choice === bound.value}
+            onChange={() => bound.onChange(choice)}
+          />
+          {choice}
+        </label>
+      ))}
+    </fieldset>
+  );
+}

@@ -1,0 +1,159 @@
+// What a feed's routes answer. Times are milliseconds since 1970.
+import { type Query, request } from "../shared/api";
+import type { Bounds } from "../shared/map/view";
+import { type Resource, useResource } from "../shared/resource";
+import { path } from "./server";
+
+export type Value = number | string;
+
+export interface Point {
+  id: string;
+  time: number;
+  received: number;
+  user: string | null;
+  source: string;
+  lat: number | null;
+  lon: number | null;
+  channels: Record<string, Value>;
+  tags: string[];
+}
+
+/** A tag or a correction, as it is sent. */
+export interface Change {
+  tags?: string[];
+  untag?: string[];
+  values?: Record<string, Value | null>;
+  offsets?: Record<string, number>;
+  lat?: number | null;
+  lon?: number | null;
+  note?: string;
+}
+
+export interface Extension extends Change {
+  time: number;
+  author: string | null;
+  target: "point" | "session";
+}
+
+export interface Session {
+  id: string;
+  user: string | null;
+  source: string;
+  start: number;
+  end: number;
+  count: number;
+  tags: string[];
+}
+
+export interface Summary {
+  count: number;
+  mean: number | null;
+  min: number | null;
+  max: number | null;
+}
+
+export interface Cell extends Summary {
+  lat: number;
+  lon: number;
+  bounds: Bounds;
+}
+
+export interface Channel extends Omit<Summary, "mean"> {
+  name: string;
+  unit: string | null;
+  kind: "number" | "text";
+}
+
+export interface Activity {
+  points: number;
+  sessions: number;
+  days: number;
+  first: number | null;
+  last: number | null;
+}
+
+export interface CoveredCell {
+  bounds: Bounds;
+  count: number;
+  hours: number;
+  days: number;
+  users: number;
+}
+
+export interface Readings {
+  overview: { points: number; first: number | null; last: number | null; bounds: Bounds | null };
+  channels: { channels: Channel[] };
+  cells: { level: number; unit: string | null; cells: Cell[] };
+  tags: { tags: { tag: string; count: number }[] };
+  points: { points: Point[]; next: string | null };
+  sessions: { sessions: Session[]; next: string | null };
+  latest: { latest: { source: string; channel: string; unit: string | null; time: number; value: Value }[] };
+  series: { unit: string | null; step: number; series: (Summary & { time: number })[] };
+  coverage: {
+    level: number;
+    covered: number;
+    growth: { day: string; cells: number }[];
+    cells: CoveredCell[];
+  };
+  statistics: Activity & {
+    users: number;
+    per_day: { day: string; points: number }[];
+    per_hour: number[];
+    per_user: (Activity & { user: string | null })[];
+  };
+  failures: {
+    failures: {
+      submission: string;
+      received: number;
+      source: string;
+      record: number | null;
+      reason: string;
+    }[];
+  };
+}
+
+export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+/** `since` stands for a `start` that many milliseconds before each request. */
+export type Selection = Query & { since?: number };
+
+export function resolved({ since, ...query }: Selection): Query {
+  return since ? { ...query, start: Date.now() - since } : query;
+}
+
+export function read<R extends keyof Readings>(
+  feed: string,
+  route: R,
+  query: Selection,
+  signal?: AbortSignal,
+) {
+  return request<Readings[R]>(path`/feeds/${feed}/${route}`, { query: resolved(query), signal });
+}
+
+/** One of a feed's routes, loaded again when the query or the pulse changes. A null query waits. */
+export function useReading<R extends keyof Readings>(
+  feed: string,
+  route: R,
+  query: Selection | null,
+  pulse?: unknown,
+): Resource<Readings[R]> {
+  return useResource(
+    query && ((signal) => read(feed, route, query, signal)),
+    [feed, JSON.stringify(query)],
+    pulse,
+  );
+}
+
+export const channelTitle = ({ name, unit }: Pick<Channel, "name" | "unit">) =>
+  unit ? `${name} (${unit})` : name;
+
+export const numeric = (channels: Channel[] = []) => channels.filter(({ kind }) => kind === "number");
+
+/** The channel with the most values. Among equals, a main one such as `noise` comes before `noise.guess`. */
+export function mainChannel(channels: Channel[]): Channel | undefined {
+  const sidelines = ({ name }: Channel) =>
+    Number(/\.|^(accuracy|altitude|speed|bearing|battery)$/.test(name));
+  return numeric(channels).sort((a, b) => sidelines(a) - sidelines(b) || b.count - a.count)[0];
+}
+
+export const senderName = (user: string | null) => user ?? "anonymous";

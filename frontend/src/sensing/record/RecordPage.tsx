@@ -1,0 +1,146 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { Button, Field } from "../../shared/controls";
+import { Problem } from "../../shared/notices";
+import { useAction } from "../../shared/resource";
+import { Link } from "../../shared/url";
+import { FeedSelect, Page, WithFeed } from "../layout";
+import { addressOf } from "../places";
+import { type Feed, randomId } from "../server";
+import { feeds, user } from "../visitor";
+import { Describe } from "./Describe";
+import { equivalentLevel, likeness } from "./loudness";
+import { OutboxCard } from "./OutboxCard";
+import { enqueue, type Measurement } from "./outbox";
+import { listen, locate, type Place, SLICES_PER_SECOND } from "./sensors";
+
+const SECONDS = 5;
+const SLICES = SECONDS * SLICES_PER_SECOND;
+const [QUIETEST, LOUDEST] = [20, 110];
+
+export function RecordPage() {
+  return (
+    <>
+      <WithFeed need="write">{(feed) => <Recorder feed={feed} />}</WithFeed>
+      <div class="page narrow continued">
+        <OutboxCard />
+      </div>
+    </>
+  );
+}
+
+function Recorder({ feed }: { feed: Feed }) {
+  const [guess, setGuess] = useState<number | undefined>(undefined);
+  const [slices, setSlices] = useState<number[]>([]);
+  const [measured, setMeasured] = useState<Measurement | null>(null);
+  const [place, setPlace] = useState<Place | null | undefined>(undefined);
+  const running = useRef<AbortController | null>(null);
+  useEffect(() => () => running.current?.abort(), []);
+
+  const measure = useAction(async () => {
+    const mine = new AbortController();
+    running.current = mine;
+    setSlices([]);
+    setPlace(undefined);
+    locate().then((found) => running.current === mine && setPlace(found));
+    const heard = await listen(SECONDS, mine.signal, setSlices);
+    setMeasured({
+      id: randomId(),
+      time: Date.now() - SECONDS * 1000,
+      level: equivalentLevel(heard),
+      samples: heard.map((slice) => equivalentLevel([slice])),
+      duration: SECONDS,
+      calibrated: false,
+      guess,
+      perceptions: {},
+      tags: [],
+    });
+  });
+  function finish(measurement: Measurement | null) {
+    if (measurement) enqueue(feed.name, measurement);
+    setMeasured(null);
+    setGuess(undefined);
+  }
+
+  const idle = !measured && !measure.busy;
+  return (
+    <Page narrow title="How loud is it here?" lead={idle && feed.description}>
+      {idle && feeds.value.filter(({ can_write }) => can_write).length > 1 && (
+        <FeedSelect feed={feed} need="write" />
+      )}
+      <section class="card stack roomy" aria-label="Measure">
+        {measured ? (
+          <Describe measurement={measured} place={place} onDone={finish} />
+        ) : measure.busy ? (
+          <Listening slices={slices} onCancel={() => running.current?.abort()} />
+        ) : (
+          <>
+            <Guess guess={guess} onChange={setGuess} />
+            <Button kind="primary" large onClick={measure.run}>
+              Measure for {SECONDS} seconds
+            </Button>
+            <Problem error={measure.error} />
+            <small>Only the level is kept. No sound is recorded or sent.</small>
+          </>
+        )}
+      </section>
+      <small>
+        {user.value ? `You contribute as ${user.value.name}. ` : "You contribute without a name. "}
+        {feed.read === "open" ? "Anyone" : `The members of ${feed.name}`} can see what you save, with its time
+        and place. {!user.value && <Link href={addressOf("account")}>Claim or erase it later.</Link>}
+      </small>
+    </Page>
+  );
+}
+
+function Guess({ guess, onChange }: { guess: number | undefined; onChange: (guess: number) => void }) {
+  const said =
+    guess === undefined ? "Move the slider to guess, or leave it." : `${guess} dB, like ${likeness(guess)}`;
+  return (
+    <Field label="Your guess">
+      {(field) => (
+        <>
+          <input
+            type="range"
+            class={guess === undefined ? "unset" : undefined}
+            min={QUIETEST}
+            max={LOUDEST}
+            value={guess ?? (QUIETEST + LOUDEST) / 2}
+            aria-valuetext={said}
+            onInput={(event) => onChange(event.currentTarget.valueAsNumber)}
+            {...field}
+          />
+          <span class="muted">{said}</span>
+        </>
+      )}
+    </Field>
+  );
+}
+
+function Listening({ slices, onCancel }: { slices: number[]; onCancel: () => void }) {
+  const height = (slice: number) =>
+    Math.min(100, (100 * (equivalentLevel([slice]) - QUIETEST)) / (LOUDEST - QUIETEST));
+  return (
+    <>
+      <p class="verdict">Listening. Hold still, and keep the microphone clear.</p>
+      <div
+        class="meter"
+        role="progressbar"
+        aria-label="Measuring"
+        aria-valuenow={slices.length}
+        aria-valuemax={SLICES}
+      >
+        {Array.from({ length: SLICES }, (_, index) => {
+          const slice = slices[index];
+          return (
+            <span
+              key={index}
+              class={slice === undefined ? "ahead" : ""}
+              style={{ height: `${Math.max(4, height(slice ?? 0))}%` }}
+            />
+          );
+        })}
+      </div>
+      <Button onClick={onCancel}>Cancel</Button>
+    </>
+  );
+}

@@ -1,0 +1,48 @@
+// Who is looking, and which feeds they have.
+import { computed, signal } from "@preact/signals";
+import { messageOf, request } from "../shared/api";
+import { bearer, type Feed, type Me, path } from "./server";
+import { stored } from "./stored";
+
+const PATIENCE_MS = 8000;
+
+interface Visitor {
+  me: Me;
+  feeds: Feed[];
+}
+
+// With the last answer, the phone page can record while the server is out of reach.
+const remembered = stored<Visitor | null>("visitor", null);
+
+export const visitor = signal<Visitor | null>(null);
+export const unreachable = signal<string | null>(null);
+export const user = computed(() => visitor.value?.me.user ?? null);
+export const feeds = computed(() => visitor.value?.feeds ?? []);
+
+/** The secret under which this browser contributes while nobody is signed in. */
+export const anonymousKey = stored<string | null>("key", null);
+
+export async function refreshVisitor(): Promise<void> {
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  try {
+    const [me, { feeds }] = await Promise.all([
+      request<Me>(path`/me`, { signal }),
+      request<{ feeds: Feed[] }>(path`/feeds`, { signal }),
+    ]);
+    visitor.value = { me, feeds };
+    unreachable.value = null;
+    remembered.value = visitor.value;
+  } catch (error) {
+    visitor.value ??= remembered.value;
+    unreachable.value = messageOf(error);
+  }
+}
+
+/** The browser's key. The server makes one when it is first needed. */
+export async function ensureKey(): Promise<string> {
+  anonymousKey.value ??= (await request<{ key: string }>(path`/keys`, { method: "POST" })).key;
+  return anonymousKey.value;
+}
+
+/** What a contribution is sent with. Without an account it is the key, so that it can be claimed or erased. */
+export const senderHeaders = async () => (user.value ? undefined : bearer(await ensureKey()));

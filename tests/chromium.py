@@ -12,13 +12,18 @@ ARGUMENTS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
     "--no-proxy-server",
     "--enable-unsafe-swiftshader",
-    "--use-fake-device-for-media-stream",
 ]
 PATIENCE_MS = 30_000
 
 
 @pytest.fixture(scope="module")
-def chromium():
+def chromium_arguments():
+    """A test file that needs more of Chromium's flags defines this again."""
+    return []
+
+
+@pytest.fixture(scope="module")
+def chromium(chromium_arguments):
     """One browser a file. Playwright's event loop would trouble other files' tests if it lived longer."""
     from playwright.sync_api import expect, sync_playwright
 
@@ -33,7 +38,7 @@ def chromium():
         give_up("needs the pages, which `make pages` builds with npm")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=ARGUMENTS)
+        browser = playwright.chromium.launch(executable_path=path, args=ARGUMENTS + chromium_arguments)
         yield browser
         browser.close()
 
@@ -99,3 +104,8 @@ def click_map(page, lon, lat):
     holder = page.locator(".maplibregl-map").first
     spot = holder.evaluate("(element, place) => ({ ...element.map.project(place) })", [lon, lat])
     holder.locator("canvas").click(position=spot)
+
+
+def press(place, name):
+    """Click the button of exactly this name."""
+    place.get_by_role("button", name=name, exact=True).click()

@@ -75,7 +75,7 @@ def test_ties_are_refused_where_the_rows_have_no_order(spark):
     with pytest.raises(
         InputError, match=r"^In the Spark DataFrame, the user '\d+' is in two states.*orderBy"
     ):
-        Trails.from_events(frame.orderBy("timestamp")).counts()
+        Trails.from_events(frame.orderBy("timestamp", "visit")).counts()
     trails = Trails.from_events(frame.orderBy("id"))
     assert_frame_equal(trails.collect({}), Trails.from_events(LOG).collect({}))
 

@@ -9,6 +9,8 @@ import numpy as np
 import polars as pl
 import pytest
 from dealt_logs import STATES, USERS, assert_same, deal_small, event_log
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import trailwise as tw
@@ -27,7 +29,7 @@ def both(make):
         deal_small(patch)
         streamed = make()
         assert streamed._plan.origin.dealt
-        streamed.summary
+        assert streamed.summary.transitions
     held = make()
     assert not held._plan.origin.dealt
     return streamed, held
@@ -61,9 +63,10 @@ def test_events_in_any_order_give_the_same_trails(tmp_path, options):
     seed = OPTIONS.index(options)
     path = saved(event_log(seed), tmp_path, ["parquet", "csv", "csv.gz"][seed % 3])
     streamed, held = both(lambda: Trails.from_events(path, **options))
-    assert_same(streamed, held, {"price": "price", "user": "user"})
+    history = {name: name for name in ("user", "trail", "step", "previous")}
+    assert_same(streamed, held, {"price": "price", **history})
     assert (streamed.counts() != held.counts()).nnz == 0
-    assert_same(streamed.with_ends(), held.with_ends())
+    assert_same(streamed.with_ends(), held.with_ends(), history)
     assert_same(streamed.filter("price = 1"), held.filter("price = 1"))
     assert_frame_equal(streamed.transitions, held.transitions)
 
@@ -97,6 +100,29 @@ def test_a_busy_user_is_cut_into_slices(pair):
     sizes = pair[0]._plan.run(["user"], lambda frame: (frame["user"] == "4").sum()).results
     assert np.count_nonzero(sizes) > 2
     assert max(sizes) < 70
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["s0", "s1", "s2", "s10", None]), st.integers(0, 30)),
+        min_size=25,
+        max_size=50,
+    ),
+    st.sampled_from([None, 2]),
+    st.sampled_from(["file", "break", "shuffle"]),
+    st.booleans(),
+    st.integers(2, 9),
+)
+def test_slices_of_one_user_join_without_a_seam(events, max_gap, ties, stays, share_rows):
+    log = pl.DataFrame([("s0", -2), ("s2", -1), *events], ["event", "timestamp"], orient="row")
+    options = {"user": None, "max_gap": max_gap, "ties": ties, "self_transitions": stays, "states": STATES}
+    history = {name: name for name in ("trail", "step", "previous")}
+    with pytest.MonkeyPatch.context() as patch:
+        deal_small(patch, share_rows)
+        pair = [Trails.from_events(each, **options) for each in (log.lazy(), log)]
+        assert_same(*(each.with_ends().coarsen("kind") for each in pair), history)
+        assert_same(*(each.filter("source != 's1'") for each in pair), history)
 
 
 def test_overlaps_and_shared_users(pair):
@@ -221,9 +247,11 @@ def test_what_needs_too_much_memory_is_refused(pair, monkeypatch):
         with pytest.raises(LimitError, match=r"memory.*trails\.sample"):
             verb(streamed)
     assert len(streamed.sample(80).transitions) <= 80
+    monkeypatch.undo()
     monkeypatch.setattr(dealt, "MOST_USER_ROWS", 50)
-    with pytest.raises(LimitError, match="need a user whole"):
-        streamed.filter("step = 1").counts()
+    with pytest.raises(LimitError, match="with_user_columns takes up to 50 "):
+        streamed.with_user_columns(n="count(*)").filter("n > 1").counts()
+    assert_frame_equal(*(each.transitions.sort("user", maintain_order=True) for each in pair))
 
 
 @pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, "No space left"), KeyboardInterrupt()], ids=repr)

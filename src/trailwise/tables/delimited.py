@@ -3,9 +3,9 @@
 import csv
 import io
 import re
-import zlib
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from copy import copy
+from itertools import chain, islice, pairwise
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,7 @@ from trailwise.errors import InputError
 from trailwise.tables.faults import POLARS_FAULTS, explained
 from trailwise.tables.files import File, TableFile
 from trailwise.tables.headers import ROWS_SEEN, find_header, find_separator, split
-from trailwise.tables.parts import BATCH_ROWS, Part
+from trailwise.tables.parts import BATCH_ROWS, Mapper, Part
 from trailwise.tables.values import decimal_mark
 
 _LONGEST_LINE = 1 << 22
@@ -27,6 +27,8 @@ class Delimited(Part):
     """A text file with a row on each line."""
 
     is_streamed = True
+    _piece: tuple[range, range] | None = None
+    """The bytes and the rows, if these are not all of the file's."""
 
     def __init__(self, file: File, told: TableFile, wanted: Sequence[str]) -> None:
         self._file, self._encoding = file, told.encoding
@@ -48,10 +50,8 @@ class Delimited(Part):
             [cell.strip() for row in rows[header.skip :] for cell in row[:100]], dtype=pl.String
         )
         self.mark = decimal_mark(cells) or self._usual_mark(cells)
-        self.expected_rows = file.path.stat().st_size * len(lines) // sum(map(len, lines))
-        if file.is_gzipped:
-            start = "".join(lines).encode(errors="replace")
-            self.expected_rows = self.expected_rows * len(start) // len(zlib.compress(start))
+        start = "".join(lines).encode(errors="replace")
+        self.expected_rows = file.expected_bytes(start) * len(lines) // len(start)
         outside_quotes = "".join(lines).split('"')[:-1:2]
         padded = any(
             text.endswith(" ") and text.rstrip(" ").endswith(self._separator) for text in outside_quotes
@@ -64,10 +64,11 @@ class Delimited(Part):
         return "." if self._separator == "," else None
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        done = 0
+        done = self._piece[1].start if self._piece else 0
         if self._is_standard:
             try:
-                for batch in self._parsed(self._chunks(), self._separator, columns, 0):
+                chunks = self._chunks_of(self._piece[0]) if self._piece else self._chunks()
+                for batch in self._parsed(chunks, self._separator, columns, done):
                     done += len(batch)
                     yield batch
                 return
@@ -76,6 +77,48 @@ class Delimited(Part):
                 self._is_standard = False
         with explained(f"{self.name} cannot be read as a table"):
             yield from self._parsed(self._tidy_chunks(done), ",", columns, done)
+
+    def pieces(self, rows: int, mapper: Mapper) -> list[tuple[int, Part]]:
+        """A plain file can be cut between any two lines, if no cell has a line break."""
+        count = -(-self.expected_rows // rows)
+        if count < 2 or self._file.is_gzipped or self._encoding or not self._is_standard:
+            return [(0, self)]
+        with self._file.binary() as stream:
+            first, size = (
+                sum(len(stream.readline()) for _ in range(self._skip)),
+                self._file.path.stat().st_size,
+            )
+            cuts = {
+                stream.seek(at) + len(stream.readline()) for at in range(first, size, size // count + 1)[1:]
+            }
+        spans = [range(*ends) for ends in pairwise(sorted({first, *cuts, size}))]
+        if None in (lengths := mapper(self._rows_in, spans)):
+            return [(0, self)]
+        pieces: list[tuple[int, Part]] = []
+        start = 0
+        for span, length in zip(spans, lengths, strict=True):
+            piece = copy(self)
+            piece._piece = span, range(start, start + length)
+            pieces.append((start, piece))
+            start += length
+        return pieces
+
+    def _rows_in(self, span: range) -> int | None:
+        """The number of lines, unless one ends between quotes."""
+        rows = 0
+        for chunk in self._chunks_of(span):
+            signs = np.frombuffer(chunk, np.uint8)[1:]
+            ends = np.flatnonzero(signs == ord("\n"))
+            if b'"' in chunk and (np.searchsorted(np.flatnonzero(signs == ord('"')), ends) % 2).any():
+                return None
+            rows += len(ends) + (not chunk.endswith(b"\n"))
+        return rows
+
+    def _chunks_of(self, span: range) -> Iterator[bytes]:
+        with self._file.binary() as stream:
+            stream.seek(span.start)
+            while chunk := stream.read(min(_CHUNK_BYTES, span.stop - stream.tell())):
+                yield b"".join([b"\n", chunk, stream.readline() if stream.tell() < span.stop else b""])
 
     def _chunks(self) -> Iterator[bytes]:
         """Whole rows, a few megabytes at a time. Polars would map all of the file into memory."""
@@ -92,7 +135,7 @@ class Delimited(Part):
 
     def _tidy_chunks(self, start: int) -> Iterator[bytes]:
         """The rows from `start` on, rewritten as standard CSV."""
-        rows = islice(self._records(), start, None)
+        rows = islice(self._records(), start, self._piece[1].stop if self._piece else None)
         while True:
             tidy = io.StringIO()
             csv.writer(tidy).writerows(cells for _, cells in islice(rows, BATCH_ROWS))

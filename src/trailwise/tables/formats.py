@@ -12,6 +12,7 @@ from trailwise.tables.faults import cause, explained
 from trailwise.tables.files import File, TableFile
 from trailwise.tables.headers import ROWS_SEEN, find_header
 from trailwise.tables.parts import Framed, Part
+from trailwise.tables.published import Clickstream, SparkTrailsRows
 from trailwise.tables.recordings import NoPointsError, geojson, gpx
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -40,6 +41,8 @@ def open_files(told: TableFile, wanted: Sequence[str]) -> list[Part]:
 
 def _open_file(file: File, told: TableFile, wanted: Sequence[str]) -> Part:
     """A file's rows, with the header found by the `wanted` names."""
+    if told.format:
+        return (SparkTrailsRows if told.format == "sparktrails" else Clickstream)(file, told)
     if file.start.startswith(b"PAR1") or file.suffix == ".parquet":
         return Framed(file.name, pl.scan_parquet(file.path, glob=False), file=file)
     if file.start.startswith(_WORKBOOK_STARTS):

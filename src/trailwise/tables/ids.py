@@ -6,6 +6,7 @@ from trailwise.errors import InputError
 
 # What R, pandas, databases and spreadsheets write for an empty cell. These are no users, but can be states.
 MARKERS = ("NA", "N/A", "<NA>", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N")
+_MANY = 1 << 22
 
 
 def id_text(series: pl.Series) -> pl.Series:
@@ -31,7 +32,9 @@ def id_text(series: pl.Series) -> pl.Series:
 
 def trimmed(text: pl.Series) -> pl.Series:
     """Text without padding, and null where none is left."""
-    text = text.str.strip_chars()
+    # Stripping copies all of the text, and most columns need none of it.
+    if len(text) < _MANY or text.str.contains(r"^\s|\s$").any():
+        text = text.str.strip_chars()
     return text.replace("", None) if (text == "").any() else text
 
 

@@ -22,14 +22,22 @@ def keyed_records(
         raise InputError(f"{table.name} has no states. Give one row to each, with its id first.")
     if key != frame.columns[0] and _starts_with_index(frame):
         frame = frame.drop(frame.columns[0])
+    frame = frame.rechunk()
     ids = required_ids(table, frame[key or frame.columns[0]], rows)
-    if len(again := (~ids.is_first_distinct()).arg_true()):
+    if _may_repeat(ids) and len(again := (~ids.is_first_distinct()).arg_true()):
         raise InputError(
             f"{table.place(rows[again[0]])} has the state {ids[again[0]]!r:.100} a second time. "
             f"The {'column' if key else 'first column'}, {ids.name!r}, must hold each id once."
         )
     others = (values for values in frame if values.name != ids.name)
     return pl.DataFrame([ids, *(each if each.name in raw else table.typed(each) for each in others)]), rows
+
+
+def _may_repeat(ids: pl.Series) -> bool:
+    """Sorted hashes show that millions of ids are distinct, in a fifth of the memory of a set."""
+    hashes = ids.hash().to_numpy(writable=True)
+    hashes.sort()
+    return bool((hashes[1:] == hashes[:-1]).any())
 
 
 def _starts_with_index(frame: pl.DataFrame) -> bool:

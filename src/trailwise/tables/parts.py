@@ -1,7 +1,8 @@
 """One file or frame of a table."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import polars as pl
 
@@ -13,6 +14,8 @@ from trailwise.tables.spill import Span, Spill
 BATCH_ROWS = 1 << 17
 HELD_BYTES = 1 << 29
 """What a query gives past this size waits on disk."""
+Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Sequence[Any]]
+"""Applies a function to each item, wherever the files are read."""
 
 
 class Part(ABC):
@@ -42,7 +45,7 @@ class Part(ABC):
         """About how many rows there are."""
         return self.expected_rows
 
-    def pieces(self, rows: int) -> list[tuple[int, "Part"]]:
+    def pieces(self, rows: int, mapper: Mapper) -> list[tuple[int, "Part"]]:
         """Parts of about so many rows, where the format allows it, each with the number of its first."""
         return [(0, self)]
 
@@ -77,7 +80,7 @@ class Framed(Part):
         with explained(f"{self.name} cannot be read"):
             return self.expected_rows or int(self._frame.lazy().select(pl.len()).collect().item())
 
-    def pieces(self, rows: int) -> list[tuple[int, Part]]:
+    def pieces(self, rows: int, mapper: Mapper) -> list[tuple[int, Part]]:
         return [
             (start, Framed(self.name, self._frame.slice(start, rows), file=self.file, is_text=self.is_text))
             for start in range(0, self.size(), rows)

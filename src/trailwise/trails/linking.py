@@ -43,6 +43,8 @@ class Events:
     times: Times | None = None
     piece: Codes | None = None
     """Where a group was cut beforehand, each event's piece of it."""
+    earlier: int = 0
+    """Where these are a slice of one group's events, how many come before it."""
 
 
 @dataclass(frozen=True)
@@ -182,7 +184,7 @@ def _shuffler(events: Events, seed: int) -> Callable[[Codes], Codes]:
         assert events.times is not None
         rows = rows[np.lexsort((events.state[rows], events.times.ticks[rows], events.group[rows]))]
         groups = events.group[rows]
-        within = (np.arange(len(rows)) - np.searchsorted(groups, groups)).astype(np.uint64)
+        within = (np.arange(len(rows)) - np.searchsorted(groups, groups) + events.earlier).astype(np.uint64)
         return rows[np.lexsort((scramble(group_lots[groups] + within), events.times.ticks[rows], groups))]
 
     return shuffled

@@ -34,6 +34,8 @@ ARRIVAL = "\0arrival"
 """In a dealt log, the row that puts a transition in order: its user's first, or without trails its own."""
 SPREAD = "\0spread"
 """In a dealt log, a number for each user who is in several shares, and null for all others."""
+SLICE = "\0slice"
+"""The number of the share, if it is a slice of one busy user's events, and else null."""
 
 STANDARD = ("user", "trail", "step", "source", "target", "count", "time", "previous")
 
@@ -51,6 +53,7 @@ class Seams(NamedTuple):
 
     before: bool = False
     after: bool = False
+    number: int | None = None
 
 
 @dataclass(frozen=True)
@@ -131,6 +134,11 @@ class Origin:
         return replace(self, observe=lambda: self.observed, deal=None, spark=spark)
 
     @property
+    def numbers_trails(self) -> bool:
+        """Whether this is a log of events whose trails have no names."""
+        return self.deal is not None and self.table is not None and "trail" not in self.table.found
+
+    @property
     def found_states(self) -> pl.DataFrame:
         return (self.dealt or self.observed).states
 
@@ -183,6 +191,8 @@ class Origin:
     def _column(self, name: str, block: Block) -> pl.Series:
         if name in self.attributes:
             return self._attributes[self.attributes[name]].gather(block.column(ROW))
+        if name == SLICE:
+            return pl.Series(dtype=pl.Null).clear(block.size)
         if name == "user" and self.observed.users is not None:
             return self.observed.users.gather(block.column(USER))
         if name == "count" and not self.is_weighted:

@@ -109,7 +109,7 @@ class OpenTrails(NamedTuple):
     @classmethod
     def of(cls, share: Observation) -> "OpenTrails":
         if (
-            not any(share.seams)
+            share.seams.number is None
             or not isinstance(share.chain, Chain)
             or len(linked := share.chain.linked) < 2
         ):

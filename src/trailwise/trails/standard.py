@@ -12,7 +12,8 @@ from trailwise.tables.expressions import evaluate, shown
 from trailwise.tables.ids import id_text, natural_order
 from trailwise.trails.coding import EMPTY, places
 from trailwise.trails.ends import with_two_more
-from trailwise.trails.origin import SOURCE, STANDARD, TARGET, TRAIL, Origin
+from trailwise.trails.history import History
+from trailwise.trails.origin import SOURCE, STANDARD, TARGET, Origin
 from trailwise.trails.plan import Column, Define, Plan, Sight
 
 CALENDAR: dict[str, Callable[[pl.Series], pl.Series]] = {
@@ -123,43 +124,15 @@ def _in_state_set(plan: Plan, state_set: StateSet, self_transitions: bool) -> Pl
             if f"{role}_{name}" not in plan.shown:
                 columns[f"{role}_{name}"] = Column((end,), partial(of_state, name, end), sight)
     if "step" in plan.origin.has:
-        # These two are worked out before any step, so that no filter changes them.
         step, previous = (f"\0{name} {len(plan.steps)}" for name in ("step", "previous"))
-        early = {
-            name: Column(
-                (SOURCE, TARGET, TRAIL), partial(make, state_set.recoded, self_transitions), by_user=True
-            )
-            for name, make in ((step, _steps), (previous, _previous))
-        }
+        *history, trail = History(state_set.recoded, self_transitions).columns(plan.origin)
+        early = dict(zip((step, previous), history, strict=True))
+        if state_set.recoded is None and plan.origin.numbers_trails:
+            early["trail"] = trail
         plan = replace(plan, steps=(Define(early), *plan.steps))
         columns["step"] = Column((step,), lambda frame: frame[step].cast(pl.Int64))
         columns["previous"] = Column((previous,), partial(of_state, names[0], previous), Sight.PAST)
     return (plan if self_transitions else without_stays(plan)).define(columns)
-
-
-def _history(
-    recoded: pl.Series | None, self_transitions: bool, frame: pl.DataFrame
-) -> tuple[pl.Series, pl.Series]:
-    """Each transition's step, and its source if it is one that counts."""
-    source, target, trail = frame[SOURCE], frame[TARGET], frame[TRAIL]
-    if recoded is not None:
-        source, target = recoded.gather(source), recoded.gather(target)
-    opens = trail.ne_missing(trail.shift()) | source.shift().is_null()
-    kept = (source.is_not_null() & target.is_not_null() & ((source != target) | self_transitions)).fill_null(
-        False
-    )
-    so_far = kept.cum_sum()
-    step = so_far - ((so_far - kept.cast(pl.UInt32)) * opens.cast(pl.UInt32)).cum_max()
-    return step, source.set(~kept, None)
-
-
-def _steps(recoded: pl.Series | None, self_transitions: bool, frame: pl.DataFrame) -> pl.Series:
-    return _history(recoded, self_transitions, frame)[0]
-
-
-def _previous(recoded: pl.Series | None, self_transitions: bool, frame: pl.DataFrame) -> pl.Series:
-    step, source = _history(recoded, self_transitions, frame)
-    return source.forward_fill().shift().set(step <= 1, None)
 
 
 def _calendar(name: str, frame: pl.DataFrame) -> pl.Series:

@@ -248,11 +248,14 @@ class Trails:
         """The size of these trails, and what was left out."""
         return self._summary_on_spark if self._is_on_executors else self._counted[1]
 
-    def counts(self) -> Any:
-        """How often each state followed each: a SciPy CSR array with sources as rows, yours to change."""
+    def counts(self, *, copy: bool = True) -> Any:
+        """How often each state followed each: a SciPy CSR array with sources as rows.
+
+        It is yours to change, unless you save the memory of a `copy`.
+        """
         if self._is_on_executors:
             return spark_results.counts(self._plan, self.summary)
-        return self._counted[0].copy()
+        return self._counted[0].copy() if copy else self._counted[0]
 
     @cached_property
     def _counted(self) -> tuple[Any, Summary]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
-from itertools import pairwise
+from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -69,7 +69,7 @@ def dealt_log(
 
 
 @dataclass(frozen=True)
-class _Table:
+class _Dealing:
     """One dealing of a log."""
 
     store: Store
@@ -84,7 +84,7 @@ class _Log:
     ) -> None:
         self.dealer, self.plain, self._options, self._attributes = dealer, reading, options, attributes
         self._columns = list(dict.fromkeys(reading.table.found.values()))
-        self._dealt: dict[bool, _Table] = {}
+        self._dealt: dict[bool, _Dealing] = {}
 
     @cached_property
     def survey(self) -> Survey:
@@ -129,18 +129,17 @@ class _Log:
     def _may_have_counts(self) -> bool:
         return bool(self.plain.others) and not self.survey.repeats and self.survey.rows > 1
 
-    def table(self, needs: Collection[str], by_user: bool) -> _Table:
+    def dealing(self, needs: Collection[str], by_user: bool) -> _Dealing:
         """A dealing that has those columns."""
         cuts, seating = self.plain.cuts, self.seating
-        is_numbered = "trail" in needs and "trail" not in self.plain.owners
-        by_user |= cuts is not None and (is_numbered or ARRIVAL in needs or cuts.ties == "shuffle")
+        # Transitions that are collected come in the order of a log in memory, unless that is too costly.
+        by_user |= cuts is not None and ARRIVAL in needs and 5 * seating.busiest <= MOST_USER_ROWS
         by_user &= not seating.busy.is_empty()
         if by_user and seating.busiest > MOST_USER_ROWS:
             raise LimitError(
-                f"One user of {self.plain.table.name} has about {seating.busiest:,} rows. step, previous, "
-                "numbered trails, with_user_columns and ties='shuffle' need a user whole, and the limit for "
-                f"that is {MOST_USER_ROWS:,}. Do without them, or name a finer unit, such as the session, "
-                "with user=."
+                f"One user of {self.plain.table.name} has about {seating.busiest:,} rows, and "
+                f"with_user_columns takes up to {MOST_USER_ROWS:,} of each. Leave that user out of the "
+                "table, or name a finer unit, such as the session, with user=."
             )
         names = {name for name in needs if name in self._attributes}
         if (old := self._dealt.get(by_user)) is None or not names.issubset(old.linking.attributes):
@@ -151,7 +150,7 @@ class _Log:
             )
         return self._dealt[by_user]
 
-    def _deal(self, seating: Seating, names: list[str]) -> _Table:
+    def _deal(self, seating: Seating, names: list[str]) -> _Dealing:
         reading, index, table = self.reading, Index(self.states.to_series()), self.plain.table
         columns = [self._attributes[name] for name in names]
         store = self.dealer.deal(
@@ -179,7 +178,7 @@ class _Log:
                 name: type_witnesses(values, table) for name, values in zip(names, witnesses, strict=False)
             }
             linking = replace(linking, attributes=found)
-        return _Table(store, linking)
+        return _Dealing(store, linking)
 
 
 def _of_records(rows: pl.DataFrame) -> pl.DataFrame:
@@ -194,26 +193,29 @@ def _repeats_a_pair(_: int, rows: pl.DataFrame) -> bool:
 
 def _with_halos(linking: Linking, store: Store, seating: Seating) -> Linking:
     """Each slice of a busy user's events gets the first event of the next, and so the transition to it."""
+    slices = range(seating.common, seating.shares)
+    sizes = dict(store.run(lambda share, rows: (share, len(rows)), slices))
+    filled = [[share for share in each.shares if share in sizes] for each in seating.sliced]
+    earlier = (
+        zip(each, accumulate((sizes[share] for share in each), initial=0), strict=False) for each in filled
+    )
+    linking = replace(linking, earlier=dict(chain.from_iterable(earlier)))
 
     def first_event(share: int, rows: pl.DataFrame) -> tuple[int, pl.DataFrame]:
-        chain = linking.observed(rows)[0].chain
-        assert isinstance(chain, Chain)
-        at = int(chain.rows[0])
+        events = linking.observed(share, rows)[0].chain
+        assert isinstance(events, Chain)
+        at = int(events.rows[0])
         first = rows[np.array([at])].with_columns(pl.col(pl.String) + "")
-        if chain.times and LATER in first:
+        if events.times and LATER in first:
             first = first.with_columns(
-                pl.Series(TICKS, chain.times.ticks[at : at + 1]), first[LATER].clear(1)
+                pl.Series(TICKS, events.times.ticks[at : at + 1]), first[LATER].clear(1)
             )
         return share, first
 
-    firsts = dict(store.run(first_event, range(seating.common, seating.shares)))
-    halos: dict[int, pl.DataFrame] = {}
-    followers: set[int] = set()
-    for each in seating.sliced:
-        filled = [share for share in each.shares if share in firsts]
-        halos |= {share: firsts[following] for share, following in pairwise(filled)}
-        followers.update(filled[1:])
-    return replace(linking, halos=halos, followers=frozenset(followers))
+    firsts = dict(store.run(first_event, slices))
+    return replace(
+        linking, halos={share: firsts[following] for each in filled for share, following in pairwise(each)}
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -257,6 +259,13 @@ class Dealt:
         store, task = self._task(needs, work, by_user)
         return store.run(task)
 
+    def run_slices(self, work: Callable[[Observation], Result]) -> list[Result]:
+        """As `run`, for the slices of busy users' events alone."""
+        if not (seating := self._log.seating).sliced:
+            return []
+        store, task = self._task((), work, by_user=False)
+        return store.run(task, range(seating.common, seating.shares))
+
     def stream(
         self,
         needs: Collection[str],
@@ -273,9 +282,9 @@ class Dealt:
     def _task(
         self, needs: Collection[str], work: Callable[[Observation], Any], by_user: bool
     ) -> tuple[Store, Callable[[int, pl.DataFrame], Any]]:
-        finish, table = self._finish(), self._log.table(needs, by_user)
-        linking = replace(table.linking, finish=finish)
-        return table.store, lambda number, rows: work(linking.share(number, rows))
+        finish, dealing = self._finish(), self._log.dealing(needs, by_user)
+        linking = replace(dealing.linking, finish=finish)
+        return dealing.store, lambda number, rows: work(linking.share(number, rows))
 
     def checked_ties(self, shares: list[tuple[int, int] | None]) -> tuple[int, int] | None:
         """The sum of the shares' ties, unless they are too many to pass over."""

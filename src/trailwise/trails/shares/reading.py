@@ -20,7 +20,7 @@ from trailwise.trails.chains import Chain
 from trailwise.trails.coding import EMPTY, Coder, Index, hashed, places
 from trailwise.trails.linking import Cuts, Events, link
 from trailwise.trails.logs import Log, groups, observed_rows, skipped_rows, whole_counts
-from trailwise.trails.origin import ARRIVAL, EVENT, ROW, SPREAD, USER, Block, Observation, Seams
+from trailwise.trails.origin import ARRIVAL, EVENT, ROW, SLICE, SPREAD, USER, Block, Observation, Seams
 from trailwise.trails.states import UNKNOWN
 
 # A dealt row has its ids, states and count under their keywords, and these.
@@ -164,16 +164,18 @@ class Linking:
     """For each name, the witnesses of its column, named as that is in a share."""
     halos: Mapping[int, pl.DataFrame] = field(default_factory=dict)
     """For a slice of a busy user's events, the first event of the next."""
-    followers: frozenset[int] = frozenset()
-    """The slices that follow another."""
+    earlier: Mapping[int, int] = field(default_factory=dict)
+    """For each slice, how many events those before it have."""
     finish: Callable[[Observation], Observation] | None = None
 
     def share(self, number: int, rows: pl.DataFrame) -> Observation:
         """The transitions of a share. Its one block has every column that an origin has."""
-        seams = Seams(number in self.followers, number in self.halos)
+        seams = Seams(
+            self.earlier.get(number, 0) > 0, number in self.halos, number if number in self.earlier else None
+        )
         if seams.after:
             rows = pl.concat([rows, self.halos[number]], how="vertical_relaxed", rechunk=True)
-        observed, users = self.observed(rows)
+        observed, users = self.observed(number, rows)
         observed = replace(observed, seams=seams)
         if seams.after and (
             reason := {EMPTY: "empty state", UNKNOWN: "unknown state"}.get(rows["state"][-1])
@@ -189,22 +191,27 @@ class Linking:
                 return witnessed_values(self.table, witnesses, rows[witnesses.name].gather(own(ROW)))
             if name == "count" and "count" not in rows:
                 return pl.repeat(1, size, dtype=pl.Int64, eager=True)
+            if name == SLICE:
+                return pl.repeat(seams.number, size, dtype=pl.Int32, eager=True)
             if name == EVENT or (name == ARRIVAL and not self.cuts):
                 return rows[ROW].gather(own(ROW))
             if ids is None or name not in ("user", SPREAD, ARRIVAL):
                 return own(name)
-            if name == SPREAD and self.spread.is_empty():
-                return pl.Series(dtype=pl.Int32).clear(size)
+            if name == "user":
+                return ids.gather(own(USER))
+            spread = pl.Series(dtype=pl.Int32).clear(len(ids))
+            if len(self.spread):
+                spread = pl.Series(places(ids, self.spread)).replace(EMPTY, None)
             if name == SPREAD:
-                return pl.Series(places(ids, self.spread)).replace(EMPTY, None).gather(own(USER))
-            return (ids if name == "user" else rows[ROW].gather(pl.Series(users).arg_unique())).gather(
-                own(USER)
-            )
+                return spread.gather(own(USER))
+            # A user who is in several shares has no first row here, and so comes before all others.
+            firsts = rows[ROW].gather(pl.Series(users).arg_unique())
+            return (-1 - spread.cast(pl.Int64)).fill_null(firsts).gather(own(USER))
 
         whole = Block(size, column)
         return replace(observed, whole=whole, blocks=[whole])
 
-    def observed(self, rows: pl.DataFrame) -> tuple[Observation, Codes | None]:
+    def observed(self, number: int, rows: pl.DataFrame) -> tuple[Observation, Codes | None]:
         """What the code for a log in memory makes of those rows, and each row's user."""
         coded = {keyword: _coded(rows[keyword]) for keyword in ("user", "trail") if keyword in rows}
         codes, ids = ({keyword: each[at] for keyword, each in coded.items()} for at in (0, 1))
@@ -220,7 +227,7 @@ class Linking:
         events = Events(
             self.table.name, states, names, state, group, group_user, {}, group_name, times=log.times
         )
-        observed = link(events, self.cuts, is_share=True)
+        observed = link(replace(events, earlier=self.earlier.get(number, 0)), self.cuts, is_share=True)
         if not self.is_ordered:
             self._require_no_order(events, observed)
         return observed, users

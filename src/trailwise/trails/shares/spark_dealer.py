@@ -8,6 +8,7 @@ import pickle
 import weakref
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import polars as pl
@@ -15,6 +16,7 @@ import polars as pl
 from trailwise.engines import spark as engine
 from trailwise.errors import InputError
 from trailwise.tables import Table
+from trailwise.tables.parts import Part
 from trailwise.tables.spill import packed, unpacked
 from trailwise.trails.origin import ROW
 from trailwise.trails.piles import Pile
@@ -30,7 +32,7 @@ Result = TypeVar("Result")
 Batches = Iterator[pl.DataFrame]
 
 _CELLS = "share int, content binary"
-_PIECE_ROWS = 1 << 22
+PIECE_ROWS = 1 << 22
 _WHAT = "The states, with any joined table,"
 _REMEDY = "Give them fewer columns, or join in Spark."
 
@@ -69,6 +71,18 @@ class SparkDealer:
 
         return SparkStore(self._read(columns, dealt).repartitionById(shares, "share"))
 
+    @cached_property
+    def _pieces(self) -> list[tuple[int, Part]]:
+        def on_executors(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+            def applied(batch: pl.DataFrame) -> pl.DataFrame:
+                return pl.concat(_cell(at, pickle.dumps(function(items[at]))) for at in batch["id"])
+
+            tasks = self._spark.range(0, len(items), 1, len(items))
+            return _results(engine.map_partitions(tasks, applied, _CELLS), f"Cutting {self.table.name}")
+
+        rows = min(PIECE_ROWS, max(self.table.size() // self.workers + 1, dealers.CHUNK_ROWS))
+        return self.table.pieces(rows, on_executors)
+
     def _read(self, columns: Sequence[str], task: Callable[[Batches], Batches], most: int = 0) -> "DataFrame":
         table, size = self.table, dealers.CHUNK_ROWS
         if self._frame is not None:
@@ -78,16 +92,12 @@ class SparkDealer:
             def read(batches: Batches) -> Batches:
                 return chunks((batch.rename(names) for batch in batches), None, size)
         else:
-            pieces = table.pieces(_PIECE_ROWS)
+            pieces = self._pieces
             source = self._spark.range(0, len(pieces), 1, max(len(pieces), 1))
 
             def read(batches: Batches) -> Batches:
                 for piece in (pieces[at] for batch in batches for at in batch["id"]):
-                    if (file := piece[1].file) and not file.path.exists():
-                        raise InputError(
-                            f"An executor cannot see {file.path}. Put it in a folder that every machine "
-                            "mounts, or pass a DataFrame, as in spark.read.parquet('s3a://...')."
-                        )
+                    _require_seen(piece[1])
                     yield from chunks(table.piece(columns, piece), piece[0], size)
 
         work = engine.share(self._spark, lambda batches: task(read(batches)), _WHAT, _REMEDY)
@@ -132,6 +142,14 @@ class SparkStore:
                 yield shared.value(share, in_order(found.pop(share)))
 
         return engine.map_batches(cells, on_partition, schema)
+
+
+def _require_seen(part: Part) -> None:
+    if part.file and not part.file.path.exists():
+        raise InputError(
+            f"An executor cannot see {part.file.path}. Put it in a folder that every machine mounts, or pass "
+            "a DataFrame, as in spark.read.parquet('s3a://...')."
+        )
 
 
 def _cell(share: int, content: bytes) -> pl.DataFrame:

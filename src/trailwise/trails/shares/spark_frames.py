@@ -5,7 +5,7 @@ and then by row), is made from local rows, or is sorted by a column that tells t
 columns and repartitioning keep it. A join, a grouping or `distinct` leaves none.
 """
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -36,16 +36,13 @@ def header(frame: "DataFrame") -> Remote:
 def numbered(frame: "DataFrame", table: Table) -> tuple["DataFrame", bool]:
     """The columns as `_0`, `_1`, ... with a `NUMBER` that orders the rows, and whether they have an order."""
     from pyspark.errors import AnalysisException
-    from pyspark.sql import DataFrame, functions
+    from pyspark.sql import functions
 
     spark: Any = frame.sparkSession
     names = [f"_{at}" for at in range(len(frame.columns))]
-    grouping = [name for keyword, name in table.found.items() if keyword in ("user", "trail", "time")]
-    plan, kind = _undealt(frame._jdf.queryExecution().analyzed(), grouping, spark)
+    plan, kind = _undealt(frame._jdf.queryExecution().analyzed(), table.found, spark)
     if kind is not None:
-        rows = DataFrame(
-            spark._jvm.org.apache.spark.sql.classic.Dataset.ofRows(spark._jsparkSession, plan), spark
-        )
+        rows = _frame_of(plan, spark)
         if kind == "listed":
             return rows.toDF(*names).withColumn(NUMBER, functions.monotonically_increasing_id()), True
         try:
@@ -58,7 +55,7 @@ def numbered(frame: "DataFrame", table: Table) -> tuple["DataFrame", bool]:
     return rows.withColumn(NUMBER, functions.shiftrightunsigned(functions.xxhash64(*hashable), 1)), False
 
 
-def _undealt(plan: Any, grouping: Collection[str], spark: Any) -> tuple[Any, str | None]:
+def _undealt(plan: Any, found: Mapping[str, str], spark: Any) -> tuple[Any, str | None]:
     """A logical plan without the steps that only move rows, and its order: "listed", "files" or None."""
     name = plan.nodeName()
     if name in _LISTS:
@@ -66,14 +63,19 @@ def _undealt(plan: Any, grouping: Collection[str], spark: Any) -> tuple[Any, str
     if name == "LogicalRelation":
         return plan, "files"
     if name == "Sort":
-        keys = {each.name() for each in _listed(plan.references().toSeq())}
-        if getattr(plan, "global")() and not keys.issubset(grouping):
-            return plan, "listed"
+        # A sort by user and time changes nothing that matters, if equal rows keep their order.
+        grouping = [found[keyword] for keyword in ("user", "trail", "time") if keyword in found]
+        keys = [each.child() for each in _listed(plan.order())]
+        if not all(key.nodeName() == "AttributeReference" and key.name() in grouping for key in keys):
+            is_whole = getattr(plan, "global")() and _settles_ties(
+                plan, keys, grouping, found.get("state"), spark
+            )
+            return plan, "listed" if is_whole else None
     if name in (*_DEALING, "Sort"):
-        return _undealt(plan.child(), grouping, spark)
+        return _undealt(plan.child(), found, spark)
     if name in (*_KEEPING, "Union"):
         children, kinds = zip(
-            *(_undealt(each, grouping, spark) for each in _listed(plan.children())), strict=True
+            *(_undealt(each, found, spark) for each in _listed(plan.children())), strict=True
         )
         unchanged = all(new.equals(old) for new, old in zip(children, _listed(plan.children()), strict=True))
         # What is random depends on the partitions, so those must stay as they are.
@@ -81,6 +83,29 @@ def _undealt(plan: Any, grouping: Collection[str], spark: Any) -> tuple[Any, str
         if (len(kinds) == 1 or set(kinds) == {"listed"}) and (unchanged or not is_random):
             return plan.withNewChildren(spark._jvm.PythonUtils.toSeq(list(children))), kinds[0]
     return plan, None
+
+
+def _settles_ties(sort: Any, keys: list[Any], grouping: list[str], state: str | None, spark: Any) -> bool:
+    """Whether a sort's keys tell apart any two events of one user, at one time, in different states."""
+    from pyspark.sql import Column, functions
+
+    if state is None:
+        return True
+    rows = _frame_of(sort.child(), spark)
+    own = {name: rows[at] for at, name in enumerate(rows.columns)}
+    same = [Column(spark._jvm.org.apache.spark.sql.classic.ExpressionUtils.column(key)) for key in keys]
+    same += [own[name] for name in grouping if name in own]
+    states = functions.count_distinct(own[state]) if state in own else functions.count("*")
+    with engine.jobs(spark, "Checking the order of the rows"):
+        return rows.groupBy(same).agg(states.alias("\0states")).where(functions.col("\0states") > 1).isEmpty()
+
+
+def _frame_of(plan: Any, spark: Any) -> "DataFrame":
+    from pyspark.sql import DataFrame
+
+    return DataFrame(
+        spark._jvm.org.apache.spark.sql.classic.Dataset.ofRows(spark._jsparkSession, plan), spark
+    )
 
 
 def _listed(sequence: Any) -> list[Any]:

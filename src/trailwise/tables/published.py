@@ -1,0 +1,128 @@
+"""Published formats of counted transitions. Each gives the columns source, target and count."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from trailwise.errors import InputError
+from trailwise.tables.files import File, TableFile
+from trailwise.tables.parts import Part
+
+_CHUNK_BYTES = 1 << 23
+_GLANCE_BYTES = 1 << 16
+# No article's title starts with a small letter, so these are the names of sources outside the wiki.
+_OUTSIDE = "^other(-[a-z]+)?$"
+_CLICKSTREAM = ("prev", "curr", "type", "n")
+_OURS = {
+    "prev": "source",
+    "prev_title": "source",
+    "curr": "target",
+    "curr_title": "target",
+    "n": "count",
+    "type": "type",
+}
+
+
+class _Lines(Part):
+    """Lines with tabs, in which quotes mean nothing."""
+
+    is_streamed = True
+
+    def __init__(self, file: File, told: TableFile, columns: list[str], mark: bytes) -> None:
+        super().__init__(file.name, columns, is_text=True, file=file)
+        self._file, self._encoding = file, told.encoding
+        with file.utf8(told.encoding) as (read, _):
+            self._start = read(_GLANCE_BYTES)
+        self.expected_rows = (
+            file.expected_bytes(self._start) * self._start.count(mark) // max(len(self._start), 1)
+        )
+
+    def _lines(self) -> Iterator[pl.DataFrame]:
+        """`line`, from 1, and `text`."""
+        done = 0
+        with self._file.utf8(self._encoding) as (read, read_line):
+            while chunk := read(_CHUNK_BYTES):
+                text = (chunk + read_line()).decode("utf-8" if done else "utf-8-sig").removesuffix("\n")
+                lines = pl.Series("text", [text]).str.split("\n")[0].str.strip_chars_end("\r ").alias("text")
+                yield lines.to_frame().with_columns(line=pl.int_range(pl.len()) + done + 1)
+                done += len(lines)
+
+    def _require_none(self, faulty: pl.DataFrame, expected: str) -> None:
+        if len(faulty):
+            raise InputError(
+                f"{self.name}, line {faulty['line'][0]:,} has {faulty['text'][0]!r:.80}, but {expected}."
+            )
+
+
+class Clickstream(_Lines):
+    """Wikimedia's monthly counts of (referrer, article). The releases up to 2017 have a header.
+
+    A row that the format's variant leaves out is blank, so that the others keep their lines.
+    """
+
+    def __init__(self, file: File, told: TableFile) -> None:
+        super().__init__(file, told, ["source", "target", "count", "type"], b"\n")
+        first = self._start.decode("utf-8-sig", errors="replace").partition("\n")[0].strip().split("\t")
+        self._has_header = {"source", "target", "count"} <= {_OURS.get(name) for name in first}
+        self._names, self._variant = first if self._has_header else list(_CLICKSTREAM), told.format
+        if self._variant == "clickstream-links" and "type" not in self._names:
+            raise InputError(
+                f"{file.name} has no column 'type', which says what is a link. Use a later release."
+            )
+
+    def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        width, text = len(self._names), pl.col("text")
+        expected = (
+            f"a row of the clickstream has {width} cells with tabs between them: {', '.join(self._names)}"
+        )
+        cells = text.str.split_exact("\t", width - 1).struct.rename_fields(self._names).struct.unnest()
+        kept = (pl.col("line") > int(self._has_header)) & (text != "")
+        if self._variant != "clickstream-all":
+            kept &= ~pl.col("source").str.contains(_OUTSIDE)
+        if self._variant == "clickstream-links":
+            kept &= pl.col("type") == "link"
+        for lines in self._lines():
+            self._require_none(
+                lines.filter(text != "", text.str.count_matches("\t", literal=True) != width - 1), expected
+            )
+            rows = lines.with_columns(pl.lit(None, pl.String).alias("type")).with_columns(cells)
+            yield rows.rename(_OURS, strict=False).select(
+                pl.when(kept).then(pl.col(name)).alias(name) for name in columns
+            )
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, line {row + 1:,}"
+
+
+class SparkTrailsRows(_Lines):
+    """A matrix with a row on each line, as in `0<TAB>0;1,1;6`: the source, then pairs of target and value."""
+
+    def __init__(self, file: File, told: TableFile) -> None:
+        super().__init__(file, told, ["source", "target", "count"], b";")
+
+    def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+        return (cells.select(columns) for cells in self._cells())
+
+    def _cells(self) -> Iterator[pl.DataFrame]:
+        expected = (
+            "a row of SparkTrails is a source, a tab, and then target;value pairs with commas between them"
+        )
+        text, source = pl.col("text"), pl.col("source")
+        for lines in self._lines():
+            rows = lines.filter(text.str.strip_chars() != "")
+            self._require_none(rows.filter(~text.str.contains("^[^\t;,]+\t")), expected)
+            halves = text.str.splitn("\t", 2).struct.rename_fields(["source", "text"]).struct.unnest()
+            rows = rows.select("line", halves).with_columns(text.str.strip_chars(", \t"))
+            # A row without cells still names a state.
+            filled = pl.when(text == "").then(source + ";0").otherwise(text)
+            cells = rows.with_columns(filled.str.split(",").alias("text")).explode("text")
+            self._require_none(cells.filter(~text.str.contains("^[^\t;]+;[^\t;]+$")), expected)
+            pair = text.str.splitn(";", 2).struct.rename_fields(["target", "count"]).struct.unnest()
+            yield cells.select("line", source, pair)
+
+    def place(self, row: int) -> str:
+        for cells in self._cells():
+            if row < len(cells):
+                return f"{self.name}, line {cells['line'][int(row)]:,}"
+            row -= len(cells)
+        return self.name

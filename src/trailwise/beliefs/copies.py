@@ -35,7 +35,7 @@ def likeness(belief: Belief, trails: Trails, is_partial: Flags | None = None) ->
     try:
         if trails.has_ends and not belief.weighs_ends(States(trails, belief)):
             trails = trails.without_ends()
-        counts, weights = trails.counts(), belief.bind(trails)
+        counts, weights = trails.counts(copy=False), belief.bind(trails)
     except TrailwiseError:
         # It comes up again when the belief is put to work, and then names its hypothesis.
         return None

@@ -36,7 +36,7 @@ class Observed(Belief):
 
     def shape(self, states: States, *parts: Shape) -> Shape:
         seen = states.trails if self.trails is None else self.trails
-        counts, found = seen.counts().tocoo(), matched(seen, states)
+        counts, found = seen.counts(copy=False).tocoo(copy=False), matched(seen, states)
         if found is None:
             return Sparse(states, counts.row, counts.col, counts.data)
         sources, targets = found[counts.row], found[counts.col]

@@ -68,7 +68,9 @@ class Weights:
         These are right however large or small the weights themselves are.
         """
         sources, targets = self._pairs(sources, targets)
-        filled = self._log_sums(sources) > -np.inf
+        self._prepare(sources)
+        self._sums.prepare(sources)
+        filled = (self._sums.logs > -np.inf)[sources]
 
         def shares(sources: Indices, targets: Indices) -> Floats:
             logs = self._shape.log_at(sources, targets) + self._sums.log_at(sources, targets)

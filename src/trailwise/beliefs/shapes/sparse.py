@@ -25,7 +25,7 @@ class Sparse(Shape):
         states.check(weights, sources, targets)
         matrix = sparse.csr_array((weights, (sources, targets)), shape=(self.n, self.n))
         matrix.eliminate_zeros()
-        self.ends, self.columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
+        self.ends, self.columns = matrix.indptr, matrix.indices.astype(np.int32, copy=False)
         self.weights = matrix.data
         if self.weights.max(initial=0) == np.inf:
             states.check(self.weights, *self.pairs(np.arange(self.n)))
@@ -34,7 +34,7 @@ class Sparse(Shape):
         return _look_up(self.ends, self.columns, self.weights, sources, targets)  # type: ignore[no-any-return]
 
     def widths(self, rows: Indices) -> Indices:
-        return self.ends[rows + 1] - self.ends[rows]  # type: ignore[no-any-return]
+        return (self.ends[rows + 1] - self.ends[rows]).astype(np.int64)  # type: ignore[no-any-return]
 
     def pairs(self, rows: Indices) -> Pairs:
         widths = self.widths(rows)

@@ -44,7 +44,7 @@ def stream(
 
 
 def streamed_log_sums(states: States, shape: Shape, rows: Indices) -> Floats:
-    sums = np.full(shape.n, -np.inf)
+    sums = np.full(len(rows), -np.inf)
 
     def add_up(sources: Indices, targets: Indices) -> None:
         if not len(sources):
@@ -54,7 +54,7 @@ def streamed_log_sums(states: States, shape: Shape, rows: Indices) -> Floats:
         tops = np.maximum.reduceat(logs, starts)
         tops[tops == -np.inf] = 0
         weights = np.exp(logs - np.repeat(tops, np.diff(starts, append=len(logs))))
-        sums[sources[starts]] = tops + log(np.add.reduceat(weights, starts))
+        sums[np.searchsorted(rows, sources[starts])] = tops + log(np.add.reduceat(weights, starts))
 
     stream(states, shape, rows, add_up)
-    return sums[rows]
+    return sums

@@ -1,0 +1,161 @@
+"""What people can do with their data as a whole: claim it, take it with them, and erase it."""
+
+import json
+import time
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from typing import IO, Any
+
+import sqlalchemy as sa
+
+from trailwise.errors import InputError
+from trailwise.sensing.accounts.tables import feeds
+from trailwise.sensing.database.connections import Database
+from trailwise.sensing.database.schema import (
+    chunks,
+    extensions,
+    generations,
+    retired_feeds,
+    retired_users,
+    sessions,
+    submissions,
+)
+from trailwise.sensing.processors.chain import Chain
+from trailwise.sensing.queries.exports import WRITERS, spooled
+from trailwise.sensing.queries.frames import Frames
+from trailwise.sensing.queries.selection import Selection
+from trailwise.sensing.raw.intake import lock_arrivals
+from trailwise.sensing.raw.submissions import Submission
+from trailwise.sensing.views.generations import LIVE_ID, OLD, VIEWS, delete_views
+from trailwise.sensing.views.tracks import Track
+from trailwise.sensing.views.updates import Update
+from trailwise.sensing.views.worker import Worker, next_ids, submission_rows
+
+# The caller's own changes, for the same transaction.
+Also = Callable[[sa.Connection], object] | None
+
+
+def claim(db: Database, anonymous: int, user: int, also: Also = None) -> int:
+    """Give all of one user's data to another, and so whatever is still on its way. Gives the points moved."""
+    if anonymous == user:
+        raise InputError("The data is this user's already.")
+    Worker(db).step()  # So that what was sent a moment ago is counted.
+    with db.exclusive("views"), db.write() as connection:
+        _retire(connection, anonymous, user)
+        moved = sa.select(sa.func.sum(chunks.c["count"])).filter_by(generation=LIVE_ID, user_id=anonymous)
+        count = int(connection.scalar(moved) or 0)
+        connection.execute(submissions.update().filter_by(user_id=anonymous).values(user_id=user))
+        for table in (submissions, extensions):
+            connection.execute(table.update().filter_by(author=anonymous).values(author=user))
+        _move_views(connection, anonymous, user)
+        if also:
+            also(connection)
+    return count
+
+
+def erase(db: Database, user: int, also: Also = None) -> None:
+    """Delete what a user sent, others' extensions of it, and all that was derived from it.
+
+    Their extensions of others' points go too, and so these points are as they were without them.
+    """
+    with db.exclusive("views"), db.write() as connection:
+        _retire(connection, user, None)
+        extended = set(connection.scalars(sa.select(submissions.c.user_id).filter_by(author=user)))
+        connection.execute(submissions.delete().where(_from(user)))
+        delete_views(connection, user_id=user)
+        for other in extended - {user}:
+            _replay(connection, other)
+        if also:
+            also(connection)
+    db.wipe_deleted()
+
+
+def drop_feed(db: Database, feed: int, also: Also = None) -> None:
+    """Delete a feed's views for good. The raw data stays its senders'."""
+    with db.exclusive("views"), db.write() as connection:
+        connection.execute(retired_feeds.delete().filter_by(id=feed))
+        connection.execute(retired_feeds.insert().values(id=feed))
+        delete_views(connection, feed=feed)
+        if also:
+            also(connection)
+
+
+def export_user(db: Database, user: int, extra: Mapping[str, bytes] | None = None) -> Iterator[bytes]:
+    """A zip archive: each submission as it was sent, a list of their attributes, and the points by feed."""
+
+    def write(file: IO[bytes]) -> None:
+        with (
+            db.read() as connection,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
+            for name, content in (extra or {}).items():
+                archive.writestr(name, content)
+            names = {id: name for id, name in connection.execute(sa.select(feeds.c.id, feeds.c.name))}
+            for rows in _batches(connection, _from(user)):
+                for row in rows:
+                    _write_raw(archive, row[0], Submission.of_row(row), names)
+            for feed in connection.scalars(sa.select(chunks.c.feed).filter_by(user_id=user).distinct()).all():
+                entry = zipfile.ZipInfo(f"points/{names[feed]}.csv", time.localtime()[:6])
+                entry.compress_type = zipfile.ZIP_DEFLATED
+                with archive.open(entry, "w", force_zip64=True) as member:
+                    WRITERS["csv"](Frames(connection, Selection(feed, user)), member)
+
+    return spooled(write)
+
+
+def _write_raw(archive: zipfile.ZipFile, id: int, submission: Submission, names: Mapping[int, str]) -> None:
+    described = {
+        "received": id // 1000,
+        "feeds": [names.get(feed) for feed in submission.feeds],
+        **{name: getattr(submission, name) for name in ("kind", "source", "format", "attributes", "target")},
+    }
+    archive.writestr(f"raw/{id}", submission.content)
+    archive.writestr(f"raw/{id}.attributes.json", json.dumps(described))
+
+
+def _from(user: int) -> sa.ColumnElement[bool]:
+    return (submissions.c.user_id == user) | (submissions.c.author == user)
+
+
+def _retire(connection: sa.Connection, user: int, successor: int | None) -> None:
+    lock_arrivals(connection)
+    connection.execute(retired_users.update().filter_by(successor=user).values(successor=successor))
+    connection.execute(retired_users.delete().filter_by(id=user))
+    connection.execute(retired_users.insert().values(id=user, successor=successor))
+
+
+def _move_views(connection: sa.Connection, old: int, new: int) -> None:
+    query = sa.select(sessions.c.generation, sessions.c.feed, sessions.c.source).distinct()
+    theirs, ours = (
+        {tuple(row) for row in connection.execute(query.filter_by(user_id=id))} for id in (old, new)
+    )
+    if theirs & ours:
+        # One source under both names: its duplicates and sessions must be worked out anew.
+        delete_views(connection, user_id=old)
+        _replay(connection, new)
+        return
+    for generation, feed, source in theirs:
+        before, after = (Track(generation, feed, id, source).id for id in (old, new))
+        for table in (chunks, sessions):
+            connection.execute(table.update().filter_by(track=before).values(track=after))
+    for table in VIEWS:
+        connection.execute(table.update().filter_by(user_id=old).values(user_id=new))
+
+
+def _replay(connection: sa.Connection, user: int) -> None:
+    """Make one user's views anew from the raw store."""
+    chain = Chain()
+    delete_views(connection, user_id=user)
+    for generation in connection.execute(sa.select(generations).where(generations.c.state != OLD)).all():
+        for rows in _batches(
+            connection, (submissions.c.user_id == user) & (submissions.c.id <= generation.processed)
+        ):
+            Update(connection, chain, generation.id, rows).save(connection)
+
+
+def _batches(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> Iterator[list[tuple[Any, ...]]]:
+    last, is_all = 0, False
+    while not is_all:
+        ids, is_all = next_ids(connection, condition & (submissions.c.id > last))
+        yield submission_rows(connection, ids)
+        last = max(ids, default=last)

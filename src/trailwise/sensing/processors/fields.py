@@ -1,0 +1,117 @@
+"""Reading the fields of records. A number may come as a text, or as an array for a whole batch."""
+
+import json
+import math
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from trailwise.errors import InputError
+
+LARGEST = 1e100  # Sums of numbers up to this stay finite.
+LAST_TIME = 7_258_118_400_000  # The year 2200.
+
+_PLACE_KEYS = {"latitude": "lat", "lat": "lat", "longitude": "lon", "lon": "lon", "lng": "lon"}
+
+
+def number(value: Any, name: str, low: float = -LARGEST, high: float = LARGEST) -> Any:
+    """A finite number within its bounds.
+
+    >>> number(" 21.5", "temperature")
+    21.5
+    """
+    if type(value) is np.ndarray:
+        if low <= value.min() and value.max() <= high:
+            return value
+    else:
+        try:
+            if low <= (found := float(value)) <= high:
+                return found
+        except (TypeError, ValueError, OverflowError):
+            pass
+    if value is None:
+        raise InputError(f"{name} is missing.")
+    wanted = "a finite number" if high == LARGEST else f"a number from {low:g} to {high:g}"
+    raise InputError(f"{name} is {value!r:.60}, but must be {wanted}.")
+
+
+def milliseconds(value: Any, name: str = "The time") -> Any:
+    """From milliseconds since 1970, or from ISO 8601, which is in UTC unless it has an offset.
+
+    >>> milliseconds("1970-01-01T01:00:02+01:00")
+    2000.0
+    """
+    try:
+        if isinstance(value, str) and "-" in value[1:]:
+            value = datetime.fromisoformat(value.strip())
+        if isinstance(value, datetime):
+            value = round(value.replace(tzinfo=value.tzinfo or UTC).timestamp() * 1000)
+        return number(value, name, 0, LAST_TIME) // 1
+    except (ValueError, OverflowError):
+        if value is None:
+            raise InputError(f"{name} is missing.") from None
+        raise InputError(
+            f"{name} is {value!r:.60}, but must be milliseconds since 1970, or ISO 8601, before the year 2200."
+        ) from None
+
+
+def reading(value: Any) -> Any:
+    """A number where the value spells one, and else a text."""
+    if isinstance(value, str):
+        try:
+            found = float(value)
+        except ValueError:
+            return value
+        # A code such as "12e999" is no number, whereas "NaN" is a reading that failed.
+        return value if math.isinf(found) and value[-1].isdigit() else found
+    return json.dumps(value) if isinstance(value, list) else value
+
+
+def fields_of(record: Any, name: str = "The record") -> dict[str, Any]:
+    if not isinstance(record, dict):
+        raise InputError(f"{name} is {record!r:.60}, but must be a JSON object.")
+    return record
+
+
+def flattened(fields: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested fields as channels.
+
+    >>> flattened({"battery": {"level": "0.5", "note": None}})
+    {'battery.level': 0.5}
+    """
+    channels = {}
+    for key, value in fields.items():
+        if isinstance(value, dict):
+            channels |= flattened(value, f"{prefix}{key}.")
+        elif value is not None:
+            channels[prefix + key] = reading(value)
+    return channels
+
+
+def split_place(fields: Mapping[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
+    """The latitude, the longitude, and the other fields."""
+    place, others = {}, {}
+    for key, value in fields.items():
+        if (side := _PLACE_KEYS.get(key.lower())) is None:
+            others[key] = value
+        elif not isinstance(value, str) or value.strip():
+            place[side] = value
+    return place.get("lat"), place.get("lon"), others
+
+
+def tag_list(value: Any) -> list[str]:
+    """Tags from a list, a text with commas or an object of these. They are trimmed, and in lower case.
+
+    >>> tag_list({"value": "Traffic, birds,"})
+    ['birds', 'traffic']
+    """
+    if value is None:
+        return []
+    if isinstance(value, dict | list | tuple):
+        parts = value.values() if isinstance(value, dict) else value
+        return sorted({tag for part in parts for tag in tag_list(part)})
+    if not isinstance(value, str):
+        raise InputError(f"A tag is {value!r:.60}, but must be a text.")
+    return sorted({" ".join(tag.lower().split()) for tag in value.split(",")} - {""})

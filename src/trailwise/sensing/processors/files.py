@@ -1,0 +1,146 @@
+"""Imported files: GPX tracks, NoiseCapture's recordings, and content that only its attributes describe."""
+
+import gzip
+import io
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+
+from trailwise.errors import InputError, LimitError
+from trailwise.sensing.processors.contract import Point, Processor, parse_json
+from trailwise.sensing.processors.fields import fields_of, flattened, number, split_place, tag_list
+from trailwise.sensing.processors.noise import LEVELS
+from trailwise.sensing.raw.submissions import Submission
+
+MOST_UNPACKED_BYTES = 256 << 20
+
+_GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
+
+
+class Gpx(Processor):
+    name = "gpx"
+    priority = 10
+
+    def accepts(self, submission: Submission) -> bool:
+        return super().accepts(submission) or (submission.kind == "file" and b"<gpx" in _start(submission))
+
+    def records(self, submission: Submission) -> Iterable[Any]:
+        # These bring in Polars, which a worker has no other use for.
+        from trailwise.tables.files import File, TableFile
+        from trailwise.tables.recordings import SEGMENT, gpx
+
+        with TemporaryDirectory(prefix="trailwise-") as folder:
+            path = Path(folder) / "track.gpx"
+            path.write_bytes(_unpacked(submission.content))
+            recording = gpx(File(path, "The file"), TableFile(path))
+            frames = list(
+                recording.batches([name for name in recording.columns if name not in ("user_id", SEGMENT)])
+            )
+        return [row for frame in frames for row in frame.rename({"ele": "altitude"}, strict=False).to_dicts()]
+
+    def point(self, record: Any, submission: Submission) -> Point:
+        lat, lon, fields = split_place(record)
+        return Point(fields.pop("timestamp"), flattened(fields), lat, lon, source=_source(submission))
+
+
+class NoiseCapture(Processor):
+    """The app's zip archive, or its track alone. The installation is the source."""
+
+    name = "noisecapture"
+    priority = 10
+
+    def accepts(self, submission: Submission) -> bool:
+        if submission.kind == "file":
+            return submission.content.startswith(_ZIP) or b'"leq_' in _start(submission)
+        return super().accepts(submission)
+
+    def records(self, submission: Submission) -> Iterable[Any]:
+        track, properties = _members(submission.content)
+        meta = dict(line.strip().partition("=")[::2] for line in properties.splitlines())
+        features = fields_of(parse_json(track), "The track").get("features")
+        if not isinstance(features, list):
+            raise InputError("The track is not GeoJSON. It must be a collection of features.")
+        return [(feature, meta) for feature in features]
+
+    def point(self, record: Any, submission: Submission) -> Point:
+        feature, meta = record
+        fields = fields_of(fields_of(feature).get("properties"), "properties")
+        lon, lat, altitude, *_ = [*((feature.get("geometry") or {}).get("coordinates") or ()), *[None] * 3]
+        channels = {"noise": number(fields.get("leq_mean"), "leq_mean", *LEVELS)}
+        # The app writes a band that it could not measure as NaN, or as a text.
+        channels |= {
+            f"noise.{key[4:]}hz": level
+            for key, level in fields.items()
+            if key[:4] == "leq_"
+            and key[4:].isdigit()
+            and isinstance(level, int | float)
+            and level > LEVELS[0]
+        }
+        units = dict.fromkeys(channels, "dB")
+        if lat is not None:
+            channels |= flattened({key: fields.get(key) for key in ("accuracy", "speed", "bearing")})
+            channels["altitude"] = altitude
+        if meta.get("pleasantness", "").isdigit():
+            channels["perception.pleasantness"] = int(meta["pleasantness"]) / 100
+        source = meta.get("uuid") or _source(submission)
+        return Point(fields.get("leq_utc"), channels, lat, lon, units, tag_list(meta.get("tags")), source)
+
+
+class Attachment(Processor):
+    """A picture or any other content that says where it was taken is at least a point on the map."""
+
+    name = "attachment"
+    priority = -100
+
+    def accepts(self, submission: Submission) -> bool:
+        return "geo.latitude" in submission.attributes and "meta.timestamp" in submission.attributes
+
+    def records(self, submission: Submission) -> Iterable[Any]:
+        return [None]
+
+    def point(self, record: Any, submission: Submission) -> Point:
+        described = {"type": submission.kind, "format": submission.format, "bytes": len(submission.content)}
+        return Point(None, {f"content.{key}": value for key, value in described.items()})
+
+
+def _source(submission: Submission) -> str:
+    return submission.source or "import"
+
+
+def _start(submission: Submission) -> bytes:
+    if submission.content.startswith(_GZIP):
+        with gzip.GzipFile(fileobj=io.BytesIO(submission.content)) as stream:
+            return stream.read(1 << 14)
+    return submission.content[: 1 << 14]
+
+
+def _unpacked(content: bytes) -> bytes:
+    return _limited(gzip.GzipFile(fileobj=io.BytesIO(content))) if content.startswith(_GZIP) else content
+
+
+def _limited(stream: IO[bytes] | gzip.GzipFile) -> bytes:
+    with stream:
+        content = stream.read(MOST_UNPACKED_BYTES + 1)
+    if len(content) > MOST_UNPACKED_BYTES:
+        raise LimitError(f"The file unpacks to over {MOST_UNPACKED_BYTES >> 20} MB. Import it in parts.")
+    return content
+
+
+def _members(content: bytes) -> tuple[bytes, str]:
+    """The track, and the text of its properties."""
+    if not content.startswith(_ZIP):
+        return _unpacked(content), ""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+    except zipfile.BadZipFile:
+        raise InputError("The archive cannot be unpacked. Is it complete?") from None
+    with archive:
+        names = [name for name in archive.namelist() if not PurePosixPath(name).name.startswith(".")]
+        tracks = [name for name in names if name.endswith(".geojson")]
+        metas = [name for name in names if name.endswith(".properties")]
+        if len(tracks) != 1:
+            raise InputError(f"The archive has {len(tracks)} .geojson files, but NoiseCapture's have one.")
+        properties = _limited(archive.open(metas[0])) if metas else b""
+        return _limited(archive.open(tracks[0])), properties.decode("latin-1")

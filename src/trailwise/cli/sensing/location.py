@@ -1,0 +1,68 @@
+"""The two flags that say where a campaign is kept."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trailwise.cli.console import say
+from trailwise.errors import InputError, MissingExtraError
+
+if TYPE_CHECKING:
+    from trailwise.sensing.database import Database
+
+Data = Annotated[Path | None, typer.Option("--data", metavar="FOLDER", help="The campaign's data folder.")]
+Url = Annotated[
+    str | None,
+    typer.Option(
+        "--database",
+        metavar="URL",
+        envvar="TRAILWISE_DATABASE",
+        help="postgresql://user@host/name, in place of SQLite in the folder.",
+    ),
+]
+
+URL_FILE = "database.url"
+
+
+def campaign(data: Path | None, url: str | None, *, create: bool = False) -> "Database":
+    """Open the database. A folder remembers the URL that it was set up with."""
+    url = locate(data, url)
+    from trailwise.sensing.database import open_database
+
+    if create and data:
+        make_private(data)
+    db = open_database(data, url, create)
+    if create:
+        remember(data, url)
+    return db
+
+
+def locate(data: Path | None, url: str | None) -> str | None:
+    """The database's URL, unless it is SQLite in the folder."""
+    if not all(map(find_spec, ("sqlalchemy", "alembic", "argon2", "psycopg", "fastapi", "uvicorn"))):
+        raise MissingExtraError("The sensing platform", "sensing")
+    if data is None and url is None:
+        raise InputError("Name the campaign's folder with --data, or its database with --database.")
+    if data and data.exists() and not data.is_dir():
+        raise InputError(f"--data is {data}, which is a file. Name a folder.")
+    return url or (data and _remembered(data))
+
+
+def make_private(folder: Path) -> None:
+    """A folder that holds other things keeps its rights. The campaign's files are private in any case."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not any(folder.iterdir()):
+        folder.chmod(0o700)
+
+
+def remember(data: Path | None, url: str | None) -> None:
+    if data and url and url != _remembered(data):
+        (data / URL_FILE).touch(mode=0o600)
+        (data / URL_FILE).write_text(f"{url}\n", encoding="utf-8")
+        say(f"From now on, --data {data} means this database. {data / URL_FILE} holds its URL.")
+
+
+def _remembered(data: Path) -> str | None:
+    return (data / URL_FILE).read_text(encoding="utf-8").strip() if (data / URL_FILE).is_file() else None

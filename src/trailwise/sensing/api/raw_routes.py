@@ -1,0 +1,42 @@
+"""What was sent, and why some of it gave no point. A feed's owners see all of it, and others their own."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Response
+
+from trailwise.sensing import originals, queries
+from trailwise.sensing.accounts.forms import Line
+from trailwise.sensing.api.callers import KnownFeed
+from trailwise.sensing.api.reading_routes import Rows
+from trailwise.sensing.api.replies import attachment, json_reply
+from trailwise.sensing.api.service import Db
+
+routes = APIRouter(prefix="/feeds/{name}", tags=["raw"])
+
+
+async def _whose(access: KnownFeed) -> int | None:
+    return access.to_inspect()
+
+
+Whose = Annotated[int | None, Depends(_whose)]
+
+
+@routes.get("/failures")
+def list_failures(db: Db, access: KnownFeed, sender: Whose, limit: Rows = 100) -> Response:
+    """`failures`, newest first, each with its submission, record, processor and reason."""
+    return json_reply(queries.failures(db, queries.Selection(access.feed, sender), limit))
+
+
+@routes.get("/submissions")
+def list_submissions(
+    db: Db, access: KnownFeed, sender: Whose, limit: Rows = 100, cursor: Line | None = None
+) -> Response:
+    """`submissions`, newest first: id, received, user, source, kind, format, size and attributes."""
+    return json_reply(originals.list_originals(db, access.feed, sender, limit, cursor))
+
+
+@routes.get("/submissions/{id}", response_class=Response)
+def get_submission(db: Db, access: KnownFeed, sender: Whose, id: str) -> Response:
+    """The content, byte for byte. It comes as a download, so that no browser runs it."""
+    content = originals.original(db, access.feed, sender, id)
+    return Response(content, media_type="application/octet-stream", headers=attachment(id))

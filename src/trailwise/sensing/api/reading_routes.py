@@ -1,0 +1,104 @@
+"""A feed's points, and what is worked out from them. Times are milliseconds since 1970."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+
+from trailwise.sensing import queries
+from trailwise.sensing.accounts.forms import Line
+from trailwise.sensing.accounts.pseudonyms import Pseudonyms
+from trailwise.sensing.api.callers import ReadableFeed
+from trailwise.sensing.api.replies import download, json_reply
+from trailwise.sensing.api.selections import Choice
+from trailwise.sensing.api.service import Db
+
+routes = APIRouter(prefix="/feeds/{name}", tags=["reading"])
+
+MOST_ROWS = 10_000
+Rows = Annotated[int, Query(ge=1, le=MOST_ROWS)]
+Level = Annotated[int, Query(ge=0, le=24, description="A cell is a map tile of this zoom.")]
+
+
+@routes.get("/points")
+def list_points(
+    db: Db, chosen: Choice, limit: Rows = 100, cursor: Line | None = None, newest_first: bool = False
+) -> Response:
+    """`points`, each with id, time, received, user, source, lat, lon, channels and tags.
+
+    `next` is the cursor of the following page, or null.
+    """
+    return chosen.reply(queries.points(db, chosen.selection, limit, cursor or None, newest_first))
+
+
+@routes.get("/points/{id}")
+def get_point(db: Db, access: ReadableFeed, id: Line) -> Response:
+    """The point as it is now, with its `original` and the `history` of its extensions."""
+    return json_reply(Pseudonyms(access).hide(queries.point(db, access.feed, id)))
+
+
+@routes.get("/sessions")
+def list_sessions(db: Db, chosen: Choice, limit: Rows = 100, cursor: Line | None = None) -> Response:
+    """`sessions`, newest first, each with id, user, source, start, end, count and tags; and `next`."""
+    return chosen.reply(queries.sessions(db, chosen.selection, limit, cursor or None))
+
+
+@routes.get("/sessions/{id}")
+def get_session(db: Db, access: ReadableFeed, id: Line, most: Rows = 2000) -> Response:
+    """The session with its `history`, and its `points` thinned to `most`."""
+    return json_reply(Pseudonyms(access).hide(queries.session(db, access.feed, id, most)))
+
+
+@routes.get("/cells")
+def map_cells(db: Db, chosen: Choice, level: Level = 16) -> Response:
+    """`cells`, each with its bounds, its points' count and centre, and a channel's mean, min and max."""
+    return json_reply(queries.cells(db, chosen.selection, level))
+
+
+@routes.get("/tags")
+def count_tags(db: Db, chosen: Choice, limit: Rows = 100) -> Response:
+    """`tags`, each with its count."""
+    return json_reply(queries.tags(db, chosen.selection, limit))
+
+
+@routes.get("/channels")
+def list_channels(db: Db, chosen: Choice) -> Response:
+    """`channels`, each with name, unit, kind, count, min and max."""
+    return json_reply(queries.channels(db, chosen.selection))
+
+
+@routes.get("/overview")
+def get_overview(db: Db, chosen: Choice) -> Response:
+    """The number of `points`, their `first` and `last` time, and their `bounds`."""
+    return json_reply(queries.overview(db, chosen.selection))
+
+
+@routes.get("/series")
+def time_series(db: Db, chosen: Choice, buckets: Rows = 200) -> Response:
+    """A channel's `series` of time, count, mean, min and max, at a `step` of so many milliseconds."""
+    return json_reply(queries.series(db, chosen.selection, buckets))
+
+
+@routes.get("/latest")
+def latest_values(db: Db, chosen: Choice) -> Response:
+    """The `latest` value of each user, source and channel."""
+    return chosen.reply(queries.latest(db, chosen.selection))
+
+
+@routes.get("/statistics")
+def get_statistics(db: Db, chosen: Choice, time_zone: Line = "UTC") -> Response:
+    """Totals, and the counts `per_day`, `per_hour` and `per_user`."""
+    return chosen.reply(queries.statistics(db, chosen.selection, time_zone))
+
+
+@routes.get("/coverage")
+def get_coverage(db: Db, chosen: Choice, level: Level = 18, time_zone: Line = "UTC") -> Response:
+    """The `cells` that were measured, at how many hours, on how many days and by how many users."""
+    return json_reply(queries.coverage(db, chosen.selection, level, time_zone))
+
+
+@routes.get("/export", response_class=Response)
+def export_points(db: Db, chosen: Choice, format: Literal["csv", "geojson", "parquet"] = "csv") -> Response:
+    """All the chosen points, as a file."""
+    rename = None if chosen.access.sees_names else Pseudonyms(chosen.access).rename
+    parts = queries.export(db, chosen.selection, format, rename=rename)
+    return download(parts, f"{chosen.access.name}.{format}", queries.MEDIA_TYPES[format])

@@ -1,0 +1,72 @@
+"""What the routes of one server process share."""
+
+import asyncio
+import threading
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Annotated, TypeVar
+
+import sqlalchemy as sa
+from fastapi import Depends, Request
+
+from trailwise.errors import require_whole
+from trailwise.sensing.api.rates import Rate
+from trailwise.sensing.database import Database
+from trailwise.sensing.raw import Intake
+from trailwise.web import Site
+
+T = TypeVar("T")
+
+STRANGERS_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`sign_up` lets anybody make an account. `rate` is a user's requests a second, in each process."""
+
+    site: Site = field(default_factory=Site)
+    sign_up: bool = False
+    rate: int = 500
+
+    def __post_init__(self) -> None:
+        require_whole("rate", self.rate, 1)
+
+
+class Service:
+    def __init__(self, db: Database, settings: Settings, stopping: threading.Event) -> None:
+        self.db, self.settings, self.stopping = db, settings, stopping
+        self.intake = Intake(db)
+        self.user_rate = Rate(settings.rate)
+        self.stranger_rate = Rate(settings.rate * STRANGERS_SHARE)
+        self.streams: Counter[int | str] = Counter()
+        # Reading a file takes many times its size in memory.
+        self.importing = asyncio.Semaphore(1)
+        # Threads of their own, so that a sensor never waits behind slow queries or password hashes.
+        self._doormen = ThreadPoolExecutor(4, thread_name_prefix="rights")
+
+    async def check(self, question: Callable[[sa.Connection], T]) -> T:
+        """Ask the database a quick question about rights."""
+
+        def ask() -> T:
+            with self.db.read() as connection:
+                return question(connection)
+
+        return await asyncio.get_running_loop().run_in_executor(self._doormen, ask)
+
+    def close(self) -> None:
+        self.intake.close()
+        self._doormen.shutdown()
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.state.service
+    return service
+
+
+async def _database(request: Request) -> Database:
+    return service_of(request).db
+
+
+Db = Annotated[Database, Depends(_database)]

@@ -1,0 +1,1 @@
+"""A generated campaign, to try the platform with."""

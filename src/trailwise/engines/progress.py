@@ -33,6 +33,11 @@ class _Open(threading.local):
 _open = _Open()
 
 
+def open_stages() -> list[Stage]:
+    """The stages that this thread is inside. The list stays current, so another thread can watch it."""
+    return _open.stages
+
+
 @contextmanager
 def stage(label: str, total: int | None = None) -> Iterator[Stage]:
     """Name the work inside the block. It shows once the outermost stage has taken two seconds."""

@@ -13,9 +13,11 @@ if TYPE_CHECKING:
     from trailwise import beliefs as beliefs
     from trailwise import datasets as datasets
     from trailwise import geo as geo
+    from trailwise import sensing as sensing
     from trailwise.beliefs.parameters import between as between
     from trailwise.campaigns.measuring import campaign as campaign
     from trailwise.errors import TrailwiseError as TrailwiseError
+    from trailwise.explorer.launching import explore as explore
     from trailwise.inference.comparison import compare as compare
     from trailwise.inference.dirichlet.matrices import evidence as evidence
     from trailwise.inference.funnels import Funnel as Funnel
@@ -43,7 +45,7 @@ if TYPE_CHECKING:
     from trailwise.trails import Trails as Trails
 
 # Names load on first use, so that `trailwise --help` does not wait for NumPy, Polars and Numba.
-_ROOMS = ("beliefs", "datasets", "geo")
+_ROOMS = ("beliefs", "datasets", "geo", "sensing")
 _HOMES = {
     "Comparison": "inference.rankings",
     "Explanation": "inference.rankings",
@@ -62,6 +64,7 @@ _HOMES = {
     "funnel": "inference.funnels",
     "compare": "inference.comparison",
     "evidence": "inference.dirichlet.matrices",
+    "explore": "explorer.launching",
     "load_study": "study.loading",
     "map_belief": "report.maps.subjects",
     "map_explanation": "report.maps.subjects",
@@ -74,7 +77,8 @@ _HOMES = {
     "mixed": "inference.groups.definitions",
     "split": "inference.groups.definitions",
 }
-__all__ = [*_HOMES, *_ROOMS]
+# `import *` must work without the extras that these two need.
+__all__ = [name for name in (*_HOMES, *_ROOMS) if name not in ("explore", "sensing")]
 
 
 def __getattr__(name: str) -> Any:
@@ -89,4 +93,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted([*__all__, "__version__"])
+    return sorted([*_HOMES, *_ROOMS, "__version__"])

@@ -56,6 +56,8 @@ class Rings(NamedTuple):
     lon: Floats
     ring: NDArray[np.int64]
     owner: NDArray[np.int64]
+    holes: NDArray[np.bool_]
+    """For each ring, whether it is a hole in the last one before it that is none."""
 
     @property
     def starts(self) -> Indices:
@@ -74,14 +76,15 @@ def rings(geometry: pl.Series, tolerance: float = 0) -> Rings | None:
     if not geometry.has_nulls() and geometry.bin.starts_with(_start(header)).all():
         lon, lat = np.frombuffer(b"".join(geometry.to_list()), _layout(header, 5))["xy"].reshape(-1, 2).T
         owner = np.arange(len(lat)) // 5
-        return Rings(lat, lon, owner, owner)
+        return Rings(lat, lon, owner, owner, np.zeros(len(geometry), np.bool_))
     shapely = library("shapely", "Drawing polygons")
     shapes = shapely.from_wkb(geometry.to_numpy(), on_invalid="ignore")
     shapes = shapely.simplify(shapes, tolerance) if tolerance else shapes
     parts, owners = shapely.get_parts(shapes, return_index=True)
     found, part = shapely.get_rings(parts, return_index=True)
     corners, ring = shapely.get_coordinates(found, return_index=True)
-    return Rings(corners[:, 1], corners[:, 0], ring, owners[part][ring]) if len(ring) else None
+    holes = np.diff(part, prepend=-1) == 0
+    return Rings(corners[:, 1], corners[:, 0], ring, owners[part][ring], holes) if len(ring) else None
 
 
 def _start(header: list[int]) -> bytes:

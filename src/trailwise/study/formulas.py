@@ -48,9 +48,11 @@ class Formulas:
         # With earlier hypotheses written out: thirty lines that each square the last are a billion calls.
         self.sizes: dict[str, tuple[int, int]] = {}
 
-    def define(self, name: str, formula: str, folder: Folder) -> None:
+    def define(
+        self, name: str, formula: str, folder: Folder, functions: Mapping[str, Callable[..., Any]] = FUNCTIONS
+    ) -> None:
         source = Source.of(formula)
-        tree, walk = source.tree(), _Walk(source, self, folder)
+        tree, walk = source.tree(), _Walk(source, self, folder, functions)
         value = walk.value(tree, 1)
         if isinstance(value, Group):
             raise source.fault(tree, "This is a lone group. Put it in mixed(), with a group for the rest.")
@@ -58,6 +60,17 @@ class Formulas:
             example = "links(read(...))" if _is_call_of(tree, "read") else "target('views')"
             raise source.fault(tree, f"This is {_kind(value)}, but must be a belief, such as {example}.")
         self.hypotheses[name], self.sizes[name] = value, (walk.calls, walk.depth)
+
+    def adopt(self, name: str, hypothesis: Any, size: tuple[int, int] = (1, 1)) -> None:
+        """Let later formulas use a hypothesis that is already made."""
+        self.hypotheses[name], self.sizes[name] = hypothesis, size
+
+
+def names_in(formula: str) -> set[str]:
+    """The hypotheses that a formula uses, as Python's parser spells them."""
+    nodes = list(ast.walk(Source.of(formula).tree()))
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
+    return {node.id for node in nodes if isinstance(node, ast.Name) and node not in called}
 
 
 def space_of(formula: str, folder: Folder) -> Space:

@@ -17,7 +17,7 @@ from trailwise.inference.rankings import Comparison, SideBySide
 from trailwise.mining.result import Subgroups
 from trailwise.study.document import Document, Place
 from trailwise.study.formulas import Formulas, space_of
-from trailwise.study.paths import Folder
+from trailwise.study.paths import Folder, start_of
 from trailwise.study.rehearsal import Rehearsal, rehearse
 from trailwise.study.schema import LAYOUTS, LinesSection, PrepareSection, TrailsSection
 from trailwise.tables import TableFile
@@ -107,20 +107,25 @@ def load_study(path: str | PathLike[str], data: str | PathLike[str] | None = Non
 
 
 def assemble(
-    path: Path | None, data: Path | None, keys: Mapping[str, Any], formulas: Mapping[str, str]
+    path: Path | None,
+    data: Path | None,
+    keys: Mapping[str, Any],
+    formulas: Mapping[str, str],
+    document: Document | None = None,
 ) -> Study:
     """A study from a file, from further [trails] keys and formulas, or from both.
 
     The further ones take the place of the file's, and their paths start in the working directory. A further
-    seed is for the whole run, so trails that need none ignore it.
+    seed is for the whole run, so trails that need none ignore it. A `document` stands for the file's text.
     """
-    document = Document.read(path) if path else Document()
+    document = document or (Document.read(path) if path else Document())
     content = document.content()
     if data and not data.is_dir():
         raise StudyError(f"The data folder {data} does not exist. Name the folder that holds the tables.")
-    there = Folder(data or (path.parent if path else Path()), [path] if path else [])
+    file = document.check(content if path or content else {"trails": {}})
+    with document.blame(("folder",)):
+        there = Folder(data or start_of(path, file.folder), [path] if path else [])
     here = Folder(Path(), there.named)
-    file = document.check(content if path else {"trails": {}})
     further = Document().check({"trails": {key: keys[key] for key in keys if key != "seed"}}).trails
 
     # Formulas come before the data, so that a typo in one costs no wait.

@@ -4,6 +4,9 @@ import glob
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from trailwise.errors import StudyError
+from trailwise.tables.databases import sqlite_file, with_sqlite_file
+
 
 @dataclass(frozen=True)
 class Folder:
@@ -13,7 +16,12 @@ class Folder:
     named: list[Path] = field(default_factory=list)
 
     def resolve(self, path: str) -> str:
-        """The path, or glob, as seen from the working directory."""
+        """The path, glob or database, as seen from the working directory."""
+        if file := sqlite_file(path):
+            self.named.append(self.start / file)
+            return with_sqlite_file(path, self.start / file)
+        if "://" in path:
+            return path
         given = Path(path).expanduser() if path.startswith("~/") else Path(path)
         whole = self.start / given
         if glob.has_magic(path) and not whole.exists():
@@ -23,3 +31,13 @@ class Folder:
         else:
             self.named.append(whole)
         return str(whole)
+
+
+def start_of(study: Path | None, folder: str | None) -> Path:
+    """Where the paths of a study file with that key `folder` start."""
+    start = study.parent if study else Path()
+    if folder and not (start := start / Path(folder).expanduser()).is_dir():
+        raise StudyError(
+            f"The folder {start} does not exist. Name the one that holds the tables, or remove the key."
+        )
+    return start

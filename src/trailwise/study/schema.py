@@ -73,6 +73,8 @@ class TableSection(LinesSection):
 
     columns: list[str] | None = _key('a list of names, such as ["poi", "lat", "lon"]')
     missing: str | list[str] | None = _key("text in quotes, or a list of such")
+    query: str | None = _key('SQL in quotes, such as "SELECT * FROM visits"')
+    format: str | None = _key('a published format in quotes, such as "clickstream"')
 
 
 Table = Path | TableSection
@@ -187,8 +189,35 @@ class SimulateSection(Section):
     seed: int | None = _key("a whole number")
 
 
+class PoisSection(Section):
+    """One layer of points of interest."""
+
+    name: str | None = _key(_TEXT)
+    table: Table | None = _key(_TABLE)
+    size: str | None = _key(_COLUMN)
+    sparql: Literal["dbpedia", "wikidata"] | None = _key('"dbpedia" or "wikidata"')
+    endpoint: str | None = _key("an address in quotes")
+    where: str | None = _key("a SPARQL pattern in quotes")
+    bounds: list[float] | None = _key("four numbers: [west, south, east, north]")
+    contact: str | None = _key("an e-mail address or a web page, in quotes")
+    views: Annotated[list[str | date], Field(min_length=2, max_length=2)] | None = _key(
+        'the first and the last day, such as ["2024-01-01", "2024-12-31"]'
+    )
+    views_endpoint: str | None = _key("an address in quotes")
+
+
+class ExploreSection(Section):
+    spaces: list[str] | dict[str, str] | None = _key("a list of spaces, such as [\"Grid('1km')\"]")
+    coarsen: list[str] = Field(default=[], description='a list of columns, such as ["category"]')
+    point_id: str | None = _key(_COLUMN)
+    picture: str | None = _key(f'{_COLUMN}, or a link such as "https://example.org/{{photo}}.jpg"')
+    base_map: str | None = _key('"openfreemap", "none" or the URL of a style')
+    pois: list[PoisSection] = Field(default=[], description="sections, each written [[explore.pois]]")
+
+
 class StudyFile(Section):
     version: Annotated[int, Field(ge=1)] | None = _key("a whole number from 1")
+    folder: Path | None = _key("a folder's path in quotes")
     trails: TrailsSection = Field(description="a section, written [trails]")
     prepare: list[PrepareSection] = Field(default=[], description="sections, each written [[prepare]]")
     hypotheses: dict[str, str] = Field(
@@ -200,3 +229,4 @@ class StudyFile(Section):
     held_out: HeldOutSection | None = _key("a section, written [held_out]")
     simulate: SimulateSection | None = _key("a section, written [simulate]")
     campaign: CampaignSection | None = _key("a section, written [campaign]")
+    explore: ExploreSection | None = _key("a section, written [explore]")

@@ -7,17 +7,20 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 from typing import IO, Any
 
 import polars as pl
 
-from trailwise.errors import InputError, did_you_mean
+from trailwise.errors import InputError, did_you_mean, require_choice
 from trailwise.tables import archives
+from trailwise.tables.databases import Address, Asking, without_passwords
 from trailwise.tables.faults import cause, explained
 from trailwise.tables.ids import natural_order
+
+FORMATS = ("clickstream", "clickstream-all", "clickstream-links", "sparktrails")
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,25 @@ class TableFile:
     separator: str | None = None
     encoding: str | None = None
     missing: str | Sequence[str] | None = None
+    query: str | None = None
+    format: str | None = None
+    _asking: object = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.path, str | os.PathLike):
             raise InputError(f"path is {self.path!r:.100}, but must be the path of a file.")
+        if "://" in os.fspath(self.path):
+            object.__setattr__(self, "path", Address(os.fspath(self.path)))
+        if self.query is not None and not (isinstance(self.query, str) and isinstance(self.path, Address)):
+            raise InputError(
+                "query is SQL in quotes, and goes with a database's URL, such as sqlite:///a.db."
+            )
+        if self.query is not None:
+            object.__setattr__(self, "_asking", Asking())
+        if self.format is not None:
+            require_choice("format", self.format, FORMATS)
+            if self.columns or self.separator or self.query:
+                raise InputError("A format has its own columns and separator, and no query. Leave those out.")
         if self.separator in ("\\t", "tab"):
             object.__setattr__(self, "separator", "\t")
         mark = self.separator
@@ -62,8 +80,13 @@ class TableFile:
         A zip archive stands for its one file of data, unless the path goes on inside it.
         """
         name = os.fspath(self.path)
+        if self.query is not None:
+            return []
         if "://" in name:
-            raise InputError(f"{name} is an address, not a file. Download it, and pass its path.")
+            raise InputError(
+                f"{without_passwords(name)} is an address, not a file. Download it, and pass its path. "
+                "For a database, add query='SELECT ...'."
+            )
         with explained(f"{name:.200} cannot be read"):
             path, inner = archives.split(Path(name).expanduser())
             if path.is_dir():
@@ -117,6 +140,11 @@ class File:
         archive = archives.archive(self.path, self._stamp)
         copies = archive.unpack(self.name, pattern)
         return [File(copies[each], f"{self.name}/{each}", archive) for each in _in_order(list(copies))]
+
+    def expected_bytes(self, start: bytes) -> int:
+        """About how long the content is, given how it starts."""
+        size = self.path.stat().st_size
+        return size * len(start) // len(zlib.compress(start)) if self.is_gzipped else size
 
     def _current_stamp(self) -> tuple[int, ...]:
         try:

@@ -1,7 +1,7 @@
 """Whole tables, read at once."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
@@ -18,15 +18,19 @@ def read(
     separator: str | None = None,
     encoding: str | None = None,
     missing: str | Sequence[str] | None = None,
+    query: str | None = None,
+    format: str | None = None,
 ) -> pl.DataFrame:
     """Read a file that needs telling. Ids stay as typed: `007` is not 7, and `NA` is not empty.
 
     `columns` names the columns of a file without a header. `missing` is the text, or the texts, that
-    stand for an empty cell. `encoding` is needed unless the file is UTF-8.
+    stand for an empty cell. `encoding` is needed unless the file is UTF-8. With a SQL `query`, `path` is a
+    database's URL, such as "sqlite:///visits.db". `format` names a published one: "clickstream" or
+    "sparktrails".
 
     For example, `read("links.tsv", columns=["source", "target"])`.
     """
-    table = Table(TableFile(path, columns, separator, encoding, missing))
+    table = Table(TableFile(path, columns, separator, encoding, missing, query, format))
     frame, _ = table.records()
     if columns and len(columns) < frame.width:
         frame = frame[[found for name in columns for found in matching(name, frame.columns)]]
@@ -45,11 +49,17 @@ def load_table(
     """
     ids, numbers = ids or {}, numbers or {}
     opened = Table(table, {**ids, **numbers})
-    frame, rows = opened.records(list(opened.found.values()))
-    loaded = {keyword: required_ids(opened, frame[opened.found[keyword]], rows) for keyword in ids}
+    return loaded(opened, *opened.records(list(opened.found.values())), ids, numbers)
+
+
+def loaded(
+    table: Table, frame: pl.DataFrame, rows: pl.Series, ids: Iterable[str], numbers: Iterable[str]
+) -> pl.DataFrame:
+    """What `load_table` makes of some records, for those keywords."""
+    columns = {keyword: required_ids(table, frame[table.found[keyword]], rows) for keyword in ids}
     for keyword in numbers:
-        loaded[keyword] = opened.numbers(frame[opened.found[keyword]], rows, keyword)
-    return pl.DataFrame(loaded)
+        columns[keyword] = table.numbers(frame[table.found[keyword]], rows, keyword)
+    return pl.DataFrame(columns)
 
 
 def required_ids(table: Table, values: pl.Series, rows: pl.Series) -> pl.Series:

@@ -5,18 +5,20 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
+from itertools import chain, pairwise
 from typing import Any, Protocol, TypeAlias
 
 import polars as pl
 
 from trailwise.errors import InputError
 from trailwise.tables.columns import find_column, matching
+from trailwise.tables.databases import fetch, without_passwords
 from trailwise.tables.faults import explained
 from trailwise.tables.files import TableFile
 from trailwise.tables.formats import open_files
 from trailwise.tables.frames import to_polars
 from trailwise.tables.ids import id_text
-from trailwise.tables.parts import Framed, Part, Query
+from trailwise.tables.parts import Framed, Mapper, Part, Query
 from trailwise.tables.values import natural, numbers, without_placeholders
 
 FILE = "file"
@@ -60,7 +62,10 @@ class Table:
         self._parts: list[Part]
         self._source: object = source
         self._file_names: dict[Part, str] = {}
-        if isinstance(source, str | os.PathLike | TableFile):
+        if isinstance(source, TableFile) and source.query is not None:
+            self._missing, name = source.missing or (), without_passwords(str(source.path))
+            self._parts = [Framed(name, fetch(str(source.path), source.query))]
+        elif isinstance(source, str | os.PathLike | TableFile):
             told = source if isinstance(source, TableFile) else TableFile(source)
             names = [column for column in wanted.values() if isinstance(column, str)] + list(hints)
             self._parts = open_files(told, [column for column in names if column != FILE])
@@ -116,12 +121,12 @@ class Table:
         table._starts = [at << _PART_BITS for at in range(len(self._parts) + 1)]
         return table
 
-    def pieces(self, rows: int) -> list[tuple[int, Part]]:
+    def pieces(self, rows: int, mapper: Mapper) -> list[tuple[int, Part]]:
         """Files, or about so many rows of one, each with the number that its first row has in `apart()`."""
         return [
             ((at << _PART_BITS) + start, piece)
             for at, part in enumerate(self._parts)
-            for start, piece in part.pieces(rows)
+            for start, piece in part.pieces(rows, mapper)
         ]
 
     def piece(self, columns: Sequence[str], piece: tuple[int, Part]) -> Iterator[pl.DataFrame]:
@@ -187,6 +192,22 @@ class Table:
     def records(self, columns: Sequence[str] | None = None) -> tuple[pl.DataFrame, pl.Series]:
         """The stored columns without a file's blank rows and comments, and the number of each row."""
         frame = self.stored(self.columns if columns is None else columns)
+        frame, rows = self._records(frame, is_last=True)
+        if columns is None and self.is_text:
+            unnamed = [values for at, values in enumerate(frame, 1) if values.name == f"column_{at}"]
+            frame = frame.drop(values.name for values in unnamed if not _filled(values).any())
+        return frame, rows
+
+    def record_batches(self, columns: Sequence[str]) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
+        """`records`, a batch at a time."""
+        start = 0
+        for batch, following in pairwise(chain(self.batches(columns), [None])):
+            assert batch is not None
+            frame, rows = self._records(batch, is_last=following is None)
+            yield frame, rows.cast(pl.Int64) + start
+            start += len(batch)
+
+    def _records(self, frame: pl.DataFrame, *, is_last: bool) -> tuple[pl.DataFrame, pl.Series]:
         if not self.is_text or not frame.width:
             return frame, pl.int_range(len(frame), dtype=pl.UInt32, eager=True)
         first = frame.to_series()
@@ -195,11 +216,8 @@ class Table:
             keep &= ~first.str.starts_with("# ").fill_null(False)
         for values in frame.get_columns()[1:]:
             keep = keep if keep.all() else keep | _filled(values)
-        if frame.width > 1 and first.name == self.columns[0]:
+        if is_last and frame.width > 1 and first.name == self.columns[0]:
             keep = _without_footer(frame, keep)
-        if columns is None:
-            unnamed = [values for at, values in enumerate(frame, 1) if values.name == f"column_{at}"]
-            frame = frame.drop(values.name for values in unnamed if not _filled(values).any())
         return frame.filter(keep), keep.arg_true()
 
     def numbers(self, values: pl.Series, rows: pl.Series, keyword: str, *, whole: bool = False) -> pl.Series:

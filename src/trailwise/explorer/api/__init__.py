@@ -1,0 +1,1 @@
+"""The explorer's routes. Each parses, calls the workspace, and prints."""

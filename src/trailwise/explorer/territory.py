@@ -1,0 +1,81 @@
+"""One space's states, and all about them that no filter changes."""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from trailwise.arrays import Floats, Indices
+from trailwise.errors import did_you_mean
+from trailwise.explorer.shapes import Shapes
+from trailwise.report.names import state_names
+from trailwise.tables.columns import unused_name
+from trailwise.trails import Trails
+from trailwise.web import Refusal
+
+MOST_CATEGORIES = 11
+_OWN = (
+    *("id", "index", "label", "visits", "users", "points"),
+    *("in_degree", "out_degree", "arrivals", "departures"),
+)
+
+
+class Territory:
+    def __init__(self, trails: Trails) -> None:
+        self.states = trails.states
+        self.ids = self.states.to_series()
+        self.shapes = Shapes(self.states)
+        own = self.states.drop(self.ids.name).select(pl.exclude(pl.Binary, pl.Object))
+        taken = [*_OWN, *own.columns]
+        self.columns = own.rename({name: unused_name(f"state_{name}", taken) for name in _OWN if name in own})
+        """The states' own columns, renamed where a statistic has their name."""
+
+    @cached_property
+    def labels(self) -> pl.Series:
+        """What readers call each state."""
+        few = self.states.head(50).drop_nulls(self.ids.name)
+        is_named = any(label != each for each, label in state_names(few, few.to_series()).items())
+        if not is_named and len(self.states) > 5000:
+            return self.ids
+        return pl.Series(list(state_names(self.states, self.ids).values()), dtype=pl.String)
+
+    @cached_property
+    def categories(self) -> dict[str, list[str]]:
+        """For each column that sorts the states into kinds, the commonest of those."""
+        found = {}
+        for values in self.columns.select(pl.col(pl.String, pl.Boolean, pl.Categorical, pl.Enum)):
+            sizes = values.cast(pl.String).drop_nulls().alias("value").value_counts()
+            if len(sizes) and (len(sizes) <= MOST_CATEGORIES or len(sizes) < sizes["count"].sum() * 0.75):
+                commonest = sizes.sort("count", "value", descending=[True, False]).head(MOST_CATEGORIES)
+                found[values.name] = commonest["value"].to_list()
+        return found
+
+    def column(self, name: str) -> Floats:
+        """A column as numbers. A category is its place among `categories`, and any other comes last."""
+        values = self.columns[name]
+        if name in self.categories:
+            codes = {value: place for place, value in enumerate(self.categories[name])}
+            coded = values.cast(pl.String).replace_strict(codes, default=len(codes), return_dtype=pl.Float64)
+            values = coded.set(values.is_null(), None)
+        return values.cast(pl.Float64).to_numpy()
+
+    def index(self, state: str) -> int:
+        if (found := self.ids.index_of(state)) is None:
+            raise Refusal(404, f"There is no state {state!r:.100}.{did_you_mean(state, self.ids.head(2000))}")
+        return found
+
+    def search(self, text: str, weights: Floats) -> Indices:
+        """The states whose label or id has each word: exact matches first, and then by weight."""
+        labels, ids = (each.str.to_lowercase() for each in (self.labels, self.ids))
+        found = np.ones(len(ids), np.bool_)
+        for word in text.lower().split():
+            found &= (
+                labels.str.contains(word, literal=True) | ids.str.contains(word, literal=True)
+            ).to_numpy()
+        at, whole = np.flatnonzero(found), text.strip().lower()
+        is_exact = ((labels == whole) | (ids == whole)).to_numpy()
+        return at[np.lexsort((-weights[at], ~is_exact[at]))]
+
+    def aligned(self, ids: pl.Series, values: pl.Series) -> Floats:
+        """A value for each state, and NaN for one that `ids` lacks."""
+        return self.ids.replace_strict(ids, values, default=None, return_dtype=pl.Float64).to_numpy()

@@ -1,0 +1,140 @@
+"""All that one explorer holds: spaces, hypotheses, and the context to see them in."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from trailwise.errors import InputError, StudyError, require_choice
+from trailwise.explorer.attributes import attribute_names
+from trailwise.explorer.hypotheses import Slate
+from trailwise.explorer.judging import Ruling
+from trailwise.explorer.points import Points, has_points
+from trailwise.explorer.sights import Sight, Sights
+from trailwise.explorer.views import View
+from trailwise.mining.result import Subgroups
+from trailwise.study.editing import Draft
+from trailwise.study.loading import Study
+from trailwise.study.sandbox import require_harmless
+from trailwise.trails import Trails
+
+_MOST_FILTERS = 6
+
+
+class Space(NamedTuple):
+    """One way to cut the input into states, and the study file that does so."""
+
+    load: Callable[[], Trails]
+    draft: Draft
+
+
+@dataclass(eq=False)
+class Workspace:
+    title: str
+    spaces: Mapping[str, Space]
+    """The first is the one to start with."""
+    slate: Slate
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """Keywords of `compare`."""
+    search: Mapping[str, Any] = field(default_factory=dict)
+    """Keywords of `subgroups`."""
+    sights: Mapping[str, Sights] = field(default_factory=dict)
+    point_id: str | None = None
+    picture: str | None = None
+
+    def __post_init__(self) -> None:
+        self._opened_with = list(self.slate.entries)
+        self._wholes: dict[str, View] = {}
+        self._filtered: dict[tuple[str, str], View] = {}
+        self._found_sights: dict[str, tuple[str | None, list[Sight]]] = {}
+        self._descriptions: set[str] = set()
+        self._loading = {name: threading.Lock() for name in self.spaces}
+        self._filtering, self._editing = threading.Lock(), threading.Lock()
+
+    def view(self, space: str = "", condition: str = "") -> View:
+        """A space, by default the first, under a condition from the page."""
+        space, condition = space or next(iter(self.spaces)), condition.strip()
+        require_choice("space", space, self.spaces)
+        with self._loading[space]:
+            if space not in self._wholes:
+                trails = self.spaces[space].load()
+                points = Points(trails, self.point_id, self.picture) if has_points(trails) else None
+                self._wholes[space] = View(trails, self.options, points)
+        whole = self._wholes[space]
+        if not condition:
+            return whole
+        if known := self._filtered.get((space, condition)):
+            return known
+        if condition not in self._descriptions:
+            require_harmless(condition, _columns(whole))
+        with self._filtering:
+            if (space, condition) not in self._filtered:
+                self._filtered[space, condition] = whole.filtered(condition)
+                for stale in list(self._filtered)[:-_MOST_FILTERS]:
+                    del self._filtered[stale]
+            return self._filtered[space, condition]
+
+    def propose(self, view: View, name: str, formula: str) -> tuple[Slate, Ruling]:
+        """The hypotheses as they stand, and the ruling with this formula among them. Nothing changes yet."""
+        before = self.slate
+        ruling = view.judge.ruling(before.with_formula(name, formula, _columns(view)))
+        if name in ruling.problems:
+            raise StudyError(ruling.problems[name])
+        return before, ruling
+
+    def replace(self, before: Slate, after: Slate) -> None:
+        """Make an edit count, unless another came first."""
+        with self._editing:
+            if self.slate is not before:
+                raise StudyError("The hypotheses were changed meanwhile, perhaps in another tab. Try again.")
+            self.slate = after
+        for view in (*self._wholes.values(), *self._filtered.values()):
+            view.judge.keep_only(after)
+
+    def subgroups(self, view: View, against: str | None) -> Subgroups:
+        """Those that differ from everyone or from a hypothesis, by the study's [subgroups] keys."""
+        study = Study(view.whole.trails, self.slate.hypotheses, self.options, (), self.search)
+        found = study.subgroups(against=against, engine="local")
+        # A description may hold the study's own SQL, which the page could not have typed.
+        self._descriptions.update(found.table["description"])
+        return found
+
+    def sights_of(self, name: str) -> tuple[str | None, list[Sight]]:
+        require_choice("The layer", name, self.sights)
+        if name not in self._found_sights:
+            if (bounds := self.view().bounds) is None:
+                raise InputError("Points of interest need a map, and these states have no places.")
+            self._found_sights[name] = self.sights[name].within(bounds)
+        return self._found_sights[name]
+
+    def study_file(self, space: str = "", condition: str = "") -> str:
+        """The study as it is on the page. `trailwise compare` gives the page's ranking from it."""
+        slate, view = self.slate, self.view(space, condition)
+        draft, problems = (
+            self.spaces[space or next(iter(self.spaces))].draft,
+            view.judge.ruling(slate).problems,
+        )
+        if condition.strip():
+            draft = draft.with_step("filter", condition.strip())
+        written: dict[str, str | None] = dict.fromkeys([*slate.entries, *self._opened_with])
+        notes = []
+        for name, entry in slate.entries.items():
+            lost = entry.uses & {each for each in slate.entries if written[each] is None}
+            formula = entry.formula or entry.written
+            if name in problems or lost or formula is None:
+                why = "does not fit these trails" if name in problems else "needs what was made in Python"
+                notes.append(f"Left out, as it {why}: {name} = {entry.shown}")
+            else:
+                written[name] = formula
+        draft = draft.with_hypotheses(written)
+        if by := self.options.get("by"):
+            draft = draft.with_keys("compare", {"by": None})
+            notes.append(f"Left out of [compare], as the page has one ranking: by = {by!r}")
+        if (against := self.search.get("against")) and not written.get(against):
+            draft = draft.with_keys("subgroups", {"against": None})
+        return (draft.with_note("\n".join(notes)) if notes else draft).without_passwords().text
+
+
+def _columns(view: View) -> list[str]:
+    """All that SQL from the page may name."""
+    return [*view.trails._plan.sights, *attribute_names(view.trails), *view.territory.states.columns]

@@ -1,0 +1,104 @@
+"""A study file, changed as its author would: comments, order and layout stay."""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from trailwise.study.paths import Folder
+from trailwise.study.schema import LAYOUTS, VERSION
+from trailwise.study.syntax import Source
+from trailwise.tables.databases import without_passwords
+from trailwise.wording import plain
+
+_PATH_KEYS = (*LAYOUTS, "states", "attributes")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The text of a study file. Each method gives a new one."""
+
+    text: str = f"version = {VERSION}\n"
+
+    def with_keys(self, section: str, keys: Mapping[str, Any]) -> "Draft":
+        """With these keys set in a section, or at the top for "". None takes a key out."""
+        document = tomlkit.parse(self.text)
+        if section and section not in document and any(value is not None for value in keys.values()):
+            document[section] = tomlkit.table()
+        table = document.get(section, {}) if section else document
+        for key, value in keys.items():
+            if value is None:
+                table.pop(key, None)
+            elif table.get(key) != value:
+                table[key] = _item(value)
+        return Draft(tomlkit.dumps(document))
+
+    def with_hypotheses(self, formulas: Mapping[str, str | None]) -> "Draft":
+        """With these formulas, in this order, since each may use those above it. None takes one out."""
+        wanted = [name for name, formula in formulas.items() if formula is not None]
+        present = [name for name in tomlkit.parse(self.text).get("hypotheses", {}) if name in wanted]
+        settled = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(wanted, present, strict=False))))
+        return self.with_keys("hypotheses", dict.fromkeys(present[settled:])).with_keys(
+            "hypotheses", formulas
+        )
+
+    def with_step(self, method: str, argument: str) -> "Draft":
+        """With one more [[prepare]], after the others."""
+        document = tomlkit.parse(self.text)
+        document.setdefault("prepare", tomlkit.aot()).append({method: argument})
+        return Draft(tomlkit.dumps(document))
+
+    def with_note(self, note: str) -> "Draft":
+        """With a comment at the end."""
+        lines = "".join(f"# {plain(line)}\n" for line in note.splitlines())
+        return Draft(f"{self.text.rstrip()}\n\n{lines}")
+
+    def without_passwords(self) -> "Draft":
+        if (text := without_passwords(self.text)) == self.text:
+            return self
+        return Draft(text).with_note("The database's password was left out. Put it back, or set PGPASSWORD.")
+
+
+def anchored_keys(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """Keys of [trails] whose paths start in the working directory, with those paths made whole."""
+    here, anchored = Folder(Path.cwd()), dict(keys)
+    for key, value in keys.items():
+        if key == "space":
+            anchored[key] = anchored_formula(value)
+        elif key in _PATH_KEYS:
+            table = {"path": value} if isinstance(value, str) else value
+            path = here.resolve(table["path"])
+            anchored[key] = {**table, "path": path} if len(table) > 1 else path
+    return anchored
+
+
+def anchored_formula(formula: str) -> str:
+    """Likewise, a formula. Any text in it that names a file is taken for a path."""
+    tree, here, changed = Source.of(formula).tree(), Folder(Path.cwd()), False
+    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
+        for node in (*call.args, *(keyword.value for keyword in call.keywords)):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str) and "." in node.value[:4096]:
+                known = len(here.named)
+                path = here.resolve(node.value)
+                if any(map(_is_file, here.named[known:])):
+                    node.value, changed = path, True
+    return ast.unparse(tree) if changed else formula
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:
+        return False
+
+
+def _item(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    table = tomlkit.inline_table()
+    table.update(value)
+    return table

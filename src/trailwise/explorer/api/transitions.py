@@ -34,6 +34,7 @@ class Flow(State):
 
 
 class Transitions(Paged):
+    state: State | None = Field(description="Whose transitions these are.")
     count: int = Field(description="The sum of the counts on all pages.")
     expected: float | None = Field(description="Likewise.")
     transitions: list[Flow]
@@ -82,7 +83,8 @@ def state_transitions(
         Quantity, Query(description="Lists the states that have any, by its size.")
     ] = "observed",
 ) -> Transitions:
-    return _listed(view, view.flows(view.territory.index(id), direction, expectation), order, page)
+    at = view.territory.index(id)
+    return _listed(view, view.flows(at, direction, expectation), order, page, State(**states_at(view, [at])[0]))
 
 
 @routes.get("/layers/flows", summary="A state's transitions, as a float32 for each state", **BINARY)
@@ -119,7 +121,7 @@ def graph(view: InView, size: Annotated[int, Query(ge=1, le=500)] = 60) -> Graph
     return Graph(states=[State(**each) for each in states_at(view, busiest)], edges=list(edges))
 
 
-def _listed(view: View, flows: Flows, order: Quantity, page: Page) -> Transitions:
+def _listed(view: View, flows: Flows, order: Quantity, page: Page, of: State | None = None) -> Transitions:
     ranked, total = flows.ranked(order, page.end)
     at, expected = page.of(ranked), flows.expected
     found = []
@@ -130,5 +132,5 @@ def _listed(view: View, flows: Flows, order: Quantity, page: Page) -> Transition
         found.append(Flow(**state, count=count, expected=own, difference=difference))
     whole = None if expected is None else float(expected.sum())
     return Transitions(
-        transitions=found, count=int(flows.observed.sum()), expected=whole, **page.facts(total)
+        state=of, transitions=found, count=int(flows.observed.sum()), expected=whole, **page.facts(total)
     )

@@ -1,0 +1,82 @@
+// What lies over both figures: the legend, and what narrows the view, with a way to undo each.
+import type { ComponentChildren } from "preact";
+import { CloseButton } from "../shared/controls";
+import { Problem, Spinner } from "../shared/notices";
+import { address, setFilter } from "./address";
+import type { Paint } from "./paint";
+import { useTheScene } from "./scene";
+
+export const FLOW_COLOURS = { out: "#c8302b", in: "#1f64b0" };
+
+export function Overlay({ children, foldLegend }: { children?: ComponentChildren; foldLegend?: boolean }) {
+  const { paint, focus, trail, overview } = useTheScene();
+  return (
+    <>
+      <div class="map-corner top-left">
+        {focus.scope.filter && (
+          <div class="chip">
+            <code title={focus.scope.filter}>{focus.scope.filter}</code>
+            <CloseButton label="Remove the filter" onClick={() => setFilter("")} />
+          </div>
+        )}
+        {address.trail.value && (
+          <div class="chip">
+            <span>{trail.data?.user ? `A trail of ${trail.data.user}` : `Trail ${address.trail.value}`}</span>
+            <CloseButton label="Hide the trail" onClick={() => address.trail.set("")} />
+          </div>
+        )}
+        {children}
+        {(paint.loading || overview.loading) && (
+          <div class="chip late">
+            <Spinner />
+          </div>
+        )}
+        <Problem error={paint.error} retry={paint.reload} />
+      </div>
+      {paint.data && (
+        <div class="map-corner bottom-left">
+          <Legend paint={paint.data} isOpen={!foldLegend && innerWidth > 760} />
+        </div>
+      )}
+    </>
+  );
+}
+
+function Legend({ paint: { layer, legend }, isOpen }: { paint: Paint; isOpen: boolean }) {
+  const isRamp = !layer.categories;
+  return (
+    <details class="legend" open={isOpen} aria-label="Legend">
+      <summary>
+        {layer.title}
+        <span class="strip" aria-hidden="true">
+          {(isRamp ? legend.toReversed() : legend).map(({ color, label }) => (
+            <i key={color + label} style={{ background: color }} />
+          ))}
+        </span>
+      </summary>
+      {layer.sides && <small>↑ {layer.sides.high}</small>}
+      <ul>
+        {legend.map(({ color, label }) => (
+          <li key={color + label} class={label === layer.missing ? "missing" : undefined}>
+            <span class="swatch" style={{ background: color }} />
+            {label}
+          </li>
+        ))}
+      </ul>
+      {layer.sides && <small>↓ {layer.sides.low}</small>}
+    </details>
+  );
+}
+
+export function StateTip({ label, state, paint }: { label: string; state: number; paint?: Paint }) {
+  return (
+    <>
+      <strong>{label}</strong>
+      {paint && (
+        <p>
+          <span class="muted">{paint.layer.title}:</span> {paint.describe(state)}
+        </p>
+      )}
+    </>
+  );
+}

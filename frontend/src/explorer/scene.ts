@@ -1,0 +1,128 @@
+// Loads what the address asks for, once, for the figure and the panels to share.
+import { signal } from "@preact/signals";
+import { createContext } from "preact";
+import { useContext, useEffect, useLayoutEffect, useState } from "preact/hooks";
+import type { Query } from "../shared/api";
+import type { Bounds } from "../shared/map/view";
+import { useResource } from "../shared/resource";
+import { address } from "./address";
+import { focusOf } from "./focus";
+import { useJob } from "./jobs";
+import { usePaint } from "./layers";
+import {
+  get,
+  getBytes,
+  type Labels,
+  type Overview,
+  type Point,
+  type Pois,
+  type Ranking,
+  type Study,
+  type Subgroups,
+  type Trail,
+  type Transitions,
+} from "./server";
+import { Shapes } from "./shapes";
+
+const FIRST_ROWS = 25;
+export const MOST_POINTS = 500;
+
+/** The state under the pointer in a list, which the figure marks. */
+export const pointedAt = signal<number | null>(null);
+/** States or a box that the map should bring into view. */
+export const summoned = signal<{ states?: number[]; box?: Bounds } | null>(null);
+export const visibleBox = signal<Bounds | null>(null);
+export const isDrawingBox = signal(false);
+
+/** A resource that loads again when its query changes. `null` loads nothing. */
+export function useGet<T>(path: string, query: Query | null, ...keys: unknown[]) {
+  return useResource(query && ((signal) => get<T>(path, query, signal)), [
+    path,
+    JSON.stringify(query),
+    ...keys,
+  ]);
+}
+
+function useRanking() {
+  const job = useJob<Ranking>();
+  const scope = { space: address.space.value, filter: address.filter.value };
+  const [edition, setEdition] = useState(0);
+  const key = JSON.stringify([scope, edition]);
+  const refresh = () => job.start("comparisons", scope, key);
+  /** For when a hypothesis is gone, which nothing may ask about any more. */
+  const forget = () => {
+    setEdition(edition + 1);
+  };
+  return { job, refresh, forget, key, current: job.key === key ? job.result : undefined };
+}
+
+function usePois(study: Study) {
+  const job = useJob<Pois>();
+  const name = study.pois.includes(address.pois.value) ? address.pois.value : "";
+  const load = () => job.start("pois", { name }, name);
+  useEffect(() => void (name ? load() : job.cancel()), [name]);
+  return { job, load, name, current: name && job.key === name ? job.result : undefined };
+}
+
+/** It lives as long as one space is shown, so nothing in it belongs to other states. */
+export function useScene(study: Study) {
+  const ranking = useRanking();
+  const focus = focusOf(ranking.current);
+  const { scope, flowQuery, show } = focus;
+  const { space } = scope;
+  const overview = useGet<Overview>("overview", scope);
+  const shapes = useResource(async (signal) => new Shapes(await getBytes("shapes", { space }, signal)), []);
+  const paint = usePaint(overview.data, focus);
+
+  // The first picture comes before all that could hold it up.
+  const [isPictured, setPictured] = useState(false);
+  useLayoutEffect(
+    () => setPictured((was) => was || !!paint.data || !!paint.error),
+    [paint.data, paint.error],
+  );
+  const labels = useGet<Labels>("labels", isPictured ? { space } : null);
+  useEffect(() => void (isPictured && ranking.refresh()), [isPictured, ranking.key]);
+
+  const state = address.state.value;
+  const [rows, setRows] = useState(FIRST_ROWS);
+  useEffect(() => setRows(FIRST_ROWS), [state]);
+  const flowsAsked = state ? { ...scope, ...flowQuery, order: show, limit: rows } : null;
+  const flows = useResource(
+    flowsAsked &&
+      (async (signal) => ({
+        ...(await get<Transitions>("flows", flowsAsked, signal)),
+        show,
+        direction: address.direction.value,
+      })),
+    [JSON.stringify(flowsAsked), focus.formulas],
+  );
+
+  const trail = useGet<Trail>(`trails/${Number(address.trail.value)}`, address.trail.value ? scope : null);
+  const [box, point] = [address.box.value, address.point.value];
+  const pointsAsked = box || point ? { space, bbox: box, id: point, limit: MOST_POINTS } : null;
+  const points = useGet<{ total: number; points: Point[] }>("points", pointsAsked);
+  const [openPoint, setOpenPoint] = useState<Point | null>(null);
+
+  return {
+    study,
+    focus,
+    overview,
+    shapes,
+    labels,
+    paint,
+    ranking,
+    proposal: useJob<Ranking>(),
+    subgroups: useJob<Subgroups>(),
+    pois: usePois(study),
+    flows,
+    moreFlows: () => setRows(rows * 4),
+    trail,
+    points,
+    openPoint,
+    setOpenPoint,
+  };
+}
+
+export type Scene = ReturnType<typeof useScene>;
+export const SceneContext = createContext<Scene | null>(null);
+export const useTheScene = () => useContext(SceneContext)!;

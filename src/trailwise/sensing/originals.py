@@ -24,7 +24,7 @@ def list_originals(
         raise InputError("The cursor is not one that this list gave. Start without one.")
     query = (
         sa.select(
-            submissions.c["id", "source", "kind", "format", "size", "attributes"], users.c.name.label("user")
+            *submissions.c["id", "source", "kind", "format", "size", "attributes"], users.c.name.label("user")
         )
         .outerjoin_from(submissions, users, users.c.id == submissions.c.user_id)
         .where(_sent_to(feed, sender), submissions.c.id < int(cursor) if cursor else sa.true())

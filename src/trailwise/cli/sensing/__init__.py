@@ -11,10 +11,8 @@ from trailwise.cli.sensing.user_commands import user
 sensing = typer.Typer(
     no_args_is_help=True, help="Collect points from phones and sensors.\n\nStart with: trailwise sensing demo"
 )
-for _command in (demo, serve, worker):
+for _command in (demo, serve, worker, status, rebuild, backup, restore, export):
     sensing.command()(_command)
 sensing.command("import")(import_files)
-for _command in (export, status, rebuild, backup, restore):
-    sensing.command()(_command)
 sensing.add_typer(user, name="user")
 sensing.add_typer(feed, name="feed")

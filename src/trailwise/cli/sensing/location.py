@@ -47,7 +47,7 @@ def locate(data: Path | None, url: str | None) -> str | None:
         raise InputError("Name the campaign's folder with --data, or its database with --database.")
     if data and data.exists() and not data.is_dir():
         raise InputError(f"--data is {data}, which is a file. Name a folder.")
-    return url or (data and _remembered(data))
+    return url or (_remembered(data) if data else None)
 
 
 def make_private(folder: Path) -> None:

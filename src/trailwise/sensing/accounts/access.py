@@ -17,7 +17,7 @@ Role = Literal["writer", "reader", "member", "owner"]
 MOST_FEEDS_OF_A_POINT = 16
 
 _ALL = sa.select(
-    feeds.c["id", "name", "description", "open_to_read", "open_to_write", "pseudonym_key"], members.c.role
+    *feeds.c["id", "name", "description", "open_to_read", "open_to_write", "pseudonym_key"], members.c.role
 ).outerjoin_from(
     feeds, members, (members.c.feed_id == feeds.c.id) & (members.c.user_id == sa.bindparam("user"))
 )

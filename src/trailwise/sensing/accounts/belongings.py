@@ -36,10 +36,10 @@ def claim_key(db: Database, user: int, key: str) -> int:
 def export_account(db: Database, user: int) -> Iterator[bytes]:
     """A zip of all that the user sent, and of their account."""
     roles = sa.select(feeds.c.name, members.c.role).join_from(members, feeds).where(members.c.user_id == user)
-    saved = sa.select(dashboards.c["name", "shared", "widgets"]).where(dashboards.c.user_id == user)
+    saved = sa.select(*dashboards.c["name", "shared", "widgets"]).where(dashboards.c.user_id == user)
     with db.read() as connection:
         name, created = connection.execute(
-            sa.select(users.c["name", "created"]).where(users.c.id == user)
+            sa.select(*users.c["name", "created"]).where(users.c.id == user)
         ).one()
         account = {
             "name": name,

@@ -82,7 +82,7 @@ def _check_password(db: Database, name: str, password: str, address: str) -> int
     """The user, if the password is theirs. A name that nobody has is treated like any other."""
     name = folded(name)
     with db.read() as connection:
-        query = sa.select(users.c["id", "password_hash", "known_address"]).where(users.c.folded_name == name)
+        query = sa.select(*users.c["id", "password_hash", "known_address"]).where(users.c.folded_name == name)
         user, hashed, known = connection.execute(query).first() or (None, None, None)
     allowances = [
         Allowance(f"guesses from {address}", GUESSES_FROM_AN_ADDRESS),

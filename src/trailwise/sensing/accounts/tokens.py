@@ -67,7 +67,7 @@ def add_token(db: Database, user: int, scope: Scope = "send", label: str = "") -
 
 
 def list_tokens(db: Database, user: int) -> list[Token]:
-    own = sa.select(tokens.c["id", "label", "scope", "created"]).where(tokens.c.user_id == user, _LASTING)
+    own = sa.select(*tokens.c["id", "label", "scope", "created"]).where(tokens.c.user_id == user, _LASTING)
     with db.read() as connection:
         return [Token(*row) for row in connection.execute(own.order_by(tokens.c.created, tokens.c.id))]
 

@@ -44,7 +44,7 @@ def _documented(
     }
 
 
-_ANY_BODY = {"requestBody": {"content": {"*/*": {"schema": {}}}}}
+_ANY_BODY: dict[str, Any] = {"requestBody": {"content": {"*/*": {"schema": {}}}}}
 _PACKET = {
     "header": ("meta.feeds", "meta.sourceId", "data.contentDetails.type"),
     "query": ("feeds", "source", "type"),

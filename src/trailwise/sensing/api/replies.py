@@ -1,7 +1,6 @@
 """Replies that do not go through FastAPI's encoder, which is slow on thousands of points."""
 
 from collections.abc import Iterator, Mapping
-from itertools import chain
 
 from fastapi import Response
 from fastapi.responses import StreamingResponse
@@ -18,6 +17,4 @@ def attachment(name: str) -> Mapping[str, str]:
 
 
 def download(parts: Iterator[bytes], name: str, media_type: str) -> Response:
-    # A fault at the start can still become the reply's status. A later one breaks the connection.
-    first = next(parts, b"")
-    return StreamingResponse(chain([first], parts), media_type=media_type, headers=attachment(name))
+    return StreamingResponse(parts, media_type=media_type, headers=attachment(name))

@@ -76,7 +76,7 @@ def _senders(
 
 
 def _person(db: Database, pseudonyms: Pseudonyms, user: str) -> int:
-    everyone = sa.select(users.c["id", "name"])
+    everyone = sa.select(*users.c["id", "name"])
     with db.read() as connection:
         if user.startswith(PERSON):
             found = [key for key, name in connection.execute(everyone) if pseudonyms.of(PERSON, name) == user]

@@ -37,7 +37,9 @@ class Shape(NamedTuple):
 
 SHAPES = {
     "w_self": Shape(45_000_000, 25_000_000, "observed", "full"),
-    "w_nw": Shape(45_000_000, 25_000_000, "links", "full, with 50 million links", links=50_000_000),
+    "w_nw": Shape(
+        45_000_000, 25_000_000, "links", "full states and cells; 50 million links", links=50_000_000
+    ),
     "f": Shape(290**2, 500_000, "near", "full"),
     "s1": Shape(2_325, 2_325**2, "observed", "scaled down: 1/40 of the states, dense"),
     "s2": Shape(4_650, 4_650**2, "observed", "scaled down: 1/40 of the states, dense"),

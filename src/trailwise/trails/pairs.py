@@ -25,19 +25,19 @@ def placed_pairs(
     """
     opened, index = Table(table, columns), Index(states)
     size, numbers = opened.size(), [keyword for keyword in columns if keyword == "weight"]
-    ends, weights = Growing(np.int32, 2 * size), Growing(np.float64, size)
+    ends, weights = [Growing(np.int32, size) for _ in _ENDS], Growing(np.float64, size)
     no_ids = pl.Series(dtype=pl.String)
     unknown = [
         Pile[pl.Series](lambda ids: pl.concat([no_ids, *ids]).unique(maintain_order=True), len) for _ in _ENDS
     ]
     batches = opened.record_batches(list(opened.found.values()))
     for batch in ahead(loaded(opened, frame, rows, _ENDS, numbers) for frame, rows in batches):
-        places = ends.extend(2 * len(batch))
         for at, end in enumerate(_ENDS):
-            places[at::2] = found = index.find(batch[end])
+            ends[at].extend(len(batch))[:] = found = index.find(batch[end])
             unknown[at].add(batch[end].filter(found == EMPTY).unique(maintain_order=True) + "")
         if numbers:
             weights.extend(len(batch))[:] = batch["weight"].to_numpy()
-    pairs = ends.finish().reshape(-1, 2).T
+    del index
+    pairs = np.stack([each.finish() for each in ends])
     others = pl.concat([each.merged() for each in unknown]).unique(maintain_order=True)
     return pairs, weights.finish() if numbers else np.broadcast_to(1.0, pairs.shape[1]), others

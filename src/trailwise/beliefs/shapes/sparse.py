@@ -10,6 +10,8 @@ from trailwise.beliefs.shapes.shape import Pairs, Shape, runs
 from trailwise.beliefs.states import States
 from trailwise.engines.compiling import kernel
 
+_MANY_PAIRS = 10_000_000
+
 
 class Sparse(Shape):
     """w[sources[k], targets[k]] = weights[k], and zero elsewhere. Repeated pairs add up."""
@@ -23,6 +25,8 @@ class Sparse(Shape):
             # A dropped diagonal may hold anything, such as the inverse of a distance of zero.
             weights = np.where(valid | (sources != targets), weights, 0.0)
         states.check(weights, sources, targets)
+        if len(weights) > _MANY_PAIRS and weights.min() == weights.max() == 1:
+            weights = np.ones(len(weights), np.int32)  # Half the memory of floats.
         matrix = sparse.csr_array((weights, (sources, targets)), shape=(self.n, self.n))
         matrix.eliminate_zeros()
         self.ends, self.columns = matrix.indptr, matrix.indices.astype(np.int32, copy=False)

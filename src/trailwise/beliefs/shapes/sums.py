@@ -36,7 +36,10 @@ class RowSums(RowFactor):
         """Work out the sums of these rows. Those of any normalised shapes inside must be prepared first."""
         wanted = np.zeros(self.n, bool)
         wanted[rows] = True
-        if len(rows := np.flatnonzero(wanted & np.isnan(self.logs))):
+        wanted &= np.isnan(self.logs)
+        rows = np.flatnonzero(wanted)
+        del wanted
+        if len(rows):
             self.logs[rows] = log_sums(self.states, self.shape, rows)
 
     def at(self, sources: Indices, targets: Indices) -> Floats:

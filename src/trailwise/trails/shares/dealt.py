@@ -85,11 +85,12 @@ class _Log:
         self.dealer, self.plain, self._options, self._attributes = dealer, reading, options, attributes
         self._columns = list(dict.fromkeys(reading.table.found.values()))
         self._dealt: dict[bool, _Dealing] = {}
+        self._index = None if options.given is None else Index(options.given.to_series())
 
     @cached_property
     def survey(self) -> Survey:
         options, table = self._options, self.plain.table
-        known = None if options.needs_known_ids or options.given is None else Index(options.given.to_series())
+        known = None if options.needs_known_ids else self._index
         task = partial(surveyed, self.plain, known, SAMPLE_EVERY)
         survey = self.dealer.scan(
             [*self._columns, *self.plain.others], task, partial(survey_pile, table.mark)
@@ -151,7 +152,9 @@ class _Log:
         return self._dealt[by_user]
 
     def _deal(self, seating: Seating, names: list[str]) -> _Dealing:
-        reading, index, table = self.reading, Index(self.states.to_series()), self.plain.table
+        reading, table = self.reading, self.plain.table
+        # An index of millions of states is too large to keep for a dealing that may never come.
+        index, self._index = self._index or Index(self.states.to_series()), None
         columns = [self._attributes[name] for name in names]
         store = self.dealer.deal(
             [*self._columns, *columns],

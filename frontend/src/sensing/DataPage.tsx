@@ -29,7 +29,7 @@ export function DataPage() {
           </div>
           {feed.can_write && <Import feed={feed} />}
           {feed.can_read && <Export feed={feed} />}
-          {feed.can_read && user.value && <Failures feed={feed} />}
+          {feed.can_write && user.value && <Failures feed={feed} />}
         </Page>
       )}
     </WithFeed>
@@ -101,7 +101,7 @@ function Import({ feed }: { feed: Feed }) {
 
 function Export({ feed }: { feed: Feed }) {
   const query = resolved({ user: userParam.value, ...chosenTime() });
-  const code = `points = tw.sensing.read_feed(${JSON.stringify(feed.name)}, url=${JSON.stringify(location.origin)}${
+  const code = `points = tw.sensing.read_feed(${JSON.stringify(feed.name)}, server=${JSON.stringify(location.origin)}${
     feed.read === "open" ? "" : ", token=TOKEN"
   })\ntrails = tw.Trails.from_points(points, space=tw.geo.Grid("200m"))`;
   return (

@@ -2,6 +2,7 @@
 import { type Signal, signal } from "@preact/signals";
 import { useEffect, useMemo } from "preact/hooks";
 import { path } from "./server";
+import { refreshVisitor } from "./visitor";
 
 const BEAT_MS = 500;
 // Browsers open six connections to a server at most, and the pages' other requests need some of them.
@@ -55,21 +56,18 @@ class Watch implements Live {
     if (streams >= MOST_STREAMS) return;
     streams++;
     this.stream = new EventSource(path`/feeds/${this.feed}/live`);
-    const note = () => {
-      this.news = true;
-    };
-    this.stream.onopen = () => {
+
+    // The first event is empty. It counts all the same, since points may have come before the stream began.
+    this.stream.addEventListener("points", () => {
       this.connected.value = true;
-      // Points may have come before the stream began.
-      note();
-    };
-    this.stream.onmessage = note;
-    this.stream.addEventListener("points", note);
+      this.news = true;
+    });
+    // Access has ended or changed.
+    this.stream.addEventListener("end", refreshVisitor);
     this.stream.onerror = () => {
       this.close();
       this.idleBeats = 1;
-      // If access has ended, the next answer says so, and takes the data off the page.
-      note();
+      this.news = true;
     };
   }
 

@@ -56,7 +56,7 @@ export function SignIn() {
           >
             <Input
               label="Name"
-              hint={creating && `Others see it beside your measurements. ${NAME_HINT}`}
+              hint={creating && `The members of a feed see it beside your measurements. ${NAME_HINT}`}
               autocomplete="username"
               autocapitalize="none"
               required

@@ -13,10 +13,10 @@ const SCOPES = { send: "Send only", read: "Read only", full: "Everything" };
 export type Scope = keyof typeof SCOPES;
 
 interface Token {
-  id: number;
+  id: string;
   label: string;
   scope: Scope;
-  created: number | string;
+  created: number;
 }
 
 export function TokensPage() {
@@ -76,7 +76,7 @@ function Tokens() {
               {tokens.map((token) => (
                 <li key={token.id}>
                   <div>
-                    <strong>{token.label}</strong>
+                    <strong>{token.label || "No label"}</strong>
                     <small>
                       {SCOPES[token.scope]} · created {formatDate(token.created)}
                     </small>
@@ -84,7 +84,7 @@ function Tokens() {
                   <Confirm
                     small
                     action="Revoke"
-                    title={`Revoke ${token.label}?`}
+                    title={`Revoke ${token.label || "this token"}?`}
                     onConfirm={() => revoke(token)}
                   >
                     <p>It stops working at once. What it has sent stays.</p>

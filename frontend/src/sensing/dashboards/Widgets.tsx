@@ -80,7 +80,8 @@ function LiveBody({ widget: { feed, channel, source }, height }: WidgetProps) {
                 {newest.unit}
               </p>
               <small class={live.connected.value ? "live on" : "live"}>
-                Measured {formatDate(newest.time)}, {formatTime(newest.time)}
+                {formatDate(newest.time)}, {formatTime(newest.time)}
+                {!source && newest.source && ` · ${newest.source}`}
               </small>
             </div>
             {recent.data && <SeriesChart data={recent.data} channel={channel} height={height} />}

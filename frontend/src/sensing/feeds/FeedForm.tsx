@@ -28,7 +28,8 @@ export function FeedForm({ feed, submit, onSubmit }: FeedFormProps) {
       <Segmented label="Who can read" value={read} options={ACCESS} onChange={setRead} />
       {read === "open" && (
         <p class="notice warning">
-          Anyone who can reach this server will see each contributor's exact tracks.
+          Anyone who can reach this server will see each contributor's exact tracks. Only the names are
+          hidden.
         </p>
       )}
       <Segmented label="Who can send" value={write} options={ACCESS} onChange={setWrite} />

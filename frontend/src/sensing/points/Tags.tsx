@@ -12,8 +12,8 @@ export function splitTags(text: string): string[] {
 
 /** What the visitor may do to something that `sender` sent. The server has the last word. */
 export function rightsOver(feed: Feed, sender: string | null) {
-  const tag = !!user.value && feed.can_write;
-  return { tag, correct: tag && (feed.role === "owner" || sender === user.value?.name) };
+  const correct = feed.role === "owner" || (feed.can_write && sender === user.value?.name);
+  return { correct, tag: correct || feed.role === "member" };
 }
 
 interface TagsProps {

@@ -74,14 +74,15 @@ function Answer({
   const { kind, text, required, low, high } = question;
   const label = required ? text : `${text} (optional)`;
   const group = useId();
-  if (kind === "scale") return <Segmented label={label} options={optionsOf(question)} {...bound} />;
+  const options = optionsOf(question);
+  if (kind === "scale" && options.length) return <Segmented label={label} options={options} {...bound} />;
   if (kind === "text") return <Input label={label} rows={2} {...bound} />;
-  if (kind === "number")
+  if (kind !== "choice")
     return (
       <Input
         label={label}
         type="number"
-        step="any"
+        step={kind === "scale" ? 1 : "any"}
         min={low ?? undefined}
         max={high ?? undefined}
         {...bound}
@@ -90,7 +91,7 @@ function Answer({
   return (
     <fieldset class="field">
       <legend>{label}</legend>
-      {question.choices.map((choice) => (
+      {options.map((choice) => (
         <label key={choice} class="check">
           <input
             type="radio"

@@ -21,16 +21,15 @@ function Result({ feed, question }: { feed: Feed; question: Question }) {
   const channel = `answers.${question.name}`;
   const loaded = useReading(feed.name, "points", { channel, limit: MOST_ANSWERS, newest_first: true });
   const answers = loaded.data?.points.flatMap((point) => point.channels[channel] ?? []) ?? [];
+  const options = optionsOf(question);
   const numbers = answers.filter((answer) => typeof answer === "number");
   const mean = numbers.reduce((sum, each) => sum + each, 0) / numbers.length;
   const lead = [
     `${loaded.data?.next ? "The newest " : ""}${counted(answers.length, "answer")}`,
-    question.kind === "number" &&
+    !options.length &&
       numbers.length &&
       `from ${formatNumber(Math.min(...numbers))} to ${formatNumber(Math.max(...numbers))}`,
-    (question.kind === "number" || question.kind === "scale") &&
-      numbers.length &&
-      `mean ${formatNumber(mean)}`,
+    numbers.length && `mean ${formatNumber(mean)}`,
   ];
   return (
     <Card title={question.text} lead={loaded.data && lead.filter(Boolean).join(", ")}>
@@ -44,7 +43,7 @@ function Result({ feed, question }: { feed: Feed; question: Question }) {
               ))}
             </ul>
           ) : (
-            question.kind !== "number" && <Tally options={optionsOf(question)} answers={answers} />
+            options.length > 0 && <Tally options={options} answers={answers} />
           ))
         }
       </Loaded>

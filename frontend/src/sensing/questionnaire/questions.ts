@@ -16,10 +16,15 @@ export interface Questionnaire {
   questions: Question[];
 }
 
-/** The answers that a scale or a choice offers. */
+const MOST_STEPS = 11;
+
+/** The answers that a choice or a scale offers. A long scale offers none, and is answered with a number. */
 export function optionsOf({ kind, choices, low, high }: Question): string[] {
   if (kind !== "scale") return choices;
-  return Array.from({ length: (high ?? 5) - (low ?? 1) + 1 }, (_, index) => String((low ?? 1) + index));
+  const [first, last] = [Math.ceil(low ?? 1), Math.floor(high ?? 5)];
+  return last - first < MOST_STEPS
+    ? Array.from({ length: last - first + 1 }, (_, index) => String(first + index))
+    : [];
 }
 
 /** A column's name from a question's first words, which is none of those that are taken. */

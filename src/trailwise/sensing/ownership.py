@@ -90,7 +90,7 @@ def export_user(db: Database, user: int, extra: Mapping[str, bytes] | None = Non
         ):
             for name, content in (extra or {}).items():
                 archive.writestr(name, content)
-            names = {id: name for id, name in connection.execute(sa.select(feeds.c.id, feeds.c.name))}
+            names = dict(connection.execute(sa.select(feeds.c.id, feeds.c.name)).all())
             for rows in _batches(connection, _from(user)):
                 for row in rows:
                     _write_raw(archive, row[0], Submission.of_row(row), names)

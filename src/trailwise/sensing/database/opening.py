@@ -21,7 +21,7 @@ _MIGRATIONS = Path(__file__).with_name("migrations")
 
 
 def open_database(folder: Folder | None = None, url: str | None = None, create: bool = True) -> Database:
-    """The database at `url`, or else the one in `folder`. An older format is migrated, a newer one refused."""
+    """The database at `url`, or else the one in `folder`. Older formats are migrated, newer refused."""
     db = Database(_address(folder, url, create))
     place = db.url.database if db.is_sqlite else db.url.set(query={}).render_as_string()
     try:

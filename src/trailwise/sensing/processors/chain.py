@@ -52,7 +52,7 @@ class Chain:
             processors = [*(make() for make in BUILT_IN), *_installed()]
         # A later one replaces its namesake, and is asked before others of its priority.
         by_name = {processor.name: processor for processor in processors}
-        self.processors = sorted(reversed(by_name.values()), key=lambda each: -each.priority)
+        self.processors = sorted(by_name.values(), key=lambda each: each.priority)[::-1]
         self.signature = json.dumps([[each.name, each.version] for each in self.processors])
 
     def read(self, submission: Submission) -> Outcome:

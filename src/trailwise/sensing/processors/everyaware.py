@@ -54,12 +54,12 @@ def packet_point(record: Any) -> Point:
             point.lat, point.lon, others = split_place(components)
             channels |= flattened(others)
         else:
-            unit = components.get("unit")
+            unit: Any = components.get("unit", "")
             own = flattened({key: each for key, each in components.items() if key != "unit"}, f"{name}.")
             if f"{name}.value" in own:
                 own[name] = own.pop(f"{name}.value")
             channels |= own
-            if unit is not None:
+            if unit:
                 units |= dict.fromkeys(own, unit)
     return point
 

@@ -53,7 +53,7 @@ def milliseconds(value: Any, name: str = "The time") -> Any:
         if value is None:
             raise InputError(f"{name} is missing.") from None
         raise InputError(
-            f"{name} is {value!r:.60}, but must be milliseconds since 1970, or ISO 8601, before the year 2200."
+            f"{name} is {value!r:.60}, but must be milliseconds since 1970 or ISO 8601, before 2200."
         ) from None
 
 
@@ -81,7 +81,7 @@ def flattened(fields: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     >>> flattened({"battery": {"level": "0.5", "note": None}})
     {'battery.level': 0.5}
     """
-    channels = {}
+    channels: dict[str, Any] = {}
     for key, value in fields.items():
         if isinstance(value, dict):
             channels |= flattened(value, f"{prefix}{key}.")

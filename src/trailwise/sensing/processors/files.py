@@ -67,7 +67,8 @@ class NoiseCapture(Processor):
     def point(self, record: Any, submission: Submission) -> Point:
         feature, meta = record
         fields = fields_of(fields_of(feature).get("properties"), "properties")
-        lon, lat, altitude, *_ = [*((feature.get("geometry") or {}).get("coordinates") or ()), *[None] * 3]
+        coordinates = (feature.get("geometry") or {}).get("coordinates") or []
+        lon, lat, altitude, *_ = [*coordinates, None, None, None]
         channels = {"noise": number(fields.get("leq_mean"), "leq_mean", *LEVELS)}
         # The app writes a band that it could not measure as NaN, or as a text.
         channels |= {

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from tempfile import TemporaryFile
-from typing import IO, cast
+from typing import IO
 
 import polars as pl
 
 from trailwise.errors import require_choice
 from trailwise.report.export import table_as_csv
 from trailwise.sensing.database.connections import Database, Unavailable
-from trailwise.sensing.queries.frames import Frames
+from trailwise.sensing.queries.frames import Frames, Rename
 from trailwise.sensing.queries.selection import Selection
 
 MEDIA_TYPES = {
@@ -22,12 +22,12 @@ MEDIA_TYPES = {
 _ISO_TIME = pl.col("timestamp").dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ")
 
 
-def export(db: Database, selection: Selection, format: str) -> Iterator[bytes]:
+def export(db: Database, selection: Selection, format: str, rename: Rename | None = None) -> Iterator[bytes]:
     require_choice("format", format, MEDIA_TYPES)
 
     def write(file: IO[bytes]) -> None:
         with db.read() as connection:
-            WRITERS[format](Frames(connection, selection), file)
+            WRITERS[format](Frames(connection, selection, rename), file)
 
     return spooled(write)
 
@@ -72,7 +72,7 @@ def _geojson(frames: Frames, file: IO[bytes]) -> None:
     for turn, frame in enumerate(frames):
         text = frame.with_columns(_ISO_TIME).select(feature.struct.json_encode().str.join(",\n")).item()
         file.write(b",\n" if turn else b"\n")
-        file.write(cast(str, text).encode())
+        file.write(text.encode())
     file.write(b"\n]}\n")
 
 

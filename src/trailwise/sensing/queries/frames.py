@@ -1,7 +1,7 @@
 """Selected points as tables with a column for each channel, a bounded number of rows at a time."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,8 @@ from trailwise.sensing.views.chunks import load
 from trailwise.sensing.views.finding import point_id
 
 MOST_COLUMNS = 5000
+
+Rename = Callable[[str | None, str], tuple[str | None, str]]  # A user and a source, as they are to be shown.
 
 _CELLS_AT_ONCE = 2_000_000
 _FIXED: dict[str, Any] = {
@@ -35,14 +37,15 @@ _ORDER = ("_turn", "timestamp", "_submission", "_record")
 class Frames:
     """Rows come by user, source and time. Tags are joined by commas, which no tag contains."""
 
-    def __init__(self, connection: sa.Connection, selection: Selection) -> None:
+    def __init__(self, connection: sa.Connection, selection: Selection, rename: Rename | None = None) -> None:
         self._connection, self._selection = connection, selection
         listed = selection.chunks(connection, "user_id", "source", "track", "count")
-        self._names = user_names(connection, {chunk.user_id for chunk in listed})
-        self._listed = sorted(
-            listed, key=lambda c: (self._names[c.user_id] or "", c.user_id, c.source, c.first)
-        )
-        self._turns = {track: turn for turn, track in enumerate(dict.fromkeys(c.track for c in self._listed))}
+        names = user_names(connection, {chunk.user_id for chunk in listed})
+        owners = {chunk.track: (names[chunk.user_id], chunk.source) for chunk in listed}
+        self._owners = {track: rename(*owner) if rename else owner for track, owner in owners.items()}
+        ordered = sorted(owners, key=lambda track: [name or "" for name in self._owners[track]])
+        self._turns = {track: turn for turn, track in enumerate(ordered)}
+        self._listed = sorted(listed, key=lambda chunk: (self._turns[chunk.track], chunk.first))
         shapes = [Shape.parse(text) for text in {chunk.shape for chunk in listed}]
         types: dict[str, Any] = {name: pl.Float64 for shape in shapes for name in shape.numbers}
         types |= {name: pl.String for shape in shapes for name in shape.texts}
@@ -82,14 +85,13 @@ class Frames:
             block = Block.joined([block for _, block in parts])
             owner = np.repeat(np.arange(len(parts)), [len(block) for _, block in parts])
             rows = block.rows
+            users, sources = zip(*(self._owners[chunk.track] for chunk, _ in parts), strict=True)
             columns = {
                 "_turn": pl.Series([self._turns[chunk.track] for chunk, _ in parts]).gather(owner),
                 "_submission": pl.Series(rows[:, SUBMISSION].astype(np.int64)),
                 "_record": pl.Series(rows[:, RECORD].astype(np.int64)),
-                "user_id": pl.Series(
-                    [self._names[chunk.user_id] for chunk, _ in parts], dtype=pl.String
-                ).gather(owner),
-                "source": pl.Series([chunk.source for chunk, _ in parts]).gather(owner),
+                "user_id": pl.Series(users, dtype=pl.String).gather(owner),
+                "source": pl.Series(sources).gather(owner),
                 "session": pl.concat([_session_of(starts[chunk.track], each) for chunk, each in parts]),
                 "timestamp": pl.Series(rows[:, TIME].astype(np.int64)).cast(_FIXED["timestamp"]),
             }
@@ -129,7 +131,7 @@ def _session_of(sessions: tuple[Any, pl.Series], block: Block) -> pl.Series:
 
 def _column_names(channels: list[str]) -> dict[str, str]:
     """A channel keeps its name, unless that is one of ours in any letter case, or a pattern to Polars."""
-    columns, taken = {}, {*_FIXED, *_ORDER, "segment"}
+    columns, taken = {}, {*_FIXED, *_ORDER, "account"}
     for channel in channels:
         column = channel
         while column.lower() in taken or column.startswith(("^", "*")):

@@ -110,7 +110,7 @@ def _first(
     is_wanted: Callable[[Block], Any],
     count: int,
 ) -> list[Found]:
-    """The first wanted points, by `sign` times the columns in `order`. None of a chunk is before its reach."""
+    """The first wanted points, by `sign` times the columns in `order`. No chunk starts before its reach."""
     turns = np.argsort(reach, kind="stable").tolist()
     best = np.empty((0, len(order) + 2))  # The sort keys, the chunk's place in `listed`, and the row.
     blocks: dict[int, Block] = {}

@@ -33,8 +33,8 @@ def overview(db: Database, selection: Selection) -> dict[str, Any]:
 
 
 def bounds_of(connection: sa.Connection, selection: Selection) -> Box | None:
-    hows = sa.func.min, sa.func.min, sa.func.max, sa.func.max
-    sides = (how(chunks.c[side]) for how, side in zip(hows, BOUNDS, strict=True))
+    sides = [sa.func.min(chunks.c.west), sa.func.min(chunks.c.south)]
+    sides += [sa.func.max(chunks.c.east), sa.func.max(chunks.c.north)]
     west, south, east, north = connection.execute(sa.select(*sides).where(*selection.owned(chunks))).one()
     return None if west is None else (west, south, east, north)
 
@@ -45,7 +45,7 @@ def statistics(db: Database, selection: Selection, time_zone: str = "UTC") -> di
     with db.read() as connection:
         visits = _visits(connection, selection, 0, time_zone)
         rows = connection.execute(by_user.where(*selection.owned(sessions), *selection.during(sessions)))
-        counts = {user: count for user, count in rows}
+        counts = dict(rows.all())
         names = user_names(connection, visits["user"].unique().to_list())
     points, days = pl.col("points").sum(), pl.col("day").n_unique().alias("days")
     span = pl.col("first").min(), pl.col("last").max()

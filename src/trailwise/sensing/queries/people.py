@@ -15,5 +15,5 @@ def user_names(connection: sa.Connection, ids: Iterable[int]) -> dict[int, str |
     wanted = list(names)
     for start in range(0, len(wanted), _AT_ONCE):
         query = sa.select(users.c.id, users.c.name).where(users.c.id.in_(wanted[start : start + _AT_ONCE]))
-        names |= {id: name for id, name in connection.execute(query)}
+        names |= connection.execute(query).all()
     return names

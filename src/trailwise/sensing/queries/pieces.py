@@ -61,7 +61,9 @@ def pieces(
     """
     start, end = selection.span
     cuts_start, cuts_end = start % QUARTER != 0, end % QUARTER != 0
-    by_id, summed, single = {}, {}, {}
+    by_id = {}
+    summed: dict[int, str] = {}
+    single: dict[int, str] = {}
     for chunk in listed:
         id, shape, first, last = chunk[:4]
         by_id[id] = chunk

@@ -1,4 +1,4 @@
-"""Storing submissions durably. Those that arrive together share one transaction, and one wait for the disk."""
+"""Storing submissions durably. Those that arrive together share a transaction, and its wait for the disk."""
 
 import threading
 import time
@@ -102,7 +102,7 @@ def append(connection: sa.Connection, rows: Sequence[list[Any]]) -> int:
     last = lock_arrivals(connection)
     known = set(connection.scalars(_KNOWN, {"digests": [row[_DIGEST] for row in rows]}))
     users = {user for row in rows for user in (row[_USER], row[_AUTHOR]) if user}
-    successors = {user: heir for user, heir in connection.execute(_RETIRED, {"users": list(users)})}
+    successors = dict(connection.execute(_RETIRED, {"users": list(users)}).all())
     new = []
     for row in rows:
         digest, user, author, *rest = row

@@ -1,7 +1,7 @@
 """The worker keeps the views up with the raw store.
 
-Each step saves its results and its place in the raw store in one transaction. So a worker may be killed at any
-moment, and each submission still counts exactly once.
+Each step saves its results and its place in the raw store in one transaction. So a worker may be killed at
+any moment, and each submission still counts exactly once.
 """
 
 import logging

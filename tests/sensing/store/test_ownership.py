@@ -1,0 +1,127 @@
+import io
+import json
+import struct
+import zipfile
+
+import pytest
+import sqlalchemy as sa
+from campaign_data import (
+    ADA,
+    BOB,
+    CY,
+    PARK,
+    TOWN,
+    add_people,
+    everything,
+    packet,
+    points,
+    send,
+    store,
+    submission,
+)
+
+from trailwise.sensing import queries as q
+from trailwise.sensing.database import metadata
+from trailwise.sensing.ownership import claim, drop_feed, erase, export_user
+from trailwise.sensing.views import Worker, catch_up, extend, rebuild
+
+LAT = 12.3456789
+
+
+def assert_rebuilds_alike(db):
+    shown = everything(db)
+    rebuild(db)
+    catch_up(db)
+    assert everything(db) == shown
+
+
+@pytest.mark.parametrize(("source", "counts"), [("box", [4]), ("phone", [2, 3])])
+def test_claiming(db, source, counts):
+    send(db, [packet(k, noise=50) for k in (0, 1, 2)])
+    send(db, [packet(k, noise=50) for k in (2, 3)], user=CY, source=source)
+    last = points(db)[-1]["id"]
+    extend(db, TOWN, CY, point=last, tags=["mine"])
+    assert claim(db, CY, ADA) == 2
+    send(db, [packet(3, noise=50), None], user=CY, source=source)  # It was on its way.
+
+    assert {point["user"] for point in points(db)} == {"ada"}
+    assert [each["count"] for each in q.sessions(db, q.Selection(TOWN, ADA))["sessions"]] == counts
+    assert [each["author"] for each in q.point(db, TOWN, last)["history"]] == ["ada"]
+    assert q.failures(db, q.Selection(TOWN))["failures"][0]["user"] == "ada"
+    assert_rebuilds_alike(db)
+
+
+def mingle(db):
+    """Bob sends, and he and Ada extend each other's points. Gives what the feed showed before him."""
+    send(db, [packet(k, noise=50) for k in range(200)])
+    before = everything(db)
+    for turn in range(12):
+        records = [
+            packet(turn * 300 + k, LAT, noise=90, tags="hidden-tag", note="hidden-note") for k in range(300)
+        ]
+        send(db, [*records, "hidden-record"], user=BOB, feeds=[TOWN, PARK], source="hidden-source")
+    extend(db, TOWN, BOB, session=points(db, user=ADA)[0]["id"], offsets={"noise": 9}, tags=["hidden-too"])
+    extend(db, TOWN, ADA, point=points(db, user=BOB)[0]["id"], note="hidden-remark")
+    return before
+
+
+def test_erasing_leaves_the_feed_as_if_the_user_had_never_come(db):
+    before = mingle(db)
+    rebuild(db)
+    Worker(db).step()  # An old generation is now waiting to be discarded.
+    store(db, submission([packet(noise=1)], user=BOB))
+    erase(db, BOB)
+    send(db, [packet(noise=2)], user=BOB)  # It was on its way.
+    assert everything(db) == before
+    assert points(db, PARK) == []
+    assert_rebuilds_alike(db)
+    with db.read() as connection:
+        for table in metadata.sorted_tables:
+            assert "hidden" not in repr([tuple(row) for row in connection.execute(table.select())])
+        counts = [
+            connection.scalar(sa.text(f"SELECT count(*) FROM {name}")) for name in ("contents", "aggregates")
+        ]
+    assert counts == [1, 1]
+
+
+def test_erasing_takes_the_bytes_out_of_sqlites_files(sqlite_location):
+    def traces():
+        content = b"".join(path.read_bytes() for path in sqlite_location.folder.iterdir())
+        return [
+            each in content
+            for each in (b"hidden", str(LAT).encode(), struct.pack("<d", LAT), struct.pack(">d", LAT))
+        ]
+
+    with sqlite_location.open() as db:
+        add_people(db)
+        mingle(db)
+        assert all(traces())
+        erase(db, BOB)
+        assert not any(traces())
+
+
+def test_erasing_is_all_or_nothing(db):
+    send(db, [packet(noise=50)])
+    with pytest.raises(ZeroDivisionError):
+        erase(db, ADA, also=lambda _: 1 / 0)
+    send(db, [packet(1, noise=50)])
+    assert len(points(db)) == 2
+
+
+def test_a_dropped_feed_stays_empty_and_its_raw_data_stays(db):
+    send(db, [packet(noise=50)], feeds=[TOWN, PARK])
+    drop_feed(db, PARK)
+    assert_rebuilds_alike(db)
+    assert (len(points(db)), points(db, PARK)) == (1, [])
+
+
+def test_a_users_export_has_their_own_data_alone(db):
+    content = json.dumps([packet(noise=50)], indent=3).encode()
+    send(db, content, attributes={"meta.x": "y"})
+    send(db, [packet(noise=99)], user=BOB)
+    with zipfile.ZipFile(io.BytesIO(b"".join(export_user(db, ADA, {"account.json": b"{}"})))) as archive:
+        account, sent, attributes, table = map(archive.read, archive.namelist())
+        assert archive.namelist()[-1] == "points/town.csv"
+    assert (account, sent) == (b"{}", content)
+    assert json.loads(attributes)["attributes"] == {"meta.x": "y"}
+    assert [line.split(b",")[-1] for line in table.splitlines()] == [b"noise", b"50.0"]

@@ -146,7 +146,7 @@ def in_process(db, **settings):
 
 
 def connect(url, **options):
-    return httpx.Client(base_url=url, timeout=PATIENCE, trust_env=False, **{"verify": False, **options})
+    return httpx.Client(base_url=url, timeout=PATIENCE, trust_env=False, **options)
 
 
 class Command:

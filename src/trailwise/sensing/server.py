@@ -9,6 +9,8 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
+from types import FrameType
+from typing import cast
 
 from fastapi import FastAPI
 
@@ -65,16 +67,30 @@ def handed_down_app() -> FastAPI:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     given = json.loads(os.environ[_HANDED_DOWN])
     db = open_database(url=given.pop("url"), create=False)
-    return _warm_app(db, Settings(Site(**given.pop("site")), **given))
+    return _warm_app(db, Settings(Site(**given.pop("site")), **given), _set_by_signals())
 
 
 def log_to_standard_error() -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
 
 
-def _warm_app(db: Database, settings: Settings, stopping: threading.Event | None = None) -> FastAPI:
+def _warm_app(db: Database, settings: Settings, stopping: threading.Event) -> FastAPI:
     threading.Thread(target=queries.warm_up, daemon=True).start()
     return sensing_app(db, settings, stopping)
+
+
+def _set_by_signals() -> threading.Event:
+    """An event that is set when Uvicorn, whose handlers are in place by now, is told to stop."""
+    stopping, uvicorns = threading.Event(), signal.getsignal(signal.SIGTERM)
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        stopping.set()
+        cast(Callable[..., object], uvicorns)(number, frame)
+
+    if callable(uvicorns):
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, stop)
+    return stopping
 
 
 def _end_with_parent() -> None:

@@ -55,7 +55,7 @@ def ways_in(owner, token):
 
 
 def test_every_acknowledged_point_outlives_the_servers_death_once(platform, owner, location, tmp_path):
-    numbers, acknowledged, in_doubt = itertools.count(), set(), []
+    numbers, acknowledged, in_doubt, choosing = itertools.count(), set(), [], threading.Lock()
 
     def send_until_it_dies(url):
         with connect(url) as client:
@@ -69,16 +69,19 @@ def test_every_acknowledged_point_outlives_the_servers_death_once(platform, owne
                     return number
                 acknowledged.add(number)
 
-    choosing = threading.Lock()
-    for life in range(4):
-        goal, seen = len(acknowledged) + 30 + 7 * life, owner.get("/feeds/city/overview")["points"]
+    def shown():
+        return owner.get("/feeds/city/overview")["points"]
+
+    def live_and_die(batches):
+        goal, shown_before = len(acknowledged) + batches, shown()
         with ThreadPoolExecutor(SENDERS) as crowd, serving(tmp_path / "log", location) as server:
             senders = [crowd.submit(send_until_it_dies, server.url) for _ in range(SENDERS)]
             # The worker is at work too, and dies with the server.
-            eventually(
-                lambda: len(acknowledged) > goal and owner.get("/feeds/city/overview")["points"] > seen
-            )  # noqa: B023
-        in_doubt += [sender.result() for sender in senders]
+            eventually(lambda: len(acknowledged) > goal and shown() > shown_before)
+        in_doubt.extend(sender.result() for sender in senders)
+
+    for batches in (10, 45, 23, 70):
+        live_and_die(batches)
     platform.settle()
     assert acknowledged <= batches_in(owner) <= acknowledged | set(in_doubt)
 
@@ -114,7 +117,11 @@ def test_a_full_disk_gives_503_and_then_all_goes_on(sqlite_location, tmp_path):
 
 @pytest.mark.usefixtures("postgres")
 def test_a_database_that_is_away_gives_503_even_before_anyone_is_known(tmp_path):
-    with Postgres() as own, Location(tmp_path, own.new_database()).open() as db, in_process(db) as platform:
+    with (
+        Postgres() as own,
+        Location(tmp_path, own.new_database()).open() as db,
+        in_process(db, rate=2) as platform,
+    ):
         owner = platform.user("owner")
         for feed in ("city", "other"):
             owner.post("/feeds", {"name": feed})
@@ -154,7 +161,10 @@ def test_several_servers_and_workers_share_one_database(platform, owner, locatio
         worker.process.terminate()
         single.process.send_signal(signal.SIGINT)
         assert (worker.process.wait(), single.process.wait()) == (0, 130)
-        os.kill(twins.process.pid, signal.SIGKILL)
+        with doors[0].stream("city") as (_, events):
+            # The children of a killed parent end their streams in good order, and free the port.
+            os.kill(twins.process.pid, signal.SIGKILL)
+            assert list(events) == []
         eventually(lambda: is_gone(doors[0]))
     assert [each.log.name for each in (twins, single, worker) if "Traceback" in each.log.read_text()] == []
 

@@ -36,7 +36,8 @@ def test_new_points_come_and_a_client_resumes_where_it_was(platform, owner, seco
         assert opening["points"] == []
         send(2, source="another")
         send(3)
-        assert values(last := next(events)) == [3]
+        last = next(events)
+        assert values(last) == [3]
     send(4)
     with owner.via(second).stream("city", headers={"Last-Event-ID": last["id"]}) as (missed, events):
         assert values(missed) == [4]

@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 from sensing_servers import PASSWORD, START, packets
 
+from trailwise.sensing.accounts import signing_in
 
 GPX = (
     b'<gpx><trk><trkseg><trkpt lat="1" lon="2"><time>2023-11-14T22:13:20Z</time></trkpt></trkseg></trk></gpx>'
@@ -116,6 +117,10 @@ def readable(reply):
         return str({name: archive.read(name) for name in archive.namelist()})
 
 
+def changed(before, after):
+    return [key for key in before if before[key] != after[key]]
+
+
 def ids_in(owner, feed, dashboard):
     lists = {kind: owner.get(f"/feeds/{feed}/{kind}")[kind] for kind in ("points", "sessions", "submissions")}
     tokens = owner.get("/tokens")["tokens"]
@@ -124,7 +129,8 @@ def ids_in(owner, feed, dashboard):
     }
 
 
-def test_nothing_of_a_closed_feed_shows(platform, routes):
+def test_nothing_of_a_closed_feed_shows(platform, routes, monkeypatch):
+    monkeypatch.setattr(signing_in, "GUESSES_AT_A_NAME_FROM_AN_ADDRESS", 100)
     insider, outsider, former = (platform.user(name) for name in ("insider", "outsider", "former"))
     insider.post("/feeds", {"name": "public", "read": "open"})
     insider.send("public", packets(5))
@@ -148,7 +154,7 @@ def test_nothing_of_a_closed_feed_shows(platform, routes):
     insider.post("/feeds", {"name": "hidden", "description": "Classified"})
     insider.do("PUT", "/feeds/hidden/members/former")
     insider.do("PUT", "/feeds/hidden/questionnaire", QUESTIONS)
-    # The same user, source, places and times as in the open feed, so that any mixing would change its figures.
+    # The same user, source, places and times as in the open feed, so any mixing changes its figures.
     insider.send("hidden", [*packets(9, value=900), {"bad": "classified"}])
     insider.send("hidden", packets(3, channel="classified"), source="classified-box")
     insider.post("/feeds/hidden/answers", {"answers": {"wish": "classified"}})
@@ -161,8 +167,7 @@ def test_nothing_of_a_closed_feed_shows(platform, routes):
     assert sum("classified" in text.lower() for *_, text in as_member.values()) >= 10
     insider.do("DELETE", "/feeds/hidden/members/former")
 
-    after = walks(ids)
-    assert {key: answer for key, answer in after.items() if answer != before[key]} == {}
+    assert changed(before, walks(ids)) == []
     assert insider.get("/feeds/hidden")["read"] == "closed"
     assert len(insider.points("hidden")) == 13
 
@@ -181,7 +186,8 @@ def test_a_tag_in_a_closed_feed_stays_there_though_the_point_is_also_in_an_open_
     for kind in ("points", "sessions"):
         change = {"tags": ["classified"], "offsets": {"temperature": 5}}
         owner.post(f"/feeds/city/{kind}/{ids[kind]}/extensions", change)
-    assert [walk(reading, caller, "public", ids) for caller in (platform.stranger, former)] == before
+    after = [walk(reading, caller, "public", ids) for caller in (platform.stranger, former)]
+    assert list(map(changed, before, after)) == [[], []]
 
 
 def test_an_open_feed_names_no_person_device_or_network(platform, owner, routes):

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from trailwise.cli.console import say, show
-from trailwise.cli.sensing.location import Data, Url, campaign
+from trailwise.cli.sensing.location import Data, Url, campaign, locate, make_private
 from trailwise.errors import InputError, TrailwiseError
 
 Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 is every network.")]
@@ -83,23 +83,21 @@ def demo(
     ] = True,
 ) -> None:
     """Fill a folder with a generated campaign, and serve it. Prints its researcher's token."""
-    mark = data / "generated"
-    if data.is_dir() and any(data.iterdir()) and not mark.exists():
-        raise InputError(
-            f"{data} holds other files, and generated data must not mix with real. Name a new folder."
-        )
-    with campaign(data, None, create=True) as db:
-        from trailwise.sensing.api import Settings
-        from trailwise.sensing.demo.filling import fill
-        from trailwise.sensing.demo.live import live_points
-        from trailwise.sensing.server import run_server
-        from trailwise.web import Site
+    locate(data, None)
+    from trailwise.sensing.accounts.tokens import add_token
+    from trailwise.sensing.accounts.users import OPERATORS_LABEL, find_user
+    from trailwise.sensing.api import Settings
+    from trailwise.sensing.demo.filling import RESEARCHER, fill_folder
+    from trailwise.sensing.demo.live import live_points
+    from trailwise.sensing.server import run_server
+    from trailwise.web import Site
 
-        settings = Settings(Site(base_map=base_map), sign_up=True)
-        mark.write_text("trailwise sensing demo made this campaign up.\n", encoding="utf-8")
-        token = fill(db)
+    settings = Settings(Site(base_map=base_map), sign_up=True)
+    make_private(data)
+    fill_folder(data)
+    with campaign(data, None) as db:
         say(f"{data} holds a generated campaign. To sign in as its researcher, use this token:")
-        show(token)
+        show(add_token(db, find_user(db, RESEARCHER), "full", OPERATORS_LABEL).token)
         if serving:
             with live_points(db):
                 run_server(db, settings, host=host, port=port, on_ready=_announce)

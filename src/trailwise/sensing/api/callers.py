@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from fastapi import Depends, Request, Response
 
 from trailwise.sensing.accounts.access import Access, access_to
-from trailwise.sensing.accounts.refusals import NotSignedIn
+from trailwise.sensing.accounts.refusals import Forbidden, Missing, NotSignedIn
 from trailwise.sensing.accounts.signing_in import STAY
 from trailwise.sensing.accounts.visitors import STRANGER, Visitor, identify
 from trailwise.sensing.api.service import service_of
@@ -100,13 +100,20 @@ async def admit(
         return rights(connection, visitor)
 
     try:
-        return await service.check(ask)
-    finally:
-        who = sender(request, visitor)
-        rate = service.user_rate if isinstance(who, int) else service.stranger_rate
-        if seconds := rate.wait(who):
-            advice = f"More than {rate.per_second:g} requests a second. Slow down, or send batches."
-            raise Refusal(429, advice, {"Retry-After": str(seconds)})
+        granted = await service.check(ask)
+    except (NotSignedIn, Forbidden, Missing):
+        _count(request, visitor)
+        raise
+    _count(request, visitor)
+    return granted
+
+
+def _count(request: Request, visitor: Visitor) -> None:
+    service, who = service_of(request), sender(request, visitor)
+    rate = service.user_rate if isinstance(who, int) else service.stranger_rate
+    if seconds := rate.wait(who):
+        advice = f"More than {rate.per_second:g} requests a second. Slow down, or send batches."
+        raise Refusal(429, advice, {"Retry-After": str(seconds)})
 
 
 async def _visitor(request: Request) -> Visitor:

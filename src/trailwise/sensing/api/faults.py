@@ -3,6 +3,7 @@
 import logging
 
 from fastapi import FastAPI, Request, Response
+from sqlalchemy.exc import IntegrityError
 from starlette.requests import ClientDisconnect
 
 from trailwise.sensing.accounts.refusals import Conflict, Forbidden, Missing, NotSignedIn, TooManyAttempts
@@ -31,6 +32,10 @@ def word_faults(app: FastAPI) -> None:
     @app.exception_handler(TooManyAttempts)
     async def ask_to_wait(_: Request, fault: TooManyAttempts) -> Response:
         return reply(429, str(fault), {"Retry-After": str(fault.seconds)})
+
+    @app.exception_handler(IntegrityError)
+    async def ask_to_look_again(_: Request, __: IntegrityError) -> Response:
+        return reply(409, "The user or the feed was changed by another request at the same time. Try again.")
 
     @app.exception_handler(Unavailable)
     async def ask_to_come_back(_: Request, fault: Unavailable) -> Response:

@@ -3,17 +3,20 @@
 import json
 from collections.abc import Iterator
 from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from trailwise.errors import InputError
 from trailwise.sensing.accounts import clock
 from trailwise.sensing.accounts.dashboards import Layout, Widget, save_dashboard
 from trailwise.sensing.accounts.feeds import NewFeed, add_feed, set_role
 from trailwise.sensing.accounts.questionnaires import Question, Questionnaire, set_questionnaire
-from trailwise.sensing.accounts.tokens import add_token
-from trailwise.sensing.accounts.users import OPERATORS_LABEL, add_user, find_user, list_users
+from trailwise.sensing.accounts.users import add_user, find_user
 from trailwise.sensing.accounts.visitors import Visitor
-from trailwise.sensing.database import Database
+from trailwise.sensing.database import Database, open_database
+from trailwise.sensing.database.opening import FILE_NAME
 from trailwise.sensing.demo.town import Town
 from trailwise.sensing.demo.volunteers import Record, Volunteer, station
 from trailwise.sensing.raw import Intake, Submission
@@ -22,6 +25,7 @@ from trailwise.sensing.views import catch_up
 RESEARCHER, STATION = "researcher", "main-road-station"
 SEED = 0
 
+_MARK = "generated"
 _FEEDS = (
     NewFeed(
         name="noise", read="open", write="open", description="Generated: loudness, guesses and impressions."
@@ -77,13 +81,22 @@ _DASHBOARD = Layout(
 )
 
 
-def fill(db: Database, volunteers: int = 24, days: int = 14) -> str:
-    """Fill an empty database with a campaign that ends now, and give a new token of its researcher.
+def fill_folder(folder: Path) -> None:
+    """Put the campaign there, wholly or not at all. One that is there from an earlier time is kept."""
+    if any(folder.iterdir()) and not (folder / _MARK).exists():
+        raise InputError(
+            f"{folder} holds other files, and generated data must not mix with real. Name a new folder."
+        )
+    (folder / _MARK).write_text("trailwise sensing demo made this campaign up.\n", encoding="utf-8")
+    if not (folder / FILE_NAME).exists():
+        with TemporaryDirectory(dir=folder) as scratch:
+            with open_database(scratch) as db:
+                fill(db)
+            Path(scratch, FILE_NAME).replace(folder / FILE_NAME)
 
-    A database that has users is left as it is.
-    """
-    if list_users(db):
-        return add_token(db, find_user(db, RESEARCHER), "full", OPERATORS_LABEL).token
+
+def fill(db: Database, volunteers: int = 24, days: int = 14) -> str:
+    """Fill an empty database with a campaign that ends now, and give its researcher's token."""
     token = add_user(db, RESEARCHER)
     researcher = find_user(db, RESEARCHER)
     feeds = {feed.name: add_feed(db, researcher, feed) for feed in _FEEDS}

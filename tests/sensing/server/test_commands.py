@@ -1,0 +1,240 @@
+import json
+import re
+import signal
+import socket
+import stat
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+import pytest
+import typer
+from sensing_servers import Caller, Command, app_for, connect, in_process, packets, serving
+
+import trailwise as tw
+from trailwise import beliefs as b
+from trailwise.cli.sensing import sensing
+from trailwise.errors import InputError, ServiceError
+from trailwise.sensing import read_feed
+from trailwise.sensing.database import open_database
+from trailwise.sensing.demo import filling
+from trailwise.web import running
+
+GPX = (
+    '<gpx><trk><trkseg><trkpt lat="1" lon="2"><time>2023-11-14T22:13:20Z</time></trkpt></trkseg></trk></gpx>'
+)
+
+
+def is_private(path):
+    return not stat.S_IMODE(Path(path).stat().st_mode) & 0o077
+
+
+@pytest.fixture
+def here(run, location):
+    """Runs a command on the test's database."""
+    return lambda line, *more, **how: run(line, *more, *location.arguments, **how)
+
+
+def test_user_add_prints_the_token_alone_and_makes_a_private_folder(run):
+    Path("made-before").mkdir(mode=0o755)
+    for folder in ("new/campaign", "made-before"):
+        assert re.fullmatch(r"\S{40,}\n", run(f"user add first --data {folder}").out)
+        assert is_private(folder)
+        assert is_private(f"{folder}/sensing.sqlite")
+
+
+def test_a_folder_remembers_its_database(run, postgres, monkeypatch):
+    url = postgres.new_database()
+    run("user add first --data campaign --database", url)
+    run("user add second --data campaign")
+    assert is_private("campaign/database.url")
+    assert not Path("campaign/sensing.sqlite").exists()
+    run("feed add city --owner second --data campaign")
+    assert read_feed("city", data="campaign").is_empty()
+    monkeypatch.setenv("TRAILWISE_DATABASE", url)
+    assert run("user list").out.split()[::2] == ["first", "second"]
+
+
+def test_an_operator_manages_users_and_feeds(here, platform):
+    boss, walker = (
+        Caller(platform.client, here(f"user add {name}").out.strip()) for name in ("boss", "walker")
+    )
+    here("feed add city --owner boss --read open")
+    here("feed member city walker --role writer")
+    assert here("feed list").out == "city\tread=open\twrite=closed\tboss=owner walker=writer\n"
+    phone = Caller(platform.client, here("user token walker").out.strip())
+    assert phone.get("/me")["scope"] == "send"
+    phone.send("city", packets(3))
+    assert json.loads(here("status").out)["waiting"] == 1
+    here("rebuild")
+    assert len(boss.points("city")) == 3
+
+    here("feed member city walker --role none")
+    assert phone.offer("city", packets(1)).status_code == 403
+    anew = Caller(platform.client, here("user reset walker").out.strip())
+    assert [each.status("GET", "/me") for each in (walker, phone, anew)] == [401, 401, 200]
+    assert "--yes" in here("user erase walker", status=2).err
+    assert len(boss.points("city")) == 3
+    here("user erase walker --yes")
+    assert (boss.points("city"), here("user list").out.split()[::2]) == ([], ["boss"])
+
+
+def test_files_go_in_and_out_and_a_backup_brings_all_back(run, here, owner):
+    Path("walks").mkdir()
+    for name, text in {"good.gpx": GPX, "cut.GPX": GPX[:-20], "notes.txt": "not a track"}.items():
+        Path("walks", name).write_text(text)
+    for _ in range(2):
+        said = here("import city walks --user owner", status=2).err
+        assert "cut.GPX was not imported" in said
+        assert "Read 1 point from 1 file" in said
+    owner.send("city", packets(4))
+    for name in ("city.csv", "city.GeoJSON", "city.parquet"):
+        here("export city", name)
+        assert is_private(name)
+    assert len(pl.read_csv("city.csv")) == len(json.loads(Path("city.GeoJSON").read_text())["features"]) == 5
+
+    here("backup saved.sqlite")
+    assert is_private("saved.sqlite")
+    assert "has data already" in here("restore saved.sqlite", status=2).err
+    run("restore saved.sqlite --data restored")
+    assert is_private("restored")
+    assert read_feed("city", data="restored")["id"].equals(pl.read_parquet("city.parquet")["id"])
+    with open_database("restored") as db, in_process(db) as restored:
+        assert owner.via(restored.client).points("city") == owner.points("city")
+
+
+def test_a_mistake_is_one_message(run):
+    run("user add first --data campaign")
+    run("feed add city --owner first --data campaign")
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        for line, words in [
+            ("serve", "--data"),
+            ("status --data campain", "no sensing.sqlite in campain"),
+            ("status --data campaign/sensing.sqlite", "is a file"),
+            ("status --database mysql://x", "postgresql://"),
+            ("user add FIRST --data campaign", "is taken"),
+            ("user add 'a b' --data campaign", "must be up to 64"),
+            ("user token second --data campaign", "no user 'second'"),
+            ("export town town.csv --data campaign", "no feed 'town'"),
+            ("export city city.xlsx --data campaign", "must end in"),
+            ("import city nothing.gpx --user first --data campaign", "no file or folder"),
+            ("import city campaign --user first --data campaign", "holds no .gpx"),
+            ("demo --data campaign", "holds other files"),
+            ("serve --data campaign --proxy everyone", "--proxy"),
+            ("serve --data campaign --base-map paper", "base map"),
+            (f"serve --data campaign --workers 0 --port {busy.getsockname()[1]}", "is in use"),
+        ]:
+            outcome = run(line, status=2)
+            assert words in outcome.err
+            assert not outcome.out
+    assert not Path("campain").exists()
+
+
+def test_real_recordings_go_in_show_on_the_map_and_come_out_as_a_ranking(here, platform, owner, shared):
+    assert "from 91 files" in here("import city --user owner", shared / "data/noise/lyon").err
+    with running(app_for(platform.db)) as url:
+        points = read_feed("city", server=url, token=owner.narrowed("read").token, channel="noise")
+    placed = points.drop_nulls("lat")
+    assert (len(points) - len(placed), points["source"].n_unique()) == (132, 44)
+    cells = owner.get("/feeds/city/cells", channel="noise", level=16)["cells"]
+    assert sum(cell["count"] for cell in cells) == len(placed) > 48_000
+
+    trails = tw.Trails.from_points(points, tw.geo.Grid("50m"), trail="session")
+    ranking = tw.compare(trails, {"near": b.near(sigma="50m"), "far": b.near(sigma="1km")}).ranking
+    assert ranking["hypothesis"].to_list() == ["near", "far", "uniform"]
+
+
+def test_a_feed_is_read_from_a_running_server_with_a_tokens_rights(platform, owner, location):
+    owner.send("city", packets(30))
+    platform.settle()
+    with running(app_for(platform.db)) as url:
+        fetch = partial(read_feed, "city", server=f"{url}/")
+        assert fetch(token=owner.token).equals(read_feed("city", data=location.folder, database=location.url))
+        assert len(fetch(token=owner.token, box=(9, 49, 10, 49.78045), user="owner")) == 5
+        for token, words in [(None, "closed to you"), ("wrong\nü", "unknown or revoked")]:
+            with pytest.raises(InputError, match=words):
+                fetch(token=token)
+    with pytest.raises(ServiceError, match="cannot be reached"):
+        fetch(token=owner.token)
+    with pytest.raises(InputError, match="must be an address"):
+        read_feed("city", server="file:///feeds")
+
+
+def test_the_demo_is_a_whole_campaign_that_goes_on_while_it_is_served(run, monkeypatch, tmp_path):
+    monkeypatch.setattr(filling, "fill", partial(filling.fill, volunteers=3, days=2))
+    run("demo --data shown --no-serve")
+    arguments = ("demo", "--data", tmp_path / "shown", "--port", 0, "--base-map", "none")
+    with Command(tmp_path / "log", *arguments) as demo, connect(demo.url) as client:
+        researcher, stranger = Caller(client, f"tw_{demo.said('tw_')}"), Caller(client)
+        assert [feed["name"] for feed in stranger.get("/feeds")["feeds"]] == ["air", "noise"]
+        channels = {each["name"] for each in stranger.get("/feeds/noise/channels")["channels"]}
+        assert {"noise", "noise.guess", "perception.feeling", "answers.bothered"} <= channels
+        assert stranger.get("/feeds/noise/tags")["tags"]
+        assert researcher.get("/feeds/tracks/statistics")["users"] == 3
+        for feed in ("noise", "air", "tracks"):
+            assert researcher.get(f"/feeds/{feed}/failures") == {"failures": []}
+        for widget in stranger.get("/dashboards")["dashboards"][0]["widgets"]:
+            chosen = {"channel": widget["channel"], "source": widget["source"] or ""}
+            assert stranger.get(f"/feeds/{widget['feed']}/series", **chosen)["series"]
+        with stranger.stream("noise") as (_, events):
+            assert next(events)["points"]
+            demo.process.send_signal(signal.SIGTERM)
+            assert "end" not in [event["event"] for event in events]
+        demo.process.wait()
+    assert "Traceback" not in demo.log.read_text()
+
+
+def test_behind_a_proxy_its_name_its_scheme_and_its_clients_address_count(sqlite_location, tmp_path):
+    flags = ("--public-name", "sense.example.org", "--sign-up", "--workers", 0, "--processes", 2)
+    with serving(tmp_path / "log", sqlite_location, *flags) as server, connect(server.url) as client:
+
+        def post(path, address, password):
+            # A client may send its own X-Forwarded-For. The proxy adds the true address at the end.
+            forwarded = {
+                "X-Forwarded-For": f"198.51.100.{len(password)}, {address}",
+                "X-Forwarded-Proto": "https",
+            }
+            headers = {"Host": "sense.example.org", "Origin": "https://sense.example.org", **forwarded}
+            return Caller(client).ask("POST", path, {"name": "walker", "password": password}, headers)
+
+        assert "Secure" in post("/users", "192.0.2.1", "the right words").headers["set-cookie"]
+        assert [post("/login", "192.0.2.2", "x" * at).status_code for at in range(11)] == [401] * 10 + [429]
+        assert post("/login", "192.0.2.3", "the right words").status_code == 200
+        assert client.get("/healthz", headers={"Host": "other.example.org"}).status_code == 400
+
+
+def test_help_loads_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "trailwise", "sensing", "serve", "--help"]
+    shown = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--database" in shown.stdout
+    assert not re.search(r"\| +(sqlalchemy|fastapi|numpy|polars)$", shown.stderr, re.MULTILINE)
+
+
+def test_every_command_flag_and_route_is_in_the_manual(root, sqlite_location):
+    def leaves(command, name):
+        inner = getattr(command, "commands", {})
+        return [each for word in inner for each in leaves(inner[word], f"{name} {word}")] or [
+            (name.strip(), command)
+        ]
+
+    page = (root / "docs/sensing.md").read_text(encoding="utf-8")
+    reference = page.partition("\n## Commands\n")[2].partition("\n## ")[0]
+    commands = leaves(typer.main.get_command(sensing), "")
+    assert [name for name, _ in commands if f"| `{name}" not in reference] == []
+    flags = {
+        flag
+        for _, each in commands
+        for option in each.params
+        for flag in (*option.opts, *option.secondary_opts)
+    }
+    assert set(re.findall(r"(?<!-)--[a-z][a-z-]+", reference)) == {
+        flag for flag in flags if flag.startswith("-")
+    }
+    with sqlite_location.open() as db:
+        paths = [
+            path.removeprefix("/api/v1").removeprefix("/feeds/{name}")
+            for path in app_for(db).openapi()["paths"]
+        ]
+    assert [path for path in paths if path and not re.search(rf"{re.escape(path)}[`?]", page)] == []

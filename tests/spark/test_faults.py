@@ -72,10 +72,10 @@ def test_events_counts_and_links_never_reach_the_driver(spark, monkeypatch):
     monkeypatch.setattr(grounds, "SAMPLE", 2_000)
     n, size = 600, 400_000
     events = spark.range(0, size, 1, 2).selectExpr(
-        "id DIV 20 AS user_id",
+        "id DIV 200 AS user_id",
         f"pmod(xxhash64(id), {n}) AS event",
         "id AS timestamp",
-        "id DIV 20 % 3 AS kind",
+        "id DIV 200 % 3 AS kind",
     )
     links = spark.range(0, size, 1, 2).selectExpr(
         f"pmod(xxhash64(id, 1), {n}) AS source", f"pmod(xxhash64(id, 2), {n}) AS target"

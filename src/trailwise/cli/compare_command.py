@@ -54,7 +54,7 @@ def compare(
     if report:
         check_writable(report)
     table = Membership.asked(membership, membership_of, membership_per, report)
-    study = source.open()
+    study = source.open("compare", engine)
     refuse_overwriting(report, study)
     if shuffled:
         require_groups(study, "--shuffled")

@@ -16,7 +16,7 @@ def answer(
     """What that method of the study gives, once the files to write are known to be safe."""
     if report:
         check_writable(report)
-    study = source.open()
+    study = source.open(method, options.get("engine"))
     refuse_overwriting(report, study)
     refuse_overwriting(table, study, "table")
     try:

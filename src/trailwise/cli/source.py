@@ -110,7 +110,8 @@ class Source:
     def is_study(self) -> bool:
         return self.path.lower().endswith(".toml")
 
-    def open(self, *, read: bool = True) -> "Study":
+    def open(self, verb: str = "", engine: str | None = None, *, read: bool = True) -> "Study":
+        """`verb` and `engine` say where the data are read: see `Study.on_engine`."""
         if not self.path:
             raise InputError("The first argument is empty. Name a study file or a table.")
         keys, formulas = self._keys(), self._formulas()
@@ -118,9 +119,10 @@ class Source:
 
         with self.in_own_words():
             study = assemble(Path(self.path) if self.is_study else None, self.data, keys, formulas)
+            study = study.on_engine(verb, engine)
             # The data are read here, where a keyword in a message is the trails' and not a belief's.
             if read:
-                study.trails.counts()
+                study.trails.summary  # noqa: B018
         return study
 
     @contextmanager

@@ -14,7 +14,7 @@ from trailwise.beliefs.tables import files_read
 from trailwise.engines.spark import Resident, Shared, task_slots, to_polars
 from trailwise.engines.threads import even_blocks
 from trailwise.inference.distributed.cargo import Cargo
-from trailwise.inference.distributed.dealing import unpacked
+from trailwise.inference.distributed.dealing import opened, summed
 from trailwise.inference.distributed.outline import Outline
 from trailwise.mining.differences import unweighted_distance
 from trailwise.mining.ledger import Ledger
@@ -126,9 +126,9 @@ def _keys(ledger: Ledger) -> Integers:
 
 def _pack(outline: Shared[Outline], shared: Shared[_Orders], rows: pl.DataFrame) -> _Block | None:
     question, families, tables, files = shared.value
-    tally, own = unpacked(rows, outline.value, tables)
-    if tally.is_empty():
+    if (block := opened(rows, outline.value, tables)) is None:
         return None
+    tally, own = summed(block[0]), block[1]
     ledger = Ledger.of_rows(own.trails, tally, None)
     columns = [ledger.sorted(tally[f"family_{family}"]) for family in range(families[-1] + 1)]
     covers = np.stack([ledger.cover(columns[family] == at) for at, family in enumerate(families)])

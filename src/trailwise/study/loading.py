@@ -42,6 +42,11 @@ class Study:
     _campaign: Mapping[str, Any] = field(default_factory=dict, repr=False)
     _checks: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, repr=False)
 
+    def on_engine(self, verb: str, engine: str | None = None) -> "Study":
+        """With its trails on Spark, if `engine` says so, or else the file's table for that verb."""
+        engine = engine or {"compare": self._options, "subgroups": self._search}.get(verb, {}).get("engine")
+        return replace(self, trails=self.trails.on_spark()) if engine == "spark" else self
+
     def compare(self, **options: Any) -> Comparison | SideBySide:
         """`tw.compare` with the file's [compare] keys. Keywords given here take their place."""
         options = {**self._options, **options}

@@ -77,6 +77,7 @@ def start_local(master: str | None = None, settings: Mapping[str, str] | None = 
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.warehouse.dir": (folder / "warehouse").as_uri(),
+        "spark.sql.execution.arrow.maxRecordsPerBatch": "65536",
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.shuffle.partitions": str(4 * thread_count()),
         **(settings or {}),

@@ -1,6 +1,7 @@
 """Run Polars and NumPy code on the executors. Blocks come and go through Arrow."""
 
 import json
+import math
 import re
 import uuid
 from collections.abc import Callable, Iterator
@@ -26,16 +27,24 @@ Stream = Callable[[Iterator[pl.DataFrame]], Iterator[pl.DataFrame]]
 _MARK = "trailwise-error:"
 
 
-def map_partitions(frame: "DataFrame", task: Task, schema: "StructType | str") -> "DataFrame":
-    """`task(block)` for each partition with rows, as one Polars frame. Lazy, as Spark's own methods are."""
+def map_partitions(
+    frame: "DataFrame", task: Task, schema: "StructType | str", most: float = math.inf
+) -> "DataFrame":
+    """`task(block)` for each partition with rows, as one Polars frame, or as several of about `most` rows."""
 
-    def whole(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-        if found := list(batches):
+    def gathered(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        while True:
+            found, rows = [], 0
+            while rows < most and (batch := next(batches, None)) is not None:
+                found.append(batch)
+                rows += len(batch)
+            if not found:
+                return
             block = pl.concat(found, rechunk=True)
             found.clear()
             yield task(block)
 
-    return map_batches(frame, whole, schema)
+    return map_batches(frame, gathered, schema)
 
 
 def map_batches(frame: "DataFrame", task: Stream, schema: "StructType | str") -> "DataFrame":

@@ -15,10 +15,11 @@ from trailwise.beliefs.linkage import Links
 from trailwise.beliefs.parameters import Tunable, nested, substituted, with_values
 from trailwise.beliefs.shapes import RankOne
 from trailwise.beliefs.tables import files_read
-from trailwise.engines.spark import Shared, from_polars, map_partitions, session, share, to_polars
+from trailwise.engines.spark import Shared, from_polars, map_partitions, session, share, task_slots, to_polars
+from trailwise.engines.spark.tasks import Task
 from trailwise.inference.distributed import dealing
-from trailwise.inference.distributed.dealing import CELL, Dealing, unpacked, with_tables
-from trailwise.inference.distributed.links import counts_as_weights, known_links, placed_links
+from trailwise.inference.distributed.dealing import PARCELS, Dealing, opened, tally_parcel, with_tables
+from trailwise.inference.distributed.links import checked, count_parcel, link_parcels
 from trailwise.inference.distributed.outline import Bound, Dealt, Outline
 from trailwise.inference.fitting.space import Space
 from trailwise.trails import Trails
@@ -43,7 +44,6 @@ class Cargo:
         self.caches = ExitStack()
         self._tables: list[DataFrame] = []
         self._stand_ins: dict[Belief, Belief] = {}
-        self._broadcasts: list[Shared[Any]] = []
 
     def __enter__(self) -> Self:
         return self
@@ -71,19 +71,31 @@ class Cargo:
         return from_polars(self.spark, self.trails.tally(columns))
 
     def deal(
-        self, columns: Mapping[str, pl.Expr], holders: Iterable[Tunable], width: int = 1, size: str = "1"
+        self,
+        columns: Mapping[str, pl.Expr],
+        holders: Iterable[Tunable],
+        width: int = 1,
+        *,
+        by_count: bool = False,
     ) -> tuple[Dealing, list[int]]:
         """The tally, with the tables of these portable hypotheses, and those tables' numbers.
 
-        A block will hold `width` numbers for each row. The SQL `size` says for how many rows one counts.
+        A block will hold `width` numbers for each of its rows or, with `by_count`, its transitions.
         """
-        tables, summary = self._tables_of(holders), self.trails.summary
-        rows = with_tables(self.tally(columns), tables)
-        per_block = dealing.BLOCK_ROWS * 16 // max(width, 16)
-        most = summary.transitions if columns or size != "1" else summary.cells
-        if most <= min(dealing.SMALLEST_HUB, per_block) and not tables:
-            return Dealing.few(rows), []
-        return Dealing.counted(self._cached(rows), summary.cells, per_block, size), list(tables)
+        tables, per_block = self._tables_of(holders), dealing.BLOCK_ROWS * 16 // max(width, 16)
+        parcels = with_tables(
+            self._parcels(self.trails, columns, partial(tally_parcel, by_count=by_count)), tables
+        )
+        if self.trails.summary.transitions <= min(dealing.SMALLEST_HUB, per_block) and not tables:
+            return Dealing(parcels, task_slots(self.spark)), []
+        return Dealing.counted(self._cached(parcels), per_block), list(tables)
+
+    def _parcels(self, trails: Trails, columns: Mapping[str, pl.Expr], parcel: Task) -> "DataFrame":
+        if trails.is_on_spark:
+            return trails.map_on_spark(columns, parcel, PARCELS)
+        return from_polars(
+            self.spark, pl.concat(map(parcel, trails.tally(columns).iter_slices(dealing.BLOCK_ROWS)))
+        )
 
     def _tables_of(self, holders: Iterable[Tunable]) -> dict[int, "DataFrame"]:
         parts = (part for each in holders for part in nested(each))
@@ -104,19 +116,15 @@ class Cargo:
     def _table(self, belief: Links | Observed) -> Belief:
         states = States(self.trails, belief)
         if isinstance(belief, Links) and belief.is_on_spark:
-            placed = self._cached(placed_links(belief, self.shared_outline))
-            table, last = known_links(belief, placed, states)
-            names_ends = last >= len(states) - 2
-        elif isinstance(belief, Observed) and belief.trails is None:
-            table, names_ends = counts_as_weights(self.tally({}), None), True
-        elif isinstance(belief, Observed) and belief.trails and belief.trails.is_on_spark:
-            moved, shared = matched(belief.trails, states), None
-            if moved is not None:
-                self._broadcasts.append(shared := self.share(moved))
-            table, names_ends = (
-                counts_as_weights(belief.trails.tally_on_spark({}), shared),
-                belief.trails.has_ends,
+            table = self._cached(link_parcels(belief, self.shared_outline))
+            names_ends = checked(belief, table, states) >= len(states) - 2
+        elif isinstance(belief, Observed) and (belief.trails is None or belief.trails.is_on_spark):
+            seen = belief.trails or self.trails
+            moved = matched(seen, states)
+            table = self._parcels(
+                seen, {}, partial(count_parcel, None if moved is None else self.share(moved))
             )
+            names_ends = belief.weighs_ends(states)
         else:
             names_ends = self.outline.has_ends and belief.weighs_ends(states)
             outline = self.outline if names_ends else self.outline.without_ends()
@@ -135,25 +143,28 @@ class Cargo:
             raise states.fault(
                 "a graph on Spark cannot have numbers to be fitted. Put numbers in their place."
             )
-        marks = self.spark.range(0).selectExpr(*(f"CAST(id AS int) AS {end}" for end in CELL), "id AS count")
-        blocks = Dealing.counted(with_tables(marks, tables), 0, dealing.BLOCK_ROWS).blocks
-        # A row for each block, so that even one without links is visited.
-        marks = from_polars(self.spark, pl.DataFrame({"source_index": np.arange(min(blocks, len(states)))}))
-        marks = marks.selectExpr("CAST(source_index AS int)", "0 AS target_index", "1L AS count")
-        dealt = Dealing(with_tables(marks, tables), blocks, pl.DataFrame()).dealt()
+        # A row of the tally for each block, so that even one without links is visited.
+        blocks = Dealing.counted(with_tables(self._marks(1), tables), dealing.BLOCK_ROWS).blocks
+        dealt = Dealing(with_tables(self._marks(min(blocks, len(states))), tables), blocks).dealt()
         task = partial(_degrees, self.shared_outline, self.share((made, self.files)), list(tables), blocks)
         sums = map_partitions(dealt, task, "state int, degree double").groupBy("state").sum("degree")
         state, degree = to_polars(sums, "Counting links")
         degrees = np.bincount(state.to_numpy(), degree.to_numpy(), len(states)).astype(np.float64)
         return Bound(repr(belief), False, RankOne(States(outline.trails, repr(belief)), degrees))
 
+    def _marks(self, states: int) -> "DataFrame":
+        rows = pl.DataFrame({"source_index": np.arange(states), "target_index": 0, "count": 1})
+        return from_polars(self.spark, tally_parcel(rows))
+
 
 def _degrees(
     outline: Shared[Outline], shared: Shared[Any], tables: list[int], blocks: int, rows: pl.DataFrame
 ) -> pl.DataFrame:
-    (belief, files), own = shared.value, unpacked(rows, outline.value, tables)[1].without_ends()
+    block = opened(rows, outline.value, tables)
+    assert block is not None
+    (belief, files), own = shared.value, block[1].without_ends()
     with files_read(files):
         links = belief.graph.bind(own.trails).nonzero(MOST_LINKS)
-    is_own = np.arange(len(own.states)) % blocks == rows["source_index"][0] % blocks
+    is_own = np.arange(len(own.states)) % blocks == rows["block"][0]
     degrees = belief.degrees(links * is_own[:, None])
     return pl.DataFrame({"state": (states := np.flatnonzero(degrees)), "degree": degrees[states]})

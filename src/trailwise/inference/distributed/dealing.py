@@ -1,18 +1,23 @@
-"""Deal the tally of some trails, and the tables of beliefs, into blocks of source states."""
+"""Deal the tally of some trails, and the tables of beliefs, into blocks of source states.
+
+Rows travel in parcels of up to millions, which Spark sees as one value each. Row by row, its shuffle would
+take many times as long as the evidence.
+"""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import reduce
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from trailwise.engines.spark import from_polars, task_slots, to_polars
+from trailwise.engines.spark import map_batches, task_slots, to_polars
 from trailwise.errors import LimitError
 from trailwise.inference.distributed.outline import Cells, Outline
+from trailwise.tables.spill import packed, unpacked
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -23,37 +28,66 @@ SMALLEST_HUB = 50_000
 LARGEST_WHOLE = 30_000_000
 """The most rows of a state that must stay in one block."""
 CELL = ["source_index", "target_index"]
+PARCELS = "rows long, busiest binary, content binary"
+
+_TALLY = -1  # In place of a table's number.
+_BUSIEST = 256
+_HUBS = {"source_index": pl.Int32, "rows": pl.Int64, "pieces": pl.Int64}
+
+
+def tally_parcel(rows: pl.DataFrame, *, by_count: bool = False) -> pl.DataFrame:
+    """One row of `PARCELS`, from rows of `Trails.collect`. With `by_count`, each will be spelled out."""
+    rows = summed(rows.cast(dict.fromkeys(CELL, pl.Int32)))
+    size = (pl.col("count").sum() if by_count else pl.len()).cast(pl.Int64)
+    busiest = rows.group_by("source_index").agg(rows=size).top_k(_BUSIEST, by=["rows", "source_index"])
+    return pl.DataFrame(
+        {"rows": [rows.select(size).item()], "busiest": [packed(busiest)], "content": [packed(rows)]}
+    )
+
+
+def table_parcel(cells: Cells) -> pl.DataFrame:
+    rows = pl.DataFrame(
+        dict(zip([*CELL, "weight"], cells, strict=True)),
+        dict.fromkeys(CELL, pl.Int32) | {"weight": pl.Float64},
+    )
+    return pl.DataFrame({"rows": [len(rows)], "busiest": [b""], "content": [packed(rows)]})
+
+
+def summed(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.group_by(pl.exclude("count")).agg(pl.col("count").sum())
+
+
+def with_tables(tally: "DataFrame", tables: Mapping[int, "DataFrame"]) -> "DataFrame":
+    """The parcels of all, each with its table's `number`."""
+    numbered = {_TALLY: tally, **tables}.items()
+    frames = (
+        each.selectExpr(f"{number} AS number", "rows", "busiest", "content") for number, each in numbered
+    )
+    return reduce(lambda parcels, more: parcels.union(more), frames)
 
 
 @dataclass(frozen=True)
 class Dealing:
-    """`rows` has the tally's rows, and those of the tables, which have a `table` and a `weight`."""
-
-    rows: "DataFrame"
+    parcels: "DataFrame"
     blocks: int
-    hubs: pl.DataFrame
-    """source_index, rows, pieces: the states that have too large a share of the tally for one task."""
+    hubs: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=_HUBS))
+    """The states that have too large a share of the tally for one task."""
 
     @classmethod
-    def few(cls, rows: "DataFrame") -> "Dealing":
-        """Without a look at the rows."""
-        hubs = pl.DataFrame(schema={"source_index": pl.Int32, "rows": pl.Int64, "pieces": pl.Int32})
-        return cls(rows, task_slots(rows.sparkSession), hubs)
-
-    @classmethod
-    def counted(cls, rows: "DataFrame", cells: int, per_block: int, size: str = "1") -> "Dealing":
-        """By one job. The tally has at least `cells` rows. The SQL `size` says for how many each counts."""
-        from pyspark.sql.functions import expr
-
-        slots = task_slots(rows.sparkSession)
-        piece = max(min(cells // (2 * slots), per_block // 2), SMALLEST_HUB)
-        own = f"sum(if(`table` IS NULL, {size}, 0)) AS rows"
-        sizes = rows.rollup("source_index").agg(expr(own), expr("count(`table`) AS others"))
-        found = to_polars(sizes.where(f"source_index IS NULL OR rows > {piece}"), "Looking for hubs")
-        _, tallied, others = found.filter(pl.col("source_index").is_null()).row(0)
-        blocks = slots * math.ceil((tallied + others) / per_block / slots)
-        pieces = (pl.col("rows") / piece).ceil().clip(upper_bound=blocks).cast(pl.Int32)
-        return cls(rows, blocks, found.drop_nulls().select("source_index", "rows", pieces=pieces))
+    def counted(cls, parcels: "DataFrame", per_block: int) -> "Dealing":
+        """By one job. A hub is among the busiest sources of the parcels that it fills."""
+        slots, found = (
+            task_slots(parcels.sparkSession),
+            to_polars(parcels.drop("content"), "Looking for hubs"),
+        )
+        blocks, tally = (
+            slots * math.ceil(int(found["rows"].sum()) / per_block / slots),
+            found.filter(number=_TALLY),
+        )
+        piece = max(min(int(tally["rows"].sum()) // (2 * slots), per_block // 2), SMALLEST_HUB)
+        sizes = pl.concat(map(unpacked, tally["busiest"])).group_by("source_index").sum().sort("source_index")
+        pieces = (pl.col("rows") / piece).ceil().clip(upper_bound=blocks).cast(pl.Int64)
+        return cls(parcels, blocks, sizes.filter(pl.col("rows") > piece).with_columns(pieces=pieces))
 
     def whole(self, outline: Outline, purpose: str) -> "Dealing":
         """With every state in one block, as work that is no sum over cells needs it."""
@@ -66,35 +100,51 @@ class Dealing:
         return replace(self, hubs=self.hubs.clear())
 
     def dealt(self) -> "DataFrame":
-        """A partition for each block. A hub's cells go to several, and its tables' rows to all of those."""
-        from pyspark.sql.functions import broadcast, expr
+        """A partition for each block, which `opened` reads."""
+        task = partial(_dealt, self.blocks, self.hubs.drop("rows"))
+        parts = map_batches(
+            self.parcels.select("number", "content"), task, "block int, number int, content binary"
+        )
+        return parts.repartitionById(self.blocks, "block")
 
-        rows, block = self.rows, "source_index"
-        if len(self.hubs):
-            hubs = broadcast(from_polars(rows.sparkSession, self.hubs.drop("rows")))
-            pieces = "if(`table` IS NULL, array(pmod(hash(target_index), pieces)), sequence(0, pieces - 1))"
-            rows = rows.join(hubs, "source_index", "left").fillna({"pieces": 1})
-            rows, block = rows.withColumn("piece", expr(f"explode({pieces})")), "source_index + piece"
-        return rows.repartitionById(self.blocks, expr(f"pmod({block}, {self.blocks})")).select(
-            self.rows.columns
+
+def _dealt(blocks: int, hubs: pl.DataFrame, batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """A hub's cells go to several blocks, and its rows of the tables to each of those."""
+    for number, content in (parcel for batch in batches for parcel in batch.iter_rows()):
+        rows, piece = unpacked(content), pl.lit(0)
+        columns = rows.columns
+        if len(hubs):
+            rows = rows.join(hubs, on="source_index", how="left").with_columns(pl.col("pieces").fill_null(1))
+            if number == _TALLY:
+                # Fibonacci hashing, since ids that are all even, say, must spread too.
+                piece = (
+                    (pl.col("target_index").cast(pl.Int64) * 0x9E3779B1 % 2**32) * pl.col("pieces") // 2**32
+                )
+            else:
+                rows, piece = (
+                    rows.with_columns(pl.int_ranges("pieces").alias("pieces")).explode("pieces"),
+                    pl.col("pieces"),
+                )
+        rows = rows.select(*columns, ((pl.col("source_index") + piece) % blocks).alias("\0block"))
+        parts = rows.partition_by("\0block", as_dict=True, include_key=False)
+        contents = pl.Series([packed(part) for part in parts.values()], dtype=pl.Binary)
+        yield pl.DataFrame({"block": [block for (block,) in parts], "content": contents}).with_columns(
+            number=number
         )
 
 
-def with_tables(tally: "DataFrame", tables: Mapping[int, "DataFrame"]) -> "DataFrame":
-    """The `rows` of a `Dealing`."""
-    own = tally.selectExpr("*", "CAST(NULL AS int) AS `table`", "CAST(NULL AS double) AS weight")
-    others = (table.selectExpr("*", f"{number} AS `table`") for number, table in tables.items())
-    return reduce(lambda rows, more: rows.unionByName(more, allowMissingColumns=True), others, own)
-
-
-def unpacked(rows: pl.DataFrame, outline: Outline, tables: Sequence[int]) -> tuple[pl.DataFrame, Outline]:
-    """A block's tally, and the outline with its counts and its rows of the tables."""
-    tally, n = rows.filter(pl.col("table").is_null()).drop("table", "weight"), len(outline.states)
-    counts = sparse.csr_array(
-        (tally["count"].to_numpy(), tuple(tally[end].to_numpy() for end in CELL)), (n, n)
-    )
-    cells = {
-        table: Cells(*map(np.array, rows.select(*CELL, "weight", "table").filter(table=table).drop("table")))
-        for table in tables
+def opened(
+    parts: pl.DataFrame, outline: Outline, tables: Sequence[int]
+) -> tuple[pl.DataFrame, Outline] | None:
+    """A block's tally, whose rows may repeat, and the outline with its counts and its tables."""
+    found = {
+        number: pl.concat(map(unpacked, own["content"]), how="vertical_relaxed", rechunk=True)
+        for (number,), own in parts.group_by("number")
     }
+    if (tally := found.get(_TALLY)) is None:
+        return None
+    n, ends = len(outline.states), tuple(tally[end].to_numpy() for end in CELL)
+    counts = sparse.csr_array((tally["count"].to_numpy(), ends), (n, n))
+    none = tally.select(*CELL, weight=0.0).clear()
+    cells = {number: Cells(*map(np.array, found.get(number, none))) for number in tables}
     return tally, replace(outline, block_counts=counts, tables=cells)

@@ -1,4 +1,4 @@
-"""The tables of beliefs that are on Spark, with the states' places for their ids."""
+"""The tables of beliefs that are on Spark, as parcels with the states' places for their ids."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -6,68 +6,67 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from trailwise.arrays import Codes
 from trailwise.beliefs import States
-from trailwise.beliefs.linkage import Links, coded_links, unknown_ids
+from trailwise.beliefs.linkage import Links, unknown_ids
 from trailwise.engines.spark import Shared, map_partitions, to_polars
 from trailwise.errors import InputError
-from trailwise.inference.distributed.outline import Dealt, Outline
-from trailwise.trails.coding import places
+from trailwise.inference.distributed.dealing import BLOCK_ROWS, CELL, PARCELS, summed, table_parcel
+from trailwise.inference.distributed.outline import Cells, Dealt, Outline
+from trailwise.tables import load_table
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-_CELLS = "source_index int, target_index int, weight double"
-_KNOWN = "source_index >= 0 AND target_index >= 0"
+
+def link_parcels(links: Links, outline: Shared[Outline]) -> "DataFrame":
+    """Of the links that join two states. Each parcel also tells what it was made from, for `checked`."""
+    columns, table = links.spark_columns(), links.spark_table
+    quoted = (f"`{name.replace('`', '``')}`" for name in dict.fromkeys(columns.values()))
+    task = partial(_link_parcel, outline, repr(links), columns, links.unknown_states == "drop")
+    schema = f"{PARCELS}, links long, last int, unknown array<string>"
+    return map_partitions(table.select(*quoted), task, schema, BLOCK_ROWS)
 
 
-def placed_links(links: Links, outline: Shared[Outline]) -> "DataFrame":
-    """`_CELLS`, and the ids that are no states, whose places are negative."""
-    columns = links.spark_columns()
-    table = links.spark_table
-    chosen = table.select(
-        *(table[f"`{name.replace('`', '``')}`"] for name in dict.fromkeys(columns.values()))
-    )
-    task = partial(_placed, outline, repr(links), columns)
-    return map_partitions(chosen, task, f"{_CELLS}, unknown_source string, unknown_target string")
-
-
-def _placed(
-    outline: Shared[Outline], formula: str, columns: dict[str, str], rows: pl.DataFrame
+def _link_parcel(
+    outline: Shared[Outline], formula: str, columns: dict[str, str], drop: bool, rows: pl.DataFrame
 ) -> pl.DataFrame:
     states = States(outline.value.trails, Dealt(formula, False, 0))
+    ids = {end: columns[end] for end in ("source", "target")}
     try:
-        ids, codes, weights = coded_links(rows, columns)
+        links = load_table(rows, ids, {key: name for key, name in columns.items() if key not in ids})
     except InputError as fault:
         raise states.fault(f"in one partition, {fault}") from None
-    found = places(ids, states.ids)
-    ends, unknown = found[codes], ids.clone().scatter(np.flatnonzero(found >= 0), None)
+    ends = np.array([outline.value.index.find(links[end]) for end in ids])
     known = (ends >= 0).all(axis=0)
-    states.check(weights[known], ends[0][known], ends[1][known])
-    placed = {"source_index": ends[0], "target_index": ends[1], "weight": np.ascontiguousarray(weights)}
-    return pl.DataFrame(placed | {"unknown_source": unknown[codes[0]], "unknown_target": unknown[codes[1]]})
-
-
-def known_links(links: Links, placed: "DataFrame", states: States) -> tuple["DataFrame", int]:
-    """The `_CELLS` that join two states, if the others may be dropped, and the last state that is named."""
-    counted = placed.selectExpr(
-        "count(*)", f"count_if({_KNOWN})", "max(greatest(source_index, target_index))"
+    weights = links["weight"].to_numpy() if "weight" in columns else np.ones(len(links))
+    cells = Cells(ends[0][known], ends[1][known], weights[known])
+    states.check(cells.weights, cells.sources, cells.targets)
+    unknown = pl.concat(links[end].filter(found < 0) for end, found in zip(ids, ends, strict=True))
+    unknown = unknown.clear() if drop and known.any() else unknown.unique()
+    return table_parcel(cells).with_columns(
+        links=len(links), last=ends.max(initial=-1), unknown=unknown.implode()
     )
-    total, known, last = to_polars(counted, "Checking the links").row(0)
+
+
+def checked(links: Links, parcels: "DataFrame", states: States) -> int:
+    """The last state that the links name. Unknown ids are refused as they are on one machine."""
+    found = to_polars(parcels.select("rows", "links", "last"), "Checking the links")
+    known, total = int(found["rows"].sum()), int(found["links"].sum())
     if not known or (links.unknown_states == "error" and known < total):
-        ids = placed.selectExpr("explode(array(unknown_source, unknown_target)) AS id").dropna().distinct()
+        ids = parcels.selectExpr("explode(unknown) AS id").distinct()
         some = to_polars(ids.orderBy("id").limit(5), "Checking the links")["id"]
         distinct = to_polars(ids.selectExpr("count(*)"), "Checking the links").item()
         raise states.fault(unknown_ids(states, some, distinct, known, total))
-    return placed.where(_KNOWN).select("source_index", "target_index", "weight"), last
+    return int(found["last"].to_numpy().max())
 
 
-def counts_as_weights(tally: "DataFrame", moved: Shared[np.ndarray] | None) -> "DataFrame":
-    """The `_CELLS` of a tally. `moved` has each of its states' place among ours, unless they are ours."""
-    cells = tally.selectExpr("source_index", "target_index", "CAST(count AS double) AS weight")
-    return cells if moved is None else map_partitions(cells, partial(_moved, moved), _CELLS).where(_KNOWN)
-
-
-def _moved(moved: Shared[np.ndarray], cells: pl.DataFrame) -> pl.DataFrame:
-    return cells.with_columns(
-        pl.Series(end, moved.value[cells[end].to_numpy()]) for end in ("source_index", "target_index")
+def count_parcel(moved: Shared[Codes] | None, rows: pl.DataFrame) -> pl.DataFrame:
+    """Counts as weights. `moved` has each of their states' place among ours, unless they are ours."""
+    rows = summed(rows)
+    ends = np.array([rows[end].to_numpy() for end in CELL])
+    ends = ends if moved is None else moved.value[ends]
+    known = (ends >= 0).all(axis=0)
+    return table_parcel(
+        Cells(ends[0][known], ends[1][known], rows["count"].to_numpy()[known].astype(np.float64))
     )

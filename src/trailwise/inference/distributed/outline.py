@@ -11,6 +11,7 @@ from trailwise.arrays import Floats, Indices
 from trailwise.beliefs import Belief, States
 from trailwise.beliefs.shapes import Shape, Sparse
 from trailwise.trails import Trails
+from trailwise.trails.coding import Index
 
 
 class Cells(NamedTuple):
@@ -38,7 +39,7 @@ class Outline:
     def trails(self) -> Trails:
         return cast(Trails, self)
 
-    def counts(self) -> Any:
+    def counts(self, *, copy: bool = False) -> Any:
         n = len(self.states)
         return self.block_counts if self.block_counts.shape[0] == n else self.block_counts[:n, :n]
 
@@ -48,6 +49,10 @@ class Outline:
     @cached_property
     def _without_ends(self) -> "Outline":
         return replace(self, states=self.states.head(-2), has_ends=False)
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.states.to_series(0))
 
     @cached_property
     def shapes(self) -> dict[int, Shape]:

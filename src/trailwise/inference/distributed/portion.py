@@ -17,7 +17,7 @@ from trailwise.inference.benches import model_of
 from trailwise.inference.dirichlet.cells import Observed
 from trailwise.inference.dirichlet.models import Certain, Model
 from trailwise.inference.dirichlet.priors import Prior, Priors, Proportional
-from trailwise.inference.distributed.dealing import unpacked
+from trailwise.inference.distributed.dealing import opened
 from trailwise.inference.distributed.hubs import Pieced, Pieces, hub_entries, row_totals
 from trailwise.inference.distributed.outline import Cells, Outline
 from trailwise.inference.fitting.family import Family, beliefs_of
@@ -75,9 +75,9 @@ class Packed(NamedTuple):
 def pack(outline: Shared[Outline], shared: Shared[Orders], rows: pl.DataFrame) -> Packed | None:
     """All that depends on neither kappa nor a parameter."""
     orders = shared.value
-    tally, own = unpacked(rows, outline.value, orders.tables)
-    if tally.is_empty():
+    if (block := opened(rows, outline.value, orders.tables)) is None:
         return None
+    tally, own = block
     observed, known = Observed.of(own.counts()), []
     priors, is_hub = Priors(own.trails, observed, orders.elicitation), orders.is_hub(observed.n)
     with files_read(orders.files):

@@ -22,9 +22,9 @@ def shuffled(cargo: Cargo, hypothesis: Mixed | Split, terms: Terms, count: int) 
     with cargo:
         if cargo.trails.summary.users is not None:
             columns["user"] = pl.col("user")
-        dealing, tables = cargo.deal(columns, [hypothesis], width=8 * count, size="count")
+        dealing, tables = cargo.deal(columns, [hypothesis], width=8 * count, by_count=True)
         if "user" in columns:
-            owners = dealing.rows.where("`table` IS NULL").select("user", *names).distinct()
+            owners = cargo.tally(columns).select("user", *names).distinct()
             changes = to_polars(owners.selectExpr("count(*) > count(DISTINCT user)"), "Counting users")
             is_per_user = not changes.item()
         hypotheses = {f"shuffle {number}": hypothesis for number in range(count)}

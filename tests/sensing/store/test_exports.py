@@ -78,7 +78,7 @@ def test_a_feed_goes_into_from_points_with_each_device_on_its_own(db, location):
     assert len(tw.Trails.from_points(table, space=tw.geo.Grid("200m")).transitions) == 10
     assert read_feed("town", user="bob", start="2023-11-14T22:15:01Z", **where)["heat"].to_list() == [1, 2]
     assert read_feed("town", end=date(2020, 1, 1), **where).is_empty()
-    with pytest.raises(InputError, match="twon"):
+    with pytest.raises(tw.TrailwiseError, match="twon"):
         read_feed("twon", **where)
 
 

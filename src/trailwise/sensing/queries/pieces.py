@@ -67,7 +67,8 @@ def pieces(
     for chunk in listed:
         id, shape, first, last = chunk[:4]
         by_id[id] = chunk
-        is_cut = (cuts_start and first < start) or (cuts_end and last >= end)
+        # An aggregate dates its first point by the start of that quarter.
+        is_cut = (cuts_start and first - first % QUARTER < start) or (cuts_end and last >= end)
         (single if is_cut or (is_whole and not is_whole(chunk)) else summed)[id] = shape
     for id, sums in AGGREGATES.get(connection, summed):
         if sums is None or sums.level < level:

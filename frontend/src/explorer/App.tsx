@@ -11,7 +11,7 @@ import { Context } from "./panels/Context";
 import { Filter } from "./panels/Filter";
 import { Hypotheses } from "./panels/Hypotheses";
 import { Inspector } from "./panels/Inspector";
-import { isDrawingBox, SceneContext, useGet, useScene } from "./scene";
+import { isDrawingBox, SceneContext, showsMap, useGet, useScene } from "./scene";
 import type { Study } from "./server";
 
 const PANELS = { colours: Colours, hypotheses: Hypotheses, filter: Filter, context: Context };
@@ -42,7 +42,6 @@ function Explorer({ study }: { study: Study }) {
   const scene = useScene(study);
   const { data: overview, error, reload } = scene.overview;
   const Panel = PANELS[address.tab.value];
-  const isGraph = overview?.kind === "graph" || address.figure.value === "graph";
   return (
     <SceneContext.Provider value={scene}>
       <div class="explorer">
@@ -54,7 +53,9 @@ function Explorer({ study }: { study: Study }) {
                 <Panel overview={overview} />
               </Tabs>
             </aside>
-            <main class="figure">{isGraph ? <GraphFigure /> : <MapFigure overview={overview} />}</main>
+            <main class="figure">
+              {showsMap(overview) ? <MapFigure overview={overview} /> : <GraphFigure />}
+            </main>
             {address.state.value && <Inspector overview={overview} />}
           </>
         ) : (

@@ -2,6 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { CloseButton } from "../shared/controls";
 import { Problem, Spinner } from "../shared/notices";
+import { NO_VALUE } from "../shared/ramps";
 import { address, setFilter } from "./address";
 import type { Paint } from "./paint";
 import { useTheScene } from "./scene";
@@ -35,35 +36,38 @@ export function Overlay({ children, foldLegend }: { children?: ComponentChildren
       </div>
       {paint.data && (
         <div class="map-corner bottom-left">
-          <Legend paint={paint.data} isOpen={!foldLegend && innerWidth > 760} />
+          <Legend paint={paint.data} isOpen={!foldLegend && innerWidth > 760 && innerHeight > 560} />
         </div>
       )}
     </>
   );
 }
 
-function Legend({ paint: { layer, legend }, isOpen }: { paint: Paint; isOpen: boolean }) {
-  const isRamp = !layer.categories;
+function Legend({ paint: { layer, legend, hasMissing }, isOpen }: { paint: Paint; isOpen: boolean }) {
+  const list = (items: Paint["legend"]) => (
+    <ul>
+      {items.map(({ color, label }) => (
+        <li key={color + label}>
+          <span class="swatch" style={{ background: color }} />
+          {label}
+        </li>
+      ))}
+    </ul>
+  );
   return (
     <details class="legend" open={isOpen} aria-label="Legend">
       <summary>
         {layer.title}
         <span class="strip" aria-hidden="true">
-          {(isRamp ? legend.toReversed() : legend).map(({ color, label }) => (
+          {(layer.categories ? legend : legend.toReversed()).map(({ color, label }) => (
             <i key={color + label} style={{ background: color }} />
           ))}
         </span>
       </summary>
       {layer.sides && <small>↑ {layer.sides.high}</small>}
-      <ul>
-        {legend.map(({ color, label }) => (
-          <li key={color + label} class={label === layer.missing ? "missing" : undefined}>
-            <span class="swatch" style={{ background: color }} />
-            {label}
-          </li>
-        ))}
-      </ul>
+      {list(legend)}
       {layer.sides && <small>↓ {layer.sides.low}</small>}
+      {hasMissing && list([{ color: NO_VALUE, label: layer.missing }])}
     </details>
   );
 }

@@ -26,6 +26,7 @@ export const address = {
   hue: urlParam("hue", "#0b6a73"),
   diverging: urlParam("diverging", "blue-red", DIVERGING),
   opacity: urlParam("opacity", "85"),
+  names: urlParam("names", "on", ["on", "off"]),
   busiest: urlParam("busiest"),
 
   state: urlParam("state"),

@@ -1,4 +1,5 @@
 // Which numbers colour the states, given the address.
+import { signal } from "@preact/signals";
 import { useMemo } from "preact/hooks";
 import type { Query } from "../shared/api";
 import { useResource } from "../shared/resource";
@@ -7,6 +8,9 @@ import type { Focus } from "./focus";
 import { type Layer, painted, parseBreaks } from "./paint";
 import { getBytes, type Overview } from "./server";
 import { measureLabel } from "./words";
+
+/** The states of a figure that has only the busiest, which would else all share the top class. */
+export const drawnAlone = signal<number[] | null>(null);
 
 interface Wish extends Omit<Layer, "values"> {
   path: string;
@@ -82,6 +86,10 @@ export function usePaint(overview: Overview | undefined, focus: Focus) {
     diverging: address.diverging.value,
   };
   const layer = loaded.data;
-  const paint = useMemo(() => layer && painted(layer, styling), [layer, JSON.stringify(styling)]);
+  const among = drawnAlone.value;
+  const paint = useMemo(
+    () => layer && painted(layer, styling, among),
+    [layer, among, JSON.stringify(styling)],
+  );
   return { ...loaded, data: paint };
 }

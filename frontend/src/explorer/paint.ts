@@ -28,6 +28,7 @@ export interface Paint {
   breaks: number[];
   /** Top first. */
   legend: { color: string; label: string }[];
+  hasMissing: boolean;
   /** For each state, red, green, blue, and its weight from 1 to 255, or 0 where it has no value. */
   pixels: Uint8Array;
   colourOf(state: number): string;
@@ -78,18 +79,31 @@ function sampled(values: Float32Array) {
   return { sample, whole, size, min, max };
 }
 
+/** Breaks with two digits, where that moves none of them far. */
+function tidied(classes: Classes): Classes {
+  const { breaks, min, max } = classes;
+  const gaps = [...breaks, max].map((cut, at) => cut - (breaks[at - 1] ?? min));
+  const round = breaks.map((cut) => Number(cut.toPrecision(2)));
+  const isNear = round.every(
+    (cut, at) => Math.abs(cut - breaks[at]!) <= Math.min(gaps[at]!, gaps[at + 1]!) / 5,
+  );
+  return isNear ? { ...classes, breaks: round } : classes;
+}
+
 function classesOf(layer: Layer, sample: number[], { classing, count, breaks }: Styling): Classes {
   const isOwn = classing === "own" && breaks.length > 0;
   let method = classing === "own" ? "log" : classing;
   if (layer.sides) {
     // Differences next to nothing would otherwise take most of the logarithmic steps.
-    const floor = method === "log" ? Math.max(...sample.map(Math.abs)) / 100 : 0;
-    const classes = aroundZero([...sample.filter((each) => Math.abs(each) >= floor), floor], method, count);
+    const floor = method === "log" ? Math.max(...sample.map(Math.abs), 0) / 100 : 0;
+    const classes = tidied(
+      aroundZero([...sample.filter((each) => Math.abs(each) >= floor), floor], method, count),
+    );
     const cuts = isOwn ? parseBreaks(String(breaks.map(Math.abs))).filter(Boolean) : null;
     return cuts ? { ...classes, breaks: [...cuts.map((cut) => -cut).reverse(), ...cuts] } : classes;
   }
   if (method === "log" && sample.some((each) => each < 0)) method = "quantile";
-  const classes = classify(sample, method, count);
+  const classes = tidied(classify(sample, method, count));
   return isOwn
     ? { ...classes, breaks: breaks.filter((cut) => cut > classes.min && cut <= classes.max) }
     : classes;
@@ -125,10 +139,13 @@ function rangeLabels({ breaks, min, max }: Classes, whole: boolean, isOpen: bool
   });
 }
 
-export function painted(layer: Layer, styling: Styling): Paint {
+/** With `among`, the classes are made for those states alone. */
+export function painted(layer: Layer, styling: Styling, among?: number[] | null): Paint {
   const { values, categories, sides } = layer;
-  const { sample, whole, size, min, max } = sampled(values);
-  const names = categories && [...categories, "other"].slice(0, max + 1);
+  const { sample, whole, size, min, max } = sampled(
+    among ? Float32Array.from(among, (at) => values[at]!) : values,
+  );
+  const names = categories && [...categories, ...(values.includes(categories.length) ? ["other"] : [])];
   const classes = names
     ? { breaks: names.map((_, at) => at + 1).slice(0, -1), min, max }
     : classesOf(layer, sample, styling);
@@ -154,7 +171,7 @@ export function painted(layer: Layer, styling: Styling): Paint {
   for (let at = 0; at < values.length; at++) {
     const value = values[at]!;
     if (!Number.isFinite(value)) continue;
-    const weight = names ? 0.3 : Math.sqrt(Math.abs(value - base) / largest);
+    const weight = names ? 0.3 : Math.min(Math.sqrt(Math.abs(value - base) / largest), 1);
     words[at] = packed[classAt(value)]! | ((1 + 254 * weight) << 24);
   }
   const pixels = new Uint8Array(words.buffer);
@@ -162,7 +179,8 @@ export function painted(layer: Layer, styling: Styling): Paint {
   return {
     layer,
     breaks,
-    legend: size < values.length ? [...legend, { color: NO_VALUE, label: layer.missing }] : legend,
+    legend,
+    hasMissing: size < (among ?? values).length,
     pixels,
     colourOf: (state) => (has(state) ? colours[classAt(values[state]!)]! : NO_VALUE),
     weightOf: (state) => (pixels[4 * state + 3] ?? 0) / 255,

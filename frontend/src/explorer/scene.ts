@@ -34,6 +34,8 @@ export const summoned = signal<{ states?: number[]; box?: Bounds } | null>(null)
 export const visibleBox = signal<Bounds | null>(null);
 export const isDrawingBox = signal(false);
 
+export const showsMap = ({ kind }: Overview) => kind !== "graph" && address.figure.value === "map";
+
 /** A resource that loads again when its query changes. `null` loads nothing. */
 export function useGet<T>(path: string, query: Query | null, ...keys: unknown[]) {
   return useResource(query && ((signal) => get<T>(path, query, signal)), [
@@ -70,6 +72,22 @@ export function useScene(study: Study) {
   const focus = focusOf(ranking.current);
   const { scope, flowQuery, show } = focus;
   const { space } = scope;
+
+  // A click's list is asked for before its colours, which take longer to draw.
+  const state = address.state.value;
+  const [more, setMore] = useState<{ state: string; rows: number }>();
+  const rows = more?.state === state ? more.rows : FIRST_ROWS;
+  const flowsAsked = state ? { ...scope, ...flowQuery, order: show, limit: rows } : null;
+  const flows = useResource(
+    flowsAsked &&
+      (async (signal) => ({
+        ...(await get<Transitions>("flows", flowsAsked, signal)),
+        show,
+        direction: address.direction.value,
+      })),
+    [JSON.stringify(flowsAsked), focus.formulas],
+  );
+
   const overview = useGet<Overview>("overview", scope);
   const shapes = useResource(async (signal) => new Shapes(await getBytes("shapes", { space }, signal)), []);
   const paint = usePaint(overview.data, focus);
@@ -82,20 +100,6 @@ export function useScene(study: Study) {
   );
   const labels = useGet<Labels>("labels", isPictured ? { space } : null);
   useEffect(() => void (isPictured && ranking.refresh()), [isPictured, ranking.key]);
-
-  const state = address.state.value;
-  const [rows, setRows] = useState(FIRST_ROWS);
-  useEffect(() => setRows(FIRST_ROWS), [state]);
-  const flowsAsked = state ? { ...scope, ...flowQuery, order: show, limit: rows } : null;
-  const flows = useResource(
-    flowsAsked &&
-      (async (signal) => ({
-        ...(await get<Transitions>("flows", flowsAsked, signal)),
-        show,
-        direction: address.direction.value,
-      })),
-    [JSON.stringify(flowsAsked), focus.formulas],
-  );
 
   const trail = useGet<Trail>(`trails/${Number(address.trail.value)}`, address.trail.value ? scope : null);
   const [box, point] = [address.box.value, address.point.value];
@@ -115,7 +119,7 @@ export function useScene(study: Study) {
     subgroups: useJob<Subgroups>(),
     pois: usePois(study),
     flows,
-    moreFlows: () => setRows(rows * 4),
+    moreFlows: () => setMore({ state, rows: rows * 4 }),
     trail,
     points,
     openPoint,

@@ -1,5 +1,10 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { isAbort, messageOf } from "./api";
+
+// After an answer, a pulse waits this many times as long as the answer took, so that onlookers cannot
+// keep a server with much data busy.
+const REST = 3;
+const LONGEST_REST_MS = 4000;
 
 export interface Resource<T> {
   /** The latest answer. It stays while the next one loads, so that the page does not flicker. */
@@ -11,7 +16,7 @@ export interface Resource<T> {
 
 /**
  * Loads again when `keys` change, and aborts the request that this makes stale. `null` loads nothing.
- * A change of `pulse` loads again too, but lets a running request finish first.
+ * A change of `pulse` loads again too, but lets a running request finish first, and then the server rest.
  */
 export function useResource<T>(
   load: ((signal: AbortSignal) => Promise<T>) | null,
@@ -21,24 +26,35 @@ export function useResource<T>(
   const [state, setState] = useState<{ data?: T; error?: string; loading: boolean }>({ loading: !!load });
   const [round, setRound] = useState(0);
   const seen = useRef(pulse);
+  const rested = useRef(0);
   const reload = () => setRound((count) => count + 1);
 
-  useEffect(() => {
+  // An ordinary effect would wait for the next frame.
+  useLayoutEffect(() => {
     seen.current = pulse;
     if (!load) return setState({ loading: false });
     const controller = new AbortController();
     const { signal } = controller;
     setState((old) => ({ ...old, loading: true }));
+    const began = performance.now();
+    const finish = (outcome: { data?: T; error?: string }) => {
+      if (signal.aborted) return;
+      const now = performance.now();
+      rested.current = now + Math.min(REST * (now - began), LONGEST_REST_MS);
+      setState({ ...outcome, loading: false });
+    };
     load(signal).then(
-      (data) => signal.aborted || setState({ data, loading: false }),
-      (error) => signal.aborted || setState({ error: messageOf(error), loading: false }),
+      (data) => finish({ data }),
+      (error) => finish({ error: messageOf(error) }),
     );
     return () => controller.abort();
   }, [...keys, !load, round]);
 
   useEffect(() => {
-    if (!state.loading && seen.current !== pulse) reload();
-  }, [pulse, state.loading]);
+    if (state.loading || seen.current === pulse) return;
+    const timer = setTimeout(reload, rested.current - performance.now());
+    return () => clearTimeout(timer);
+  }, [pulse, state]);
 
   return { data: state.data, error: state.error, loading: state.loading, reload };
 }

@@ -10,9 +10,11 @@ from trailwise.cli.campaign_command import campaign
 from trailwise.cli.compare_command import compare
 from trailwise.cli.console import say, show
 from trailwise.cli.demo_command import demo
+from trailwise.cli.explore_command import explore
 from trailwise.cli.funnel_command import funnel
 from trailwise.cli.held_out_command import held_out
 from trailwise.cli.order_command import order
+from trailwise.cli.sensing import sensing
 from trailwise.cli.simulate_command import simulate
 from trailwise.cli.subgroups_command import subgroups
 from trailwise.errors import TrailwiseError
@@ -25,9 +27,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.command()(demo)
-for _command in (compare, subgroups, held_out, order, simulate, funnel, campaign):
+for _command in (compare, subgroups, explore, held_out, order, simulate, funnel, campaign):
     # `takes_source` refuses further arguments, and tells how to quote them.
     app.command(context_settings={"allow_extra_args": True})(_command)
+app.add_typer(sensing, name="sensing")
 
 
 def _version(wanted: bool) -> None:

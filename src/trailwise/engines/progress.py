@@ -28,6 +28,7 @@ class _Open(threading.local):
 
     def __init__(self) -> None:
         self.stages: list[Stage] = []
+        self.stop: threading.Event | None = None
 
 
 _open = _Open()
@@ -38,9 +39,31 @@ def open_stages() -> list[Stage]:
     return _open.stages
 
 
+class Stopped(BaseException):
+    """To the work inside `stoppable`, what Ctrl-C is to a command."""
+
+
+@contextmanager
+def stoppable(stop: threading.Event | None) -> Iterator[None]:
+    """Once the event is set, this thread's work raises `Stopped` at its next stage or block."""
+    outer, _open.stop = _open.stop, stop
+    try:
+        yield
+    finally:
+        _open.stop = outer
+
+
+def unless_stopped() -> threading.Event | None:
+    """Raise `Stopped` if this thread's work is to end. Else give the event that would say so."""
+    if (stop := _open.stop) and stop.is_set():
+        raise Stopped
+    return stop
+
+
 @contextmanager
 def stage(label: str, total: int | None = None) -> Iterator[Stage]:
     """Name the work inside the block. It shows once the outermost stage has taken two seconds."""
+    unless_stopped()
     stages, finished, watcher = _open.stages, threading.Event(), None
     if not stages and _someone_watches():
         watcher = threading.Thread(target=_show, args=(stages, finished), daemon=True)

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from trailwise.engines.progress import Stage, stage
+from trailwise.engines.progress import Stage, stage, stoppable, unless_stopped
 from trailwise.errors import InputError
 
 Result = TypeVar("Result")
@@ -65,19 +65,20 @@ def run_blocks(task: Callable[[int, int], Result], blocks: Sequence[Block], labe
     takes effect between blocks. If tasks fail, the error of the earliest block is raised.
     """
     if len(blocks) < 2 or getattr(_inside, "block", False):
-        return [task(*block) for block in blocks]
+        return [_unless_stopped(task, block) for block in blocks]
     results: list[Any] = [None] * len(blocks)
     failures: dict[int, BaseException] = {}
-    waiting = iter(range(len(blocks)))
+    waiting, stop = iter(range(len(blocks))), unless_stopped()
 
     def work() -> None:
         index, _inside.block = 0, True
         try:
-            for index in waiting:
-                results[index] = task(*blocks[index])
-                progress.done += 1
-                if failures:
-                    break
+            with stoppable(stop) if stop else nullcontext():
+                for index in waiting:
+                    results[index] = _unless_stopped(task, blocks[index])
+                    progress.done += 1
+                    if failures:
+                        break
         except BaseException as failure:
             failures[index] = failure
         finally:
@@ -94,6 +95,11 @@ def run_blocks(task: Callable[[int, int], Result], blocks: Sequence[Block], labe
     if failures:
         raise failures[min(failures)]
     return results
+
+
+def _unless_stopped(task: Callable[[int, int], Result], block: Block) -> Result:
+    unless_stopped()
+    return task(*block)
 
 
 def _unshown(label: str, total: int) -> AbstractContextManager[Stage]:

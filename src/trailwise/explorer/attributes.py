@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from trailwise.explorer.points import ID_COLUMN
 from trailwise.mining import sql
 from trailwise.trails import Trails
 from trailwise.trails.standard import CALENDAR
@@ -23,6 +24,7 @@ def attribute_names(trails: Trails) -> list[str]:
     """The trails' own columns first, then the calendar's, and then those of the states."""
     usual = ("user", "trail", "step", "source", "target", "previous", "time")
     own = [name for name in trails.columns if name not in (*usual, "count")]
+    own.sort(key=lambda name: bool(ID_COLUMN.search(name)))
     calendar = [name for name in CALENDAR if name != "local_time" and "time" in trails.columns]
     columns = [values.name for values in trails.states.get_columns()[1:] if values.dtype != pl.Binary]
     of_states = [f"{end}_{name}" for end in ("source", "target") for name in columns]
@@ -38,9 +40,11 @@ def choices(trails: Trails, name: str, search: str = "") -> list[Choice]:
     known, column, kind = sizes.drop_nulls().sort("value"), sql.name(name), sizes["value"].dtype
     found: list[Choice] = []
     if kind in (pl.Date, pl.Datetime):
-        days = known.group_by(pl.col("value").cast(pl.Date)).agg(pl.col("count").sum()).sort("value")
+        # A condition reads `time` in its own zone, and casts any other column.
+        day = pl.col("value").dt.date() if name == "time" else pl.col("value").cast(pl.Date)
+        days = known.group_by(day).agg(pl.col("count").sum()).sort("value")
         column = column if name in ("time", "date") else f"CAST({column} AS DATE)"
-        found = _ranges(days, column, [f"DATE '{day}'" for day in days["value"]])
+        found = _ranges(days, column, [f"DATE '{each}'" for each in days["value"]])
     elif kind.is_numeric() and len(known) > MOST_VALUES:
         known = known.filter(pl.col("value").cast(pl.Float64).is_finite())
         found = _ranges(known, column, None)

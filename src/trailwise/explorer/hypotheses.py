@@ -83,7 +83,7 @@ class Slate:
             text, folder = (formula, None) if each == name else self.entries[each][1:3]
             try:
                 defined.define(each, text or "", folder or NoFolder(), FUNCTIONS if folder else guarded)
-            except StudyError as fault:
+            except TrailwiseError as fault:
                 raise fault if each == name else StudyError(f"{each!r} uses {name!r}. {fault}") from None
             entries[each] = Entry(defined.hypotheses[each], text, folder, defined.sizes[each])
         return Slate(entries)

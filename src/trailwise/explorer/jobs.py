@@ -1,32 +1,22 @@
 """Slow work, on threads of its own, where it can be watched and stopped."""
 
-import ctypes
 import sys
 import threading
 import time
 from collections.abc import Callable
 from itertools import count
-from pathlib import Path
-from traceback import walk_stack
-from types import FrameType
 from typing import Any, Literal
 
-import trailwise
-from trailwise.engines import progress
+from trailwise.engines.progress import Stage, Stopped, open_stages, stoppable
 from trailwise.errors import TrailwiseError
 from trailwise.web import Refusal
 
 MOST_RUNNING = 6
 _KEPT = 32
-_PACKAGE = str(Path(trailwise.__file__).parent)
 # A click gives up the interpreter at every NumPy call, and by default waits 5 ms each time to get it back.
 _SWITCH_SECONDS = 0.0002
 
 Status = Literal["running", "done", "failed", "cancelled"]
-
-
-class _Cancelled(BaseException):
-    """To a job, what Ctrl-C is to a command."""
 
 
 class Job:
@@ -38,9 +28,8 @@ class Job:
         self.result: Any = None
         self.error: str | None = None
         self.settled = threading.Event()
-        self._stages: list[progress.Stage] = []
+        self._stages: list[Stage] = []
         self._lock = threading.Lock()
-        self._working = False
         self.thread = threading.Thread(target=self._run, args=(work, then), name="trailwise job", daemon=True)
 
     @property
@@ -59,30 +48,25 @@ class Job:
                 return
             self.status = "cancelled"
         self.settled.set()
-        threading.Thread(target=self._interrupt, name="trailwise cancel", daemon=True).start()
 
     def _run(self, work: Callable[[], Any], then: Callable[[Any], object] | None) -> None:
-        self._stages = progress._open.stages
+        self._stages = open_stages()
         try:
-            try:
-                self._working = True
-                with _responsive:
-                    result = work()
-            finally:
-                self._working = False
+            # Only a job that is cancelled is settled before its work is done.
+            with stoppable(self.settled), _responsive:
+                result = work()
             with self._lock:
                 if self.status == "running":
                     if then:
                         then(result)
                     self.result, self.status = result, "done"
-        except _Cancelled:
+        except Stopped:
             pass
         except (TrailwiseError, MemoryError) as fault:
             self._fail(str(fault) or "There is not enough memory for this. Try a narrower formula.")
         except Exception:
-            if self.status == "running":
-                self._fail("The server met a fault of its own. Its log has the details.")
-                raise
+            self._fail("The server met a fault of its own. Its log has the details.")
+            raise
         finally:
             self.settled.set()
 
@@ -90,28 +74,6 @@ class Job:
         with self._lock:
             if self.status == "running":
                 self.error, self.status = message, "failed"
-
-    def _interrupt(self) -> None:
-        """A thread stops in no other way. A process could be killed, but cannot share the trails."""
-        ident = self.thread.ident or 0
-        while self.thread.is_alive():
-            if self._working and _can_stop(sys._current_frames().get(ident)):
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                    ctypes.c_ulong(ident), ctypes.py_object(_Cancelled)
-                )
-                self.thread.join(0.5)
-            else:
-                self.thread.join(0.002)
-
-
-def _can_stop(frame: FrameType | None) -> bool:
-    """An import, a compilation or a lock's bookkeeping that is broken off would trouble later work."""
-    if frame is None:
-        return False
-    files = [each.f_code.co_filename for each, _ in walk_stack(frame)]
-    in_bookkeeping = files[0] == __file__ or files[0].endswith(("threading.py", "thread.py"))
-    is_loading = any("importlib" in file or "numba" in Path(file).parts for file in files)
-    return not in_bookkeeping and not is_loading and any(file.startswith(_PACKAGE) for file in files)
 
 
 class _Responsive:
@@ -161,5 +123,9 @@ class Jobs:
         return job
 
     def cancel_all(self) -> None:
-        for job in list(self._jobs.values()):
+        """Stop them, and wait a little, so that the process does not end in the midst of a kernel."""
+        jobs = list(self._jobs.values())
+        for job in jobs:
             job.cancel()
+        for job in jobs:
+            job.thread.join(2)

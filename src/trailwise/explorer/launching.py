@@ -26,8 +26,8 @@ class Explorer:
 
     def __init__(self, workspace: Workspace, base_map: str = "openfreemap", port: int = 0) -> None:
         site = Site(base_map=base_map)
-        # A mistake in the input shows here, and not in the page.
-        workspace.view().judge  # noqa: B018
+        # A mistake in the input shows here, and the first picture is ready.
+        workspace.view().prepare()
         self._workspace, self._serving = workspace, ExitStack()
         self.url: str = self._serving.enter_context(running(explorer_app(workspace, site), port=port))
 

@@ -20,6 +20,7 @@ from trailwise.trails import Trails
 from trailwise.trails.chains import Chain
 from trailwise.trails.origin import ROW, SOURCE
 
+ID_COLUMN = re.compile(r"(^|[_ ])(?i:id)$|[a-z]I[dD]$")
 _WEB_ADDRESS = re.compile(r"https?://\S+", re.IGNORECASE)
 _SLOT = re.compile(r"\{([^{}]+)\}")
 _PICTURE_COLUMN = re.compile("picture|photo|image|img|url|link", re.IGNORECASE)
@@ -62,7 +63,7 @@ class Points:
         assert self._origin.table is not None
         self._table = table = self._origin.table
         spare = [name for name in table.columns if name not in table.found.values()]
-        guess = next((name for name in spare if re.search(r"(^|[_ ])(?i:id)$|[a-z]I[dD]$", name)), None)
+        guess = next((name for name in spare if ID_COLUMN.search(name)), None)
         self._id = find_column(id, table.columns, owner=table.name, keyword="point_id") if id else guess
         self._is_id_told = bool(id)
         template = picture if not picture or _SLOT.search(picture) else f"{{{picture}}}"

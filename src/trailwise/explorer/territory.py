@@ -32,12 +32,15 @@ class Territory:
 
     @cached_property
     def labels(self) -> pl.Series:
-        """What readers call each state."""
-        few = self.states.head(50).drop_nulls(self.ids.name)
-        is_named = any(label != each for each, label in state_names(few, few.to_series()).items())
-        if not is_named and len(self.states) > 5000:
+        """What readers call each state: its name, or else a short text that tells it from the others."""
+        texts = [values for values in self.states.get_columns()[1:] if values.dtype == pl.String]
+        if not texts:
             return self.ids
-        return pl.Series(list(state_names(self.states, self.ids).values()), dtype=pl.String)
+        labels = pl.Series(list(state_names(self.states, self.ids).values()), dtype=pl.String)
+        if labels.equals(self.ids) and (telling := next(filter(_tells_apart, texts), None)) is not None:
+            named = pl.DataFrame({"id": self.ids, "name": telling})
+            labels = pl.Series(list(state_names(named, self.ids).values()), dtype=pl.String)
+        return labels
 
     @cached_property
     def categories(self) -> dict[str, list[str]]:
@@ -79,3 +82,9 @@ class Territory:
     def aligned(self, ids: pl.Series, values: pl.Series) -> Floats:
         """A value for each state, and NaN for one that `ids` lacks."""
         return self.ids.replace_strict(ids, values, default=None, return_dtype=pl.Float64).to_numpy()
+
+
+def _tells_apart(texts: pl.Series) -> bool:
+    is_short = (texts.str.len_chars() <= 60).all() and not texts.str.contains("://", literal=True).any()
+    # The few genres of a few songs may all differ by chance.
+    return len(texts) >= 20 and is_short and texts.n_unique() >= 0.95 * len(texts)

@@ -41,6 +41,10 @@ class View:
     def filtered(self, condition: str) -> "View":
         return View(self.trails.filter(condition), self._options, self._points, self)
 
+    def prepare(self) -> None:
+        """Work out what the first picture and the first click need."""
+        _ = self.judge, self.bounds, self.measure("visits"), self.territory.labels, self._by_target
+
     @cached_property
     def judge(self) -> Judge:
         return Judge(self.trails, self.sources, self._options)

@@ -11,8 +11,8 @@ from trailwise.tables.frames import to_polars
 
 _BATCH_ROWS = 50_000
 _SQLITE = re.compile(r"(sqlite(?:\+\w+)?:///)([^?]*)(.*)", re.DOTALL)
-# A password may hold any character, @ too, so it runs to the last @ before the text around the URL goes on.
-_PASSWORD = re.compile(r"(\b[\w+]+://[^\s:/@'\"]*):(?:(?!://).)*?@(?=[^\s@'\"]*(?:[\s'\"]|$))")
+# A password that was not percent-encoded may hold / or @, so it runs to the URL's last @. A port is none.
+_PASSWORD = re.compile(r"""(://[^\s:/@'"]*):(?!\d+[/'"\s])(?:(?!["'][,)]|://).)*@(?=[^\s@'"]*(?:[\s'"]|$))""")
 _PASSWORD_OPTION = re.compile(r"(?i)([?&;](?:ssl)?(?:password|passwd|pwd)=)[^\s&;'\"]*")
 
 
@@ -59,6 +59,8 @@ def fetch(url: str, query: str) -> pl.DataFrame:
         # SQLite would make an empty one.
         raise InputError(f"There is no database {file}. It was looked for in {file.absolute().parent}.")
     try:
+        # The driver is named, as older SQLAlchemy would look for another.
+        url = re.sub("^postgres(ql)?://", "postgresql+psycopg://", url)
         engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
     except ImportError as fault:
         raise InputError(f"{name} needs the driver {fault.name!r}. Install it with pip.") from None

@@ -3,6 +3,7 @@ import { Problem } from "../../shared/notices";
 import { hideTooltip, showTooltip } from "../../shared/tooltip";
 import { address, DIRECTIONS, selectState } from "../address";
 import { sizeOf } from "../flows";
+import { drawnAlone } from "../layers";
 import { FLOW_COLOURS, Overlay, StateTip } from "../Overlay";
 import { pointedAt, useGet, useTheScene } from "../scene";
 import type { Graph, Trail, Transitions } from "../server";
@@ -52,6 +53,12 @@ function Network({ size }: { size: Size }) {
   const { focus, overview } = useTheScene();
   const graph = useGet<Graph>("graph", { ...focus.scope, size: networkSize(size) });
   const laid = useMemo(() => graph.data && network(graph.data, size), [graph.data, size]);
+  useLayoutEffect(() => {
+    drawnAlone.value = laid?.nodes.map((node) => node.index) ?? null;
+    return () => {
+      drawnAlone.value = null;
+    };
+  }, [laid]);
   if (!laid) return <Problem error={graph.error} retry={graph.reload} />;
   const isAll = laid.nodes.length >= (overview.data?.states ?? 0);
   const caption = isAll ? "The states" : `The ${laid.nodes.length} busiest states`;

@@ -52,7 +52,7 @@ function slots({ width, height }: Size): { x: number; y: number }[] {
     })),
   )
     .flat()
-    .filter(({ x, y }) => x > legendWidth || y < height - legendHeight - 24);
+    .filter(({ x, y }) => x > legendWidth || y < height - legendHeight - 30);
 }
 
 export const networkSize = (size: Size) => Math.min(Math.max(Math.floor(slots(size).length * 0.62), 5), 90);
@@ -98,14 +98,14 @@ export function network({ states, edges }: Graph, size: Size): { nodes: Node[]; 
   };
 }
 
-export const fanSize = ({ height }: Size) => Math.min(Math.max(Math.floor((height - 110) / 34), 4), 20);
+export const fanSize = ({ height }: Size) => Math.min(Math.max(Math.floor((height - 130) / 30), 4), 20);
 
 /** The neighbours on one side of a state, the strongest on top. */
 export function fan(states: State[], side: "left" | "right", size: Size): Node[] {
   const { width, height } = size;
   const room = Math.min(Math.max(width * 0.27, 90), 220);
   const [reach, sign] = [Math.min(width / 2 - room - 18, 300), side === "left" ? -1 : 1];
-  const step = Math.min((height - 150) / Math.max(states.length - 1, 1), 48);
+  const step = Math.min((height - 170) / Math.max(states.length - 1, 1), 48);
   return states.map((state, at) => {
     const down = (at - (states.length - 1) / 2) * step;
     const out = reach * (1 - 0.3 * (down / (height / 2)) ** 2);

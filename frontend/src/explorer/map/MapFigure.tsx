@@ -8,11 +8,13 @@ import { isDrawingBox, summoned, useTheScene, visibleBox } from "../scene";
 import type { Overview } from "../server";
 import type { Shapes } from "../shapes";
 import { Lines } from "./Lines";
+import { Names } from "./Names";
 import { States } from "./States";
 import { BoxDrawing, PoiLayer, RawPoints } from "./Surroundings";
 
 export function MapFigure({ overview }: { overview: Overview }) {
-  const { shapes, pois } = useTheScene();
+  const { shapes, pois, labels } = useTheScene();
+  const names = address.names.value === "on" && !pois.current && labels.data?.labels;
   return (
     <MapView
       label="Map of the states. Arrow keys move it, and Enter selects the state in the middle."
@@ -26,6 +28,7 @@ export function MapFigure({ overview }: { overview: Overview }) {
         <>
           <States shapes={shapes.data} overview={overview} />
           <Lines shapes={shapes.data} />
+          {names && <Names shapes={shapes.data} labels={names} />}
           <Camera shapes={shapes.data} overview={overview} />
         </>
       )}
@@ -44,6 +47,14 @@ export function MapFigure({ overview }: { overview: Overview }) {
 function Camera({ shapes, overview }: { shapes: Shapes; overview: Overview }) {
   const map = useMap();
   const wanted = summoned.value;
+  const chosen = useTheScene().flows.data?.state.index;
+  // The panel that a click opens makes the map smaller, and must not push the state out of it.
+  useEffect(() => {
+    const place = chosen === undefined ? null : shapes.place(chosen);
+    const follow = () => place && !map.getBounds().contains(place) && map.easeTo({ center: place });
+    follow();
+    return map.on("resize", follow).unsubscribe;
+  }, [chosen]);
   useEffect(() => {
     if (!wanted) return;
     summoned.value = null;

@@ -210,7 +210,7 @@ void main() {
   float inside = radius - length(gl_PointCoord - 0.5) * (2.0 * radius + 2.0);
   vec3 fill = own.a > 0.0 ? own.rgb : vec3(0.72, 0.75, 0.78);
   float rim = radius > 3.0 * ratio ? clamp(ratio + 0.5 - inside, 0.0, 1.0) : 0.0;
-  colour = vec4(mix(fill, fill * 0.6, rim), 1) * clamp(inside + 0.5, 0.0, 1.0) * max(opacity, rim);
+  colour = vec4(mix(fill, vec3(dot(fill, vec3(1)) > 2.2 ? 0.55 : 1.0), 0.85 * rim), 1) * clamp(inside + 0.5, 0.0, 1.0) * max(opacity, rim);
 }`;
 const FEW = 2000;
 
@@ -261,6 +261,6 @@ export class PointLayer extends StateLayer {
   }
 
   private get largest(): number {
-    return Math.min(Math.max(0.4 * this.spacing * this.world, this.shapes.size > FEW ? 2 : 11), 19);
+    return Math.min(Math.max(0.4 * this.spacing * this.world, this.shapes.size > FEW ? 2 : 11), 17);
   }
 }

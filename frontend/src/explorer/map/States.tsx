@@ -86,6 +86,6 @@ export function States({ shapes, overview }: { shapes: Shapes; overview: Overvie
         : null,
     [shapes],
   );
-  const paint = { "line-color": "#ffffff", "line-width": 0.8, "line-opacity": 0.8 };
+  const paint = { "line-color": "#55626e", "line-width": 0.6, "line-opacity": 0.3 };
   return outlines && <GeoLayer id="outlines" data={outlines} styles={[{ type: "line", paint }]} />;
 }

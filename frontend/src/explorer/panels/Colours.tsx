@@ -6,7 +6,7 @@ import { useResource } from "../../shared/resource";
 import { setParams } from "../../shared/url";
 import { address, CLASSINGS } from "../address";
 import { chosenMeasure } from "../layers";
-import { useTheScene } from "../scene";
+import { showsMap, useTheScene } from "../scene";
 import { getStates, type Overview } from "../server";
 import { measureLabel, STATISTICS } from "../words";
 import { Section, StateList } from "./parts";
@@ -14,8 +14,8 @@ import { Section, StateList } from "./parts";
 const COUNTS = ["3", "4", "5", "6", "7", "8", "9"] as const;
 
 export function Colours({ overview }: { overview: Overview }) {
-  const { paint } = useTheScene();
-  const isMap = overview.kind !== "graph" && address.figure.value === "map";
+  const { paint, labels } = useTheScene();
+  const isMap = showsMap(overview);
   return (
     <>
       <section class="stack" aria-label="Colours">
@@ -36,6 +36,13 @@ export function Colours({ overview }: { overview: Overview }) {
                 />
               )}
             </Field>
+            {labels.data?.labels && (
+              <Checkbox
+                label="Write the names"
+                checked={address.names.value === "on"}
+                onChange={(on) => address.names.set(on ? "on" : "off")}
+              />
+            )}
             <Checkbox
               label="Draw the commonest transitions"
               checked={!!address.busiest.value}

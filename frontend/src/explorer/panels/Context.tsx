@@ -6,7 +6,7 @@ import { useSettled } from "../../shared/resource";
 import { setParams } from "../../shared/url";
 import { address } from "../address";
 import { searchBox } from "../map/Surroundings";
-import { isDrawingBox, summoned, useGet, useTheScene, visibleBox } from "../scene";
+import { isDrawingBox, showsMap, summoned, useGet, useTheScene, visibleBox } from "../scene";
 import type { Overview, Point, Trail } from "../server";
 import { timeText } from "../words";
 import { Attributes, OutsideLink, Progress, Section, StateButton, StateList } from "./parts";
@@ -14,7 +14,7 @@ import { Attributes, OutsideLink, Progress, Section, StateButton, StateList } fr
 const TRAILS_ON_A_PAGE = 5;
 
 export function Context({ overview }: { overview: Overview }) {
-  const isMap = overview.kind !== "graph" && address.figure.value === "map";
+  const isMap = showsMap(overview);
   return (
     <>
       {isMap && <PointsOfInterest />}
@@ -134,7 +134,7 @@ function Trails({ overview }: { overview: Overview }) {
                     </span>
                     <small>
                       {[
-                        each.user,
+                        each.user && `User ${each.user}`,
                         counted(each.steps, "step"),
                         each.count > 1 && counted(each.count, "time"),
                         timeText(each.states[0]!.time),
@@ -201,12 +201,7 @@ function RawPoints({ isMap }: { isMap: boolean }) {
 
   return (
     <Section title="Raw points">
-      <Form
-        submit="Find"
-        inline
-        kind="quiet"
-        onSubmit={() => setParams({ point: id.trim(), box: null }, { push: true })}
-      >
+      <Form submit="Find" inline onSubmit={() => setParams({ point: id.trim(), box: null }, { push: true })}>
         <Input
           label="A point’s id"
           hideLabel

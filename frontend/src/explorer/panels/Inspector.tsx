@@ -1,12 +1,12 @@
 import { useEffect, useRef } from "preact/hooks";
 import { Button, CloseButton, Segmented, Select } from "../../shared/controls";
-import { counted, formatNumber, formatSigned } from "../../shared/format";
+import { counted, formatNumber } from "../../shared/format";
 import { Problem, Spinner } from "../../shared/notices";
 import { useResource } from "../../shared/resource";
 import { setParams } from "../../shared/url";
 import { address, DIRECTIONS, QUANTITIES, selectState } from "../address";
 import { sizeOf } from "../flows";
-import { useTheScene } from "../scene";
+import { showsMap, summoned, useTheScene } from "../scene";
 import { getStates, type Overview, type StateFacts } from "../server";
 import { measureLabel } from "../words";
 import { Attributes, StateButton } from "./parts";
@@ -28,6 +28,8 @@ export function Inspector({ overview }: { overview: Overview }) {
   useEffect(() => {
     // The button that was pressed may be gone, and the keyboard would start again at the top of the page.
     if (document.activeElement === document.body) panel.current!.focus({ preventScroll: true });
+    // In a narrow window, the list that was pressed may be far below the figure.
+    document.querySelector(".figure")!.scrollIntoView({ block: "nearest" });
   }, [listed]);
 
   const names =
@@ -80,25 +82,35 @@ export function Inspector({ overview }: { overview: Overview }) {
         ranking.job.running && <small>What the hypotheses expect will show once they are judged.</small>
       )}
       <Problem error={flows.error} retry={flows.reload} />
-      {flows.data ? <FlowTable /> : flows.loading && <Spinner />}
+      {flows.data ? <FlowTable isMap={showsMap(overview)} /> : flows.loading && <Spinner />}
       {facts && <Columns facts={facts} overview={overview} />}
     </aside>
   );
 }
 
-function FlowTable() {
+function FlowTable({ isMap }: { isMap: boolean }) {
   const { flows, paint, moreFlows } = useTheScene();
   const { transitions, total, count, show, direction, state, expected } = flows.data!;
   const largest = Math.max(...transitions.map((flow) => sizeOf(flow, show)));
+  const zoom = () => {
+    summoned.value = { states: [state, ...transitions.slice(0, 12)].map((each) => each.index) };
+  };
   const isOut = direction === "out";
   const summary = count
-    ? `${counted(count, "transition")} ${isOut ? "leave" : "reach"}${count === 1 ? (isOut ? "s" : "es") : ""} this state.`
+    ? `${counted(count, "transition")} ${isOut ? "leave" : "reach"}${count === 1 ? (isOut ? "s" : "es") : ""} it.`
     : isOut
       ? `Nobody leaves this state.${show === "expected" ? " This is what is expected of one who did." : ""}`
       : "Nobody comes to this state.";
   return (
     <>
-      <small>{summary}</small>
+      <div class="row spread">
+        <small>{summary}</small>
+        {isMap && transitions.length > 0 && (
+          <Button small kind="quiet" onClick={zoom}>
+            Zoom to them
+          </Button>
+        )}
+      </div>
       {transitions.length > 0 && (
         <table
           class="flows"
@@ -120,8 +132,8 @@ function FlowTable() {
                   <StateButton state={flow} colour={paint.data?.colourOf(flow.index)} />
                 </td>
                 <td class="number">{formatNumber(flow.count)}</td>
-                {expected !== null && <td class="number">{formatNumber(rounded(flow.expected))}</td>}
-                {expected !== null && <td class="number">{formatSigned(rounded(flow.difference))}</td>}
+                {expected !== null && <td class="number">{amount(flow.expected)}</td>}
+                {expected !== null && <td class="number">{signed(flow.difference)}</td>}
               </tr>
             ))}
           </tbody>
@@ -136,8 +148,15 @@ function FlowTable() {
   );
 }
 
-const rounded = (value: number | null) =>
-  value && Number(value.toFixed(Math.abs(value) < 0.1 ? 3 : Math.abs(value) < 1 ? 2 : 1));
+/** With one decimal, so that a column lines up, unless it is large or would read as nothing. */
+function amount(value: number | null): string {
+  const size = Math.abs(value ?? 0);
+  if (size < 0.0005) return "0";
+  return size >= 100 ? formatNumber(size) : size >= 0.1 ? size.toFixed(1) : size.toPrecision(1);
+}
+
+const signed = (value: number | null) =>
+  (amount(value) === "0" ? "" : value! < 0 ? "−" : "+") + amount(value);
 
 function Columns({ facts: { index, label, ...facts }, overview }: { facts: StateFacts; overview: Overview }) {
   const statistics = overview.measures.filter((each) => each.is_statistic).map((each) => each.name);

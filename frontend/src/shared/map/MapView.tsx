@@ -38,7 +38,9 @@ interface MapViewProps {
 
 export function fitTo(map: MapLibre, [west, south, east, north]: Bounds, animate = false): void {
   const { clientWidth, clientHeight } = map.getContainer();
-  const padding = Math.min(48, clientWidth / 8, clientHeight / 8);
+  const side = Math.min(48, clientWidth / 10, clientHeight / 8);
+  // A narrow map has its legend across the bottom.
+  const padding = { top: side, left: side, right: side, bottom: clientWidth < 560 ? 2.4 * side : side };
   map.fitBounds([west, Math.max(south, -85), east, Math.min(north, 85)], { padding, maxZoom: 17, animate });
 }
 
@@ -65,6 +67,8 @@ export function MapView(props: MapViewProps) {
         zoom: start.zoom,
         maxZoom: 20,
         maxPitch: 0,
+        // A label that fades in has the whole map drawn again for a third of a second.
+        fadeDuration: 0,
         dragRotate: false,
         cooperativeGestures: embedded,
         locale: { "Map.Title": label },

@@ -84,7 +84,9 @@ def state_transitions(
     ] = "observed",
 ) -> Transitions:
     at = view.territory.index(id)
-    return _listed(view, view.flows(at, direction, expectation), order, page, State(**states_at(view, [at])[0]))
+    return _listed(
+        view, view.flows(at, direction, expectation), order, page, State(**states_at(view, [at])[0])
+    )
 
 
 @routes.get("/layers/flows", summary="A state's transitions, as a float32 for each state", **BINARY)

@@ -39,6 +39,13 @@ def test_a_feed_is_closed_until_its_owner_opens_it(platform, owner):
     assert rights() == (200, 401)
 
 
+def test_a_form_without_its_content_type_is_read_or_explained(owner):
+    form = b'{"name": "park", "read": "open", "write": "closed"}'
+    as_curl_does = {"Content-Type": "application/x-www-form-urlencoded"}
+    assert "application/json" in owner.ask("POST", "/feeds", content=form, headers=as_curl_does).text
+    assert owner.post("/feeds", content=form)["read"] == "open"
+
+
 def test_each_role_has_its_rights(platform, owner):
     expected = {
         "writer": (403, 200, 403),

@@ -22,6 +22,7 @@ QUESTIONS = {"questions": [{"name": "wish", "text": "Classified question?"}]}
 TO_HIDDEN = {"params": {"feeds": "hidden"}, "json": packets(1)}
 FIX = {"params": {"lat": 1, "lon": 2, "timestamp": START}}
 BY_CHANNEL = {"params": {"channel": "temperature"}}
+UNUSED_IDS = dict.fromkeys(("points", "sessions", "submissions", "tokens", "dashboards"), f"{START}000-0")
 
 # What to send to each route. A route that is missing here fails the walk.
 REQUESTS = {
@@ -148,8 +149,7 @@ def test_nothing_of_a_closed_feed_shows(platform, routes, monkeypatch):
             for name, answer in walk(routes, caller, feed, ids, token).items()
         }
 
-    unused = dict.fromkeys(("points", "sessions", "submissions"), f"{START * 1000}-0")
-    before = walks(unused | {"tokens": "0" * 16, "dashboards": "0" * 16})
+    before = walks(UNUSED_IDS)
 
     insider.post("/feeds", {"name": "hidden", "description": "Classified"})
     insider.do("PUT", "/feeds/hidden/members/former")
@@ -170,6 +170,26 @@ def test_nothing_of_a_closed_feed_shows(platform, routes, monkeypatch):
     assert changed(before, walks(ids)) == []
     assert insider.get("/feeds/hidden")["read"] == "closed"
     assert len(insider.points("hidden")) == 13
+
+
+def test_those_who_may_only_send_learn_nothing_of_what_others_sent(platform, owner, routes):
+    owner.do("PATCH", "/feeds/city", {"write": "open"})
+    writer = platform.user("writer")
+    owner.do("PUT", "/feeds/city/members/writer", {"role": "writer"})
+    callers = (platform.stranger, platform.anonymous(), writer, owner.narrowed("send"))
+    reading = {
+        name: path
+        for name, path in routes.items()
+        if name.startswith(("GET /feeds", "GET /dash")) or name.endswith("extensions")
+    }
+    before = [walk(reading, caller, "city", UNUSED_IDS) for caller in callers]
+    owner.send("city", [*packets(3), {"bad": "record"}])
+    platform.settle()
+    ids = ids_in(
+        owner, "city", owner.post("/dashboards", LAYOUT | {"widgets": [WIDGET | {"feed": "city"}]})["id"]
+    )
+    after = [walk(reading, caller, "city", ids) for caller in callers]
+    assert list(map(changed, before, after)) == [[]] * len(callers)
 
 
 def test_a_tag_in_a_closed_feed_stays_there_though_the_point_is_also_in_an_open_one(platform, owner, routes):

@@ -54,6 +54,8 @@ def serve(
         if not (sign_up or list_users(db)):
             where = f"--data {shlex.quote(str(data))}" if data else "--database URL"
             say(f"Nobody has an account yet. Make one with: trailwise sensing user add NAME {where}")
+        if host not in ("127.0.0.1", "::1", "localhost") and not proxies:
+            say("Tokens and tracks will cross the network unencrypted. On the internet, put TLS in front.")
         options = {"processes": processes, "workers": workers}
         run_server(db, settings, host=host, port=port, proxies=proxies, on_ready=_announce, **options)
 

@@ -16,11 +16,9 @@ Role = Literal["writer", "reader", "member", "owner"]
 
 MOST_FEEDS_OF_A_POINT = 16
 
-_ALL = sa.select(
-    *feeds.c["id", "name", "description", "open_to_read", "open_to_write", "pseudonym_key"], members.c.role
-).outerjoin_from(
-    feeds, members, (members.c.feed_id == feeds.c.id) & (members.c.user_id == sa.bindparam("user"))
-)
+_SETTINGS = feeds.c["id", "name", "description", "open_to_read", "open_to_write", "pseudonym_key"]
+_OWN_ROLE = (members.c.feed_id == feeds.c.id) & (members.c.user_id == sa.bindparam("user"))
+_ALL = sa.select(*_SETTINGS).add_columns(members.c.role).outerjoin_from(feeds, members, _OWN_ROLE)
 _NAMED = _ALL.where(feeds.c.folded_name == sa.bindparam("name"))
 
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 from fastapi import Depends, FastAPI, Request
@@ -23,7 +24,7 @@ from trailwise.sensing.api.service import Service, Settings
 from trailwise.sensing.database import Database
 from trailwise.sensing.importing import MOST_FILE_BYTES
 from trailwise.sensing.raw import Submission, check_size
-from trailwise.web import create_app
+from trailwise.web import Refusal, create_app
 
 PREFIX = "/api/v1"
 MOST_FORM_BYTES = 256 << 10
@@ -37,8 +38,13 @@ _BODY_LIMITS = {
 }
 _DESCRIPTION = (
     "Send a token as `Authorization: Bearer TOKEN`. Times are milliseconds since 1970. "
-    'A refusal is `{"detail": "a sentence"}`. After 429 or 503, send the same again later.'
+    "After 429 or 503, send the same again later."
 )
+
+
+@dataclass
+class Problem:
+    detail: str
 
 
 def sensing_app(
@@ -71,15 +77,21 @@ def sensing_app(
         health=health,
         lifespan=lifespan,
         description=_DESCRIPTION,
+        responses={"default": {"model": Problem, "description": "A refusal"}},
+        # The guard turns other sites' requests away, so a missing Content-Type is harmless.
+        strict_content_type=False,
     )
     word_faults(app)
     app.include_router(intake_routes.routes, prefix=PREFIX)
     for each in (reading_routes, live_routes, raw_routes):
         app.include_router(each.routes, prefix=PREFIX)
     for each in (account_routes, feed_routes, extension_routes, dashboard_routes):
-        app.include_router(each.routes, prefix=PREFIX, dependencies=[Depends(_check_nesting)])
+        app.include_router(each.routes, prefix=PREFIX, dependencies=[Depends(_check_form)])
     return app
 
 
-async def _check_nesting(request: Request) -> None:
-    check_size(Submission(await request.body()))
+async def _check_form(request: Request) -> None:
+    body = await request.body()
+    if body and "json" not in request.headers.get("content-type", "json").lower():
+        raise Refusal(415, "Send the body as JSON, with the header Content-Type: application/json.")
+    check_size(Submission(body))

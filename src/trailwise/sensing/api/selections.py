@@ -1,5 +1,6 @@
 """The filters that all reading routes take. A pseudonym works in place of the name that it hides."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any
@@ -17,6 +18,7 @@ from trailwise.sensing.api.callers import KnownFeed
 from trailwise.sensing.api.replies import json_reply
 from trailwise.sensing.api.service import Db
 from trailwise.sensing.database import Database
+from trailwise.sensing.database.schema import sessions
 
 _NOBODY = -1
 _INSTANT = "Milliseconds since 1970, or ISO 8601, which is UTC unless it says otherwise."
@@ -65,14 +67,20 @@ def _senders(
     if source is None:
         return person, None
     if source.startswith(SOURCE):
-        for each in queries.latest(db, queries.Selection(access.feed))["latest"]:
-            if pseudonyms.of(SOURCE, each["source"]) == source:
-                return person, each["source"]
+        for name in _sources(db, access.feed):
+            if pseudonyms.of(SOURCE, name) == source:
+                return person, name
     if access.sees_names:
         return person, source
     own = access.visitor.id
     may_be_own = own is not None and person in (None, own) and pseudonyms.is_shown(access.visitor.name)
     return (own if may_be_own else _NOBODY), source
+
+
+def _sources(db: Database, feed: int) -> Sequence[str]:
+    query = sa.select(sessions.c.source).where(*queries.Selection(feed).owned(sessions)).distinct()
+    with db.read() as connection:
+        return connection.scalars(query).all()
 
 
 def _person(db: Database, pseudonyms: Pseudonyms, user: str) -> int:

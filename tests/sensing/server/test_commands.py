@@ -114,6 +114,7 @@ def test_a_mistake_is_one_message(run):
             ("status --data campain", "no sensing.sqlite in campain"),
             ("status --data campaign/sensing.sqlite", "is a file"),
             ("status --database mysql://x", "postgresql://"),
+            ("user add second --data campaign --database postgresql://127.0.0.1:1/x", "names another"),
             ("user add FIRST --data campaign", "is taken"),
             ("user add 'a b' --data campaign", "must be up to 64"),
             ("user token second --data campaign", "no user 'second'"),

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 from sensing_servers import START, Caller, app_for, connect, eventually, packets
 
-from trailwise.sensing.api import live_routes
+from trailwise.sensing.api import following, live_routes
 from trailwise.web import running
 
 
@@ -17,7 +17,7 @@ def stopping():
 
 @pytest.fixture
 def second(platform, stopping, monkeypatch):
-    monkeypatch.setattr(live_routes, "_POLL_SECONDS", 0.02)
+    monkeypatch.setattr(following, "POLL_SECONDS", 0.02)
     with running(app_for(platform.db, stopping), on_stop=stopping.set) as url, connect(url) as client:
         yield client
 
@@ -65,13 +65,21 @@ def test_a_stream_ends_with_the_right_to_it_and_shows_nothing_later(platform, ow
             assert [event["event"] for event in events] == ["end"]
 
 
+def test_a_quiet_stream_ends_too(owner, second, monkeypatch):
+    monkeypatch.setattr(live_routes, "_QUIET_SECONDS", 0.05)
+    with owner.via(second).stream("city") as (_, events):
+        owner.do("DELETE", "/feeds/city")
+        assert [event["event"] for event in events] == ["end"]
+
+
 def test_strangers_follow_an_open_feed_under_pseudonyms_until_it_closes(platform, owner, second):
     owner.do("PATCH", "/feeds/city", {"read": "open"})
-    with Caller(second).stream("city") as (_, events):
+    with Caller(second).stream("city") as (_, events), owner.via(second).stream("city") as (_, named):
         owner.send("city", packets(1))
         platform.settle()
         [point] = next(events)["points"]
         assert (point["user"][:7], point["source"][:7]) == ("person ", "source ")
+        assert next(named)["points"] == [point | {"user": "owner", "source": "box"}]
         owner.do("PATCH", "/feeds/city", {"read": "closed"})
         owner.send("city", packets(2))
         platform.settle()

@@ -47,6 +47,11 @@ def locate(data: Path | None, url: str | None) -> str | None:
         raise InputError("Name the campaign's folder with --data, or its database with --database.")
     if data and data.exists() and not data.is_dir():
         raise InputError(f"--data is {data}, which is a file. Name a folder.")
+    if data and url and not url.startswith("sqlite") and (data / "sensing.sqlite").exists():
+        raise InputError(
+            f"{data} holds a campaign in SQLite, but --database or TRAILWISE_DATABASE names another. "
+            "Name one of them, or move the campaign with backup and restore."
+        )
     return url or (_remembered(data) if data else None)
 
 

@@ -61,7 +61,7 @@ def serve(
 
 
 def worker(data: Data = None, url: Url = None) -> None:
-    """Process what the servers store, beside or in place of their own workers."""
+    """Only process what the servers store."""
     with campaign(data, url) as db, suppress(KeyboardInterrupt):
         from trailwise.sensing.server import log_to_standard_error
         from trailwise.sensing.views import Worker

@@ -13,7 +13,7 @@ File = Annotated[Path, typer.Argument(metavar="FILE")]
 
 
 def status(data: Data = None, url: Url = None) -> None:
-    """Print, as JSON, how much waits to be processed, and by which processors."""
+    """Print, as JSON, how much waits to be processed."""
     with campaign(data, url) as db:
         from trailwise.sensing.views import progress
 

@@ -1,13 +1,11 @@
 """New points as server-sent events. The stream asks the database, so it sees what any process took in."""
 
-import asyncio
 import time
 from collections import Counter
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Request
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic_core import to_json
 
@@ -27,13 +25,12 @@ routes = APIRouter(tags=["reading"])
 
 MOST_STREAMS = 200
 MOST_STREAMS_OF_ONE = 50
-_POLL_SECONDS = 0.25
-_QUIET_SECONDS = 15
+_QUIET_SECONDS = 2
 
 
 async def _seat(request: Request, access: KnownFeed) -> AsyncIterator[None]:
     """Held until the stream ends."""
-    streams, who = service_of(request).streams, sender(request, access.visitor)
+    streams, who = service_of(request).following.streams, sender(request, access.visitor)
     if streams[who] >= MOST_STREAMS_OF_ONE or streams.total() >= MOST_STREAMS:
         raise Refusal(429, "Too many live streams are open. Close some.", {"Retry-After": "10"})
     streams[who] += 1
@@ -62,25 +59,24 @@ async def _events(request: Request, chosen: Chosen, found: dict[str, Any]) -> As
     service, spoke = service_of(request), time.monotonic()
     yield _points_event(chosen.access, found)
     while not service.stopping.is_set():
-        await asyncio.sleep(_POLL_SECONDS)
         try:
-            found = await run_in_threadpool(queries.follow, service.db, chosen.selection, found["next"])
+            found = await service.following.news(chosen.selection, found["next"])
+            if not found["points"] and time.monotonic() < spoke + _QUIET_SECONDS:
+                continue
             # After the points are read, so that none that came after a revocation gets out.
-            await _check_again(request, chosen.access)
+            await service.following.run(lambda: _check_again(request, chosen.access))
         except Unavailable:
             return  # A client comes back with its last id.
         except TrailwiseError as refusal:
             yield b"event: end\ndata: %b\n\n" % to_json({"detail": str(refusal)})
             return
-        if found["points"] or time.monotonic() > spoke + _QUIET_SECONDS:
-            spoke = time.monotonic()
-            yield _points_event(chosen.access, found) if found["points"] else b": waiting\n\n"
+        spoke = time.monotonic()
+        yield _points_event(chosen.access, found) if found["points"] else b": waiting\n\n"
 
 
-async def _check_again(request: Request, before: Access) -> None:
-    now = await service_of(request).check(
-        lambda connection: access_to(connection, recognise(connection, request), before.name).to_read()
-    )
+def _check_again(request: Request, before: Access) -> None:
+    with service_of(request).db.read() as connection:
+        now = access_to(connection, recognise(connection, request), before.name).to_read()
     if (now.feed, now.visitor.id, now.sees_names) != (before.feed, before.visitor.id, before.sees_names):
         raise Forbidden("Your access to the feed has changed. Open it again.")
 

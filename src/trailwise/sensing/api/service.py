@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ import sqlalchemy as sa
 from fastapi import Depends, Request
 
 from trailwise.errors import require_whole
+from trailwise.sensing.api.following import Following
 from trailwise.sensing.api.rates import Rate
 from trailwise.sensing.database import Database
 from trailwise.sensing.raw import Intake
@@ -40,7 +40,7 @@ class Service:
         self.intake = Intake(db)
         self.user_rate = Rate(settings.rate)
         self.stranger_rate = Rate(settings.rate * STRANGERS_SHARE)
-        self.streams: Counter[int | str] = Counter()
+        self.following = Following(db)
         # Reading a file takes many times its size in memory.
         self.importing = asyncio.Semaphore(1)
         # Threads of their own, so that a sensor never waits behind slow queries or password hashes.
@@ -57,6 +57,7 @@ class Service:
 
     def close(self) -> None:
         self.intake.close()
+        self.following.close()
         self._doormen.shutdown()
 
 

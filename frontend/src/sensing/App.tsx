@@ -8,7 +8,7 @@ import { useResource } from "../shared/resource";
 import { Link } from "../shared/url";
 import { AccountPage } from "./account/AccountPage";
 import { TokensPage } from "./account/TokensPage";
-import { DataPage } from "./DataPage";
+import { DataPage } from "./data/DataPage";
 import { FeedsPage } from "./feeds/FeedsPage";
 import { addressOf, type PageName, pageParam, TITLES, widgetParam } from "./places";
 import { QuestionnairePage } from "./questionnaire/QuestionnairePage";

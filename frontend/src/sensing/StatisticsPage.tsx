@@ -6,7 +6,7 @@ import { perPeriod } from "./days";
 import { chosenTime, TimeSelect, UserSelect, userParam } from "./filters";
 import { Card, FeedSelect, Figures, Page, WithFeed } from "./layout";
 import { addressOf } from "./places";
-import { type Channel, type Readings, senderName, TIME_ZONE, useReading } from "./readings";
+import { type Channel, inOrder, type Readings, senderName, TIME_ZONE, useReading } from "./readings";
 import type { Feed } from "./server";
 
 const HOURS = Array.from({ length: 24 }, (_, hour) => hour);
@@ -60,7 +60,9 @@ function Activity({ data }: { data: Readings["statistics"] }) {
       <Figures
         items={[
           ["Points", formatNumber(data.points)],
-          ["Contributors", formatNumber(data.users)],
+          data.users > 1
+            ? ["Contributors", formatNumber(data.users)]
+            : ["Devices", formatNumber(data.sources)],
           ["Sessions", formatNumber(data.sessions)],
           ["Active days", formatNumber(data.days)],
         ]}
@@ -78,6 +80,7 @@ function Activity({ data }: { data: Readings["statistics"] }) {
           <Chart
             label="Points by hour of the day"
             x={HOURS}
+            xSteps={[3, 6, 12]}
             series={[{ label: "Points", values: data.per_hour, kind: "bars" }]}
             formatX={(hour) => `${hour}:00`}
           />
@@ -136,7 +139,7 @@ function Channels({ channels }: { channels: Channel[] }) {
             </tr>
           </thead>
           <tbody>
-            {channels.map(({ name, count, min, max, unit }) => (
+            {inOrder(channels).map(({ name, count, min, max, unit }) => (
               <tr key={name}>
                 <td class="clipped">{name}</td>
                 <td class="number">{formatNumber(count)}</td>

@@ -1,11 +1,12 @@
 // The parts that most pages are put together from.
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { Button, Dialog, Form, Select } from "../shared/controls";
 import { Empty } from "../shared/notices";
 import { changed, go, Link } from "../shared/url";
 import { addressOf, feedParam, pageParam } from "./places";
 import type { Feed } from "./server";
+import { stored } from "./stored";
 import { feeds, user } from "./visitor";
 
 interface Titled {
@@ -69,6 +70,8 @@ export function SignInLink() {
   );
 }
 
+const lastFeed = stored("feed", "");
+
 const NEEDS = {
   read: (feed: Feed) => feed.can_read,
   write: (feed: Feed) => feed.can_write,
@@ -82,7 +85,7 @@ export function FeedSelect({ feed, need = "read" }: { feed: Feed; need?: Need })
   return <Select label="Feed" value={feed.name} options={names} onChange={choose} />;
 }
 
-/** Gives its children the feed of the address, or else the first that will do; or says why there is none. */
+/** Gives its children the feed of the address, or else the last one used or the first that will do; or says why there is none. */
 export function WithFeed({
   need = "read",
   children,
@@ -92,7 +95,15 @@ export function WithFeed({
 }) {
   const usable = feeds.value.filter(NEEDS[need]);
   const wanted = feedParam.value.toLowerCase();
-  const feed = wanted ? usable.find(({ name }) => name.toLowerCase() === wanted) : usable[0];
+  const feed = wanted
+    ? usable.find(({ name }) => name.toLowerCase() === wanted)
+    : (usable.find(({ name }) => name === lastFeed.value) ?? usable[0]);
+  // The address names the feed, so that a copy of it shows the same to anyone.
+  useEffect(() => {
+    if (!feed) return;
+    lastFeed.value = feed.name;
+    feedParam.set(feed.name);
+  }, [feed?.name, wanted]);
   if (feed) return <Keyed key={`${feed.name} ${user.value?.name}`}>{children(feed)}</Keyed>;
   const verb = { read: "read", write: "contribute to", either: "use" }[need];
   return (

@@ -97,6 +97,7 @@ export interface Readings {
   };
   statistics: Activity & {
     users: number;
+    sources: number;
     per_day: { day: string; points: number }[];
     per_hour: number[];
     per_user: (Activity & { user: string | null })[];
@@ -147,13 +148,24 @@ export function useReading<R extends keyof Readings>(
 export const channelTitle = ({ name, unit }: Pick<Channel, "name" | "unit">) =>
   unit ? `${name} (${unit})` : name;
 
-export const numeric = (channels: Channel[] = []) => channels.filter(({ kind }) => kind === "number");
+/** Whether a channel tells of the position or the method, and not of what is measured. */
+export const isAside = (name: string) =>
+  /^(accuracy|altitude|battery|bearing|calibrated|duration|speed)$/.test(name);
 
-/** The channel with the most values. Among equals, a main one such as `noise` comes before `noise.guess`. */
+/** What is measured comes first, then the asides, then parts such as `noise.guess`. */
+const rank = (name: string) => (name.includes(".") ? 2 : Number(isAside(name)));
+
+export const channelOrder = (a: string, b: string) =>
+  rank(a) - rank(b) || a.localeCompare(b, "en", { numeric: true });
+
+export const inOrder = (channels: Channel[] = []) =>
+  [...channels].sort((a, b) => channelOrder(a.name, b.name));
+
+export const numeric = (channels?: Channel[]) => inOrder(channels).filter(({ kind }) => kind === "number");
+
+/** The measured channel with the most values. */
 export function mainChannel(channels: Channel[]): Channel | undefined {
-  const sidelines = ({ name }: Channel) =>
-    Number(/\.|^(accuracy|altitude|speed|bearing|battery)$/.test(name));
-  return numeric(channels).sort((a, b) => sidelines(a) - sidelines(b) || b.count - a.count)[0];
+  return numeric(channels).sort((a, b) => rank(a.name) - rank(b.name) || b.count - a.count)[0];
 }
 
 export const senderName = (user: string | null) => user ?? "anonymous";

@@ -1,6 +1,7 @@
 // Who is looking, and which feeds they have.
 import { computed, signal } from "@preact/signals";
 import { messageOf, request } from "../shared/api";
+import { pageParam } from "./places";
 import { bearer, type Feed, type Me, path } from "./server";
 import { stored } from "./stored";
 
@@ -14,7 +15,7 @@ interface Visitor {
 // With the last answer, the phone page can record while the server is out of reach.
 const remembered = stored<Visitor | null>("visitor", null);
 
-export const visitor = signal<Visitor | null>(null);
+export const visitor = signal(pageParam.value === "record" ? remembered.value : null);
 export const unreachable = signal<string | null>(null);
 export const user = computed(() => visitor.value?.me.user ?? null);
 export const feeds = computed(() => visitor.value?.feeds ?? []);
@@ -22,17 +23,25 @@ export const feeds = computed(() => visitor.value?.feeds ?? []);
 /** The secret under which this browser contributes while nobody is signed in. */
 export const anonymousKey = stored<string | null>("key", null);
 
+let asked = 0;
+let answered = 0;
+
 export async function refreshVisitor(): Promise<void> {
+  const turn = ++asked;
   const signal = AbortSignal.timeout(PATIENCE_MS);
   try {
     const [me, { feeds }] = await Promise.all([
       request<Me>(path`/me`, { signal }),
       request<{ feeds: Feed[] }>(path`/feeds`, { signal }),
     ]);
+    // An answer from before a sign-in may come after the one that follows it.
+    if (turn < answered) return;
+    answered = turn;
     visitor.value = { me, feeds };
     unreachable.value = null;
     remembered.value = visitor.value;
   } catch (error) {
+    if (turn < answered) return;
     visitor.value ??= remembered.value;
     unreachable.value = messageOf(error);
   }

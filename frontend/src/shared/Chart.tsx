@@ -2,8 +2,8 @@ import "uplot/dist/uPlot.min.css";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import uPlot from "uplot";
 import { Facts } from "./controls";
-import { formatCompact, formatDate, formatNumber, formatTime } from "./format";
-import { categoryColor } from "./ramps";
+import { formatCompact, formatDate, formatFor, formatNumber, formatPrecise, formatTime } from "./format";
+import { ACCENT, categoryColor } from "./ramps";
 import { hideTooltip, showTooltip } from "./tooltip";
 
 type Values = readonly (number | null)[];
@@ -12,7 +12,7 @@ export interface Series {
   label: string;
   values: Values;
   color?: string;
-  kind?: "line" | "dashed" | "bars";
+  kind?: "line" | "dashed" | "steps" | "bars";
   /** A shaded range around the line. */
   band?: { low: Values; high: Values };
 }
@@ -30,9 +30,15 @@ export interface ChartProps {
   formatX?: (value: number) => string;
   formatY?: (value: number) => string;
   height?: number;
+  /** The steps that the x axis may have, smallest first. */
+  xSteps?: number[];
+  /** The y axis includes zero, as it always does for bars. */
+  fromZero?: boolean;
   /** The index to mark, and the one that the pointer or the arrow keys are at. */
   cursor?: number | null;
   onCursor?: (index: number | null) => void;
+  /** With this, dragging across the chart chooses a part of the x axis. */
+  onRange?: (from: number, to: number) => void;
 }
 
 const FONT = "12px system-ui, sans-serif";
@@ -57,7 +63,8 @@ const TIME_LABELS = [
   [1, "{mm}:{ss}.{fff}", null, null, null],
 ].map((row) => [...row, null, null, null, 1]);
 
-const colorAt = (series: Series, index: number) => series.color ?? categoryColor(index);
+const colorAt = (series: Series[], index: number) =>
+  series[index]!.color ?? (series.length > 1 ? categoryColor(index) : ACCENT);
 
 function describeX({ formatX, xScale }: ChartProps, x: number): string {
   if (formatX) return formatX(x);
@@ -87,8 +94,9 @@ function xRange({ x, series, xScale }: ChartProps, min: number, max: number): uP
 
 function options(latest: { current: ChartProps }, width: number): uPlot.Options {
   const { series, xScale = "linear", xLabel, yLabel, formatX, formatY, height = 220 } = latest.current;
-  const banded = series.flatMap((each, index) => (each.band ? [colorAt(each, index)] : []));
+  const banded = series.flatMap((each, index) => (each.band ? [colorAt(series, index)] : []));
   const bars = series.some((each) => each.kind === "bars");
+  const steps = xScale === "days" ? DAY_STEPS : latest.current.xSteps;
   const dated = xScale === "time" || xScale === "days";
   const labels = (format: (value: number) => string) => (_: uPlot, ticks: (number | null)[]) =>
     ticks.map((tick) => (tick === null ? "" : format(tick)));
@@ -99,9 +107,18 @@ function options(latest: { current: ChartProps }, width: number): uPlot.Options 
     ms: 1,
     padding: [10, 18, 0, 0],
     legend: { show: false },
+    hooks: {
+      setSelect: [
+        (plot) => {
+          const { left, width } = plot.select;
+          if (width > 0) latest.current.onRange?.(plot.posToVal(left, "x"), plot.posToVal(left + width, "x"));
+          plot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
+        },
+      ],
+    },
     cursor: {
       y: false,
-      drag: { x: false, y: false },
+      drag: { x: !!latest.current.onRange, y: false, setScale: false, dist: 8 },
       points: { show: !banded.length && !bars ? undefined : false },
     },
     scales: {
@@ -110,7 +127,10 @@ function options(latest: { current: ChartProps }, width: number): uPlot.Options 
         distr: ({ linear: 1, time: 1, days: 1, log: 3, symlog: 4 } as const)[xScale],
         range: (_, min, max) => (xScale.endsWith("log") ? [min, max] : xRange(latest.current, min, max)),
       },
-      y: bars ? { range: (_, min, max) => [Math.min(0, min), max > 0 ? max * 1.05 : 1] } : {},
+      y:
+        bars || latest.current.fromZero
+          ? { range: (_, min, max) => [Math.min(0, min), max > 0 ? max * 1.05 : 1] }
+          : {},
     },
     axes: [
       {
@@ -118,7 +138,7 @@ function options(latest: { current: ChartProps }, width: number): uPlot.Options 
         label: xLabel,
         size: dated ? 42 : 26,
         space: dated ? 64 : 50,
-        ...(xScale === "days" && { incrs: DAY_STEPS }),
+        ...(steps && { incrs: steps }),
         ...(xScale.endsWith("log") && { splits: powersOfTen, filter: (_: uPlot, ticks: number[]) => ticks }),
         grid: { ...AXIS.grid, show: !bars },
         values: dated ? TIME_LABELS : labels(formatX ?? formatCompact),
@@ -126,16 +146,25 @@ function options(latest: { current: ChartProps }, width: number): uPlot.Options 
       {
         ...AXIS,
         label: yLabel,
-        values: formatY ? labels(formatY) : (_, ticks) => distinctLabels(ticks),
+        values: formatY ? labels(formatY) : (_, ticks) => ticks.map(formatFor(ticks)),
         size: (_, texts) => 14 + 7 * Math.max(2, ...(texts ?? []).map((text) => text.length)),
       },
     ],
     series: [
       {},
       ...series.map((each, index): uPlot.Series => {
-        const stroke = colorAt(each, index);
+        const stroke = colorAt(series, index);
         if (each.kind === "bars")
           return { ...edge, fill: stroke, paths: uPlot.paths.bars!({ size: [0.8, 48, 1] }) };
+        if (each.kind === "steps" && each.values.length > 1) {
+          return {
+            ...edge,
+            stroke,
+            width: 1.75,
+            fill: `${stroke}1a`,
+            paths: uPlot.paths.stepped!({ align: 1 }),
+          };
+        }
         const points = { show: true, size: 5, fill: stroke, filter: dotted };
         return { stroke, width: 1.75, dash: each.kind === "dashed" ? [6, 4] : undefined, points };
       }),
@@ -155,13 +184,6 @@ function powersOfTen(_: uPlot, __: number, min: number, max: number): number[] {
   return ticks.length > 1 ? ticks : [min, max];
 }
 
-/** Short labels, unless two of them would then read the same. */
-function distinctLabels(ticks: number[]): string[] {
-  const short = ticks.map(formatCompact);
-  if (new Set(short).size === short.length) return short;
-  return ticks.map((tick) => tick.toLocaleString("en-US", { maximumSignificantDigits: 12 }));
-}
-
 /** Every value of a short series gets a dot. In a long one, only those that no line reaches do. */
 function dotted(plot: uPlot, index: number): number[] {
   const values = Array.from(plot.data[index]!);
@@ -172,7 +194,13 @@ function dotted(plot: uPlot, index: number): number[] {
 
 /** Lines or bars. The pointer and the arrow keys read off values. */
 export function Chart(props: ChartProps) {
-  const { label, x, series, cursor, formatY = formatNumber } = props;
+  const {
+    label,
+    x,
+    series,
+    cursor,
+    formatY = (value) => formatPrecise(value, Math.abs(value) < 100 ? 3 : 5),
+  } = props;
   const holder = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot | null>(null);
   const latest = useRef(props);
@@ -253,7 +281,7 @@ export function Chart(props: ChartProps) {
         <ul class="chart-key">
           {series.map((each, index) => (
             <li key={each.label}>
-              <span class="swatch" style={{ background: colorAt(each, index) }} />
+              <span class="swatch" style={{ background: colorAt(series, index) }} />
               {each.label}
             </li>
           ))}

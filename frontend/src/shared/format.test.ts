@@ -1,6 +1,14 @@
 import { expect, test } from "vitest";
 import { webAddress, withQuery } from "./api";
-import { counted, formatCompact, formatDate, formatDistance, formatDuration, formatNumber } from "./format";
+import {
+  counted,
+  formatCompact,
+  formatDate,
+  formatDistance,
+  formatDuration,
+  formatFor,
+  formatNumber,
+} from "./format";
 import { boundsOf, cameraText, parseCamera } from "./map/view";
 
 test("numbers", () => {
@@ -8,6 +16,13 @@ test("numbers", () => {
   expect(values.map(formatNumber)).toEqual(["0", "0", "0.0123", "12.3", "−1,234,568", "1.0e-7", "–", "–"]);
   expect([999, 12345, 2e6].map(formatCompact)).toEqual(["999", "12.3K", "2M"]);
   expect([counted(1, "point"), counted(2000, "point")]).toEqual(["1 point", "2,000 points"]);
+});
+
+test("a scale's labels take the digits that they need to differ", () => {
+  const labels = (...values: number[]) => values.map(formatFor(values));
+  expect(labels(0, 1500, 30000)).toEqual(["0", "1.5K", "30K"]);
+  expect(labels(1013.21, 1013.44, 1014)).toEqual(["1,013.2", "1,013.4", "1,014"]);
+  expect(labels(-1000020, -1000000)).toEqual(["−1,000,020", "−1,000,000"]);
 });
 
 test("durations and distances round into the next unit", () => {

@@ -24,12 +24,31 @@ export function formatCompact(value: Maybe): string {
   return known(value) && Math.abs(value) >= 1000 ? withMinus(compact(value)) : formatNumber(value);
 }
 
+/** With this many digits, and every digit before the point. */
+export function formatPrecise(value: Maybe, digits = 7): string {
+  if (!known(value) || Math.abs(value) >= 10 ** digits || value === 0) return formatNumber(value);
+  return withMinus(value.toLocaleString("en-US", { maximumSignificantDigits: digits }));
+}
+
+/** The shortest format in which these values differ, as 1,013.2 and 1,013.6 hPa must on a scale. */
+export function formatFor(values: number[]): (value: number) => string {
+  const formats = [
+    formatCompact,
+    ...[4, 5, 6, 8, 12].map((digits) => (value: number) => formatPrecise(value, digits)),
+  ];
+  const different = new Set(values.map((value) => value.toPrecision(12))).size;
+  return formats.find((format) => new Set(values.map(format)).size >= different) ?? formatCompact;
+}
+
 export const formatSigned = (value: Maybe) => (known(value) && value > 0 ? "+" : "") + formatNumber(value);
 
 export const formatPercent = (share: Maybe) => (known(share) ? `${formatNumber(share * 100)}%` : MISSING);
 
-export const withUnit = (value: Maybe, unit?: string | null) =>
-  known(value) && unit ? `${formatNumber(value)} ${unit}` : formatNumber(value);
+export function withUnit(value: Maybe, unit?: string | null, format = formatNumber): string {
+  return known(value) && unit
+    ? `${format(value)}${unit === "°" || unit === "%" ? "" : " "}${unit}`
+    : format(value);
+}
 
 /** "1 point", "2,000 points". */
 export const counted = (count: number, one: string, many = `${one}s`) =>

@@ -17,6 +17,7 @@ export type Ramp = keyof typeof STOPS;
 
 export const SEQUENTIAL = ["viridis", "magma", "cividis", "blues", "oranges"] as const satisfies Ramp[];
 export const DIVERGING = ["blue-red", "purple-orange"] as const satisfies Ramp[];
+export const ACCENT = "#0b6a73";
 export const NO_VALUE = "#c3c9cf";
 
 /** For kinds that have no order: Okabe and Ito's colours, then Paul Tol's. */

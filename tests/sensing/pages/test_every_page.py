@@ -5,7 +5,13 @@ MARKUP = "<img src=x onerror=alert(1)><b>{}</b>" + "w" * 12
 
 def test_users_text_stays_text_and_every_page_fits_a_phone(platform, browse):
     channel, source, tag, text = map(MARKUP.format, ("channel", "source", "tag", "text"))
-    record = {"time": platform.START, "lat": 49.79, "lon": 9.93, channel: 7, "remark": text, "tags": [tag]}
+    channels = {
+        channel: {"value": 7},
+        "remark": {"value": text},
+        "tags": [tag],
+        "geo": {"latitude": 49.79, "longitude": 9.93},
+    }
+    record = {"timestamp": platform.START, "channels": channels}
     platform.send([record], source=source, kind="generic")
     (point,) = platform.points()
     platform.call(
@@ -35,7 +41,7 @@ def test_users_text_stays_text_and_every_page_fits_a_phone(platform, browse):
         ("data", {}, ["Download CSV"]),
         ("data", {"feed": text}, [text]),
         ("feeds", {}, [text]),
-        ("feeds", {"manage": "city"}, ["Remove"]),
+        ("feeds", {"manage": "city"}, ["Add member"]),
         ("tokens", {}, [text]),
         ("account", {}, ["Export my data"]),
         ("record", {}, [text]),

@@ -3,6 +3,8 @@ import re
 from chromium import click_map, drawn
 from playwright.sync_api import expect
 
+from trailwise.sensing.views import catch_up
+
 
 def in_view(page, count):
     expect(page.get_by_text(re.compile(rf"^{count:,} points? in view$"))).to_be_visible()
@@ -65,7 +67,7 @@ def test_the_map_fills_live_and_empties_when_access_ends(platform, page, expecte
 
     expected_errors.append("status of 404")
     platform.call("DELETE", "/feeds/city/members/ben")
-    expect(page.get_by_text("There is no feed that you can read")).to_be_visible()
+    expect(page.get_by_text("You cannot read the feed “city”")).to_be_visible()
     expect(page.locator("canvas")).to_have_count(0)
 
 
@@ -117,16 +119,18 @@ def test_a_visitor_reaches_points_by_keyboard_and_sees_no_name(platform, page):
 
 
 def test_real_noise_walks_go_in_and_show_on_the_map(platform, page, shared):
-    files = [
-        {"name": path.name, "mimeType": "application/octet-stream", "buffer": path.read_bytes()}
-        for path in sorted((shared / "data/noise/lyon").glob("track_*"))
-    ]
+    files = sorted((shared / "data/noise/lyon").glob("*_*.*"))
     platform.visit(page, "data")
     page.get_by_label("Files", exact=True).set_input_files(files)
-    outcomes = page.get_by_role("list", name="Imported files").get_by_text(re.compile(r"^[\d,]+ points?"))
-    expect(outcomes).to_have_count(91, timeout=120_000)
+    expect(page.get_by_text("91 files imported.")).to_be_visible(timeout=180_000)
+    catch_up(platform.db)
+    assert platform.call("GET", "/feeds/city/statistics")["sources"] == 44
     page.get_by_role("link", name="See them on the map").click()
 
+    # The map opens on Lyon, and leaves out the walks that are 50 km away.
+    expect(page.get_by_text(re.compile(r"^46,\d+ points in view$"))).to_be_visible()
+    expect(page.get_by_role("button", name="footsteps")).to_be_visible()
+    page.get_by_role("button", name="Zoom to all").click()
     placed = 48_467 - 132
     in_view(page, placed)
     # A circle that lies on the edge of two tiles is found in both.

@@ -58,10 +58,14 @@ function guides(token: string, scope: Scope, feed: string): Record<string, Guide
 
 /** What to type into each kind of client, with a new token filled in. */
 export function SetUp({ token, scope }: { token: string; scope: Scope }) {
-  const names = feeds.value
-    .filter((each) => (scope === "read" ? each.can_read : each.can_write))
-    .map(({ name }) => name);
-  const [feed, setFeed] = useState(names.includes(feedParam.value) ? feedParam.value : (names[0] ?? ""));
+  const usable = feeds.value.filter((each) => (scope === "read" ? each.can_read : each.can_write));
+  const names = usable.map(({ name }) => name);
+  // A tracker shows where someone lives, so a closed feed comes first.
+  const closed = usable.filter(({ read }) => read === "closed").map(({ name }) => name);
+  const [feed, setFeed] = useState(
+    [closed, names].flatMap((group) => group.find((name) => name === feedParam.value) ?? group[0] ?? [])[0] ??
+      "",
+  );
   const all = guides(token, scope, feed);
   const [client, setClient] = useState(Object.keys(all)[0]!);
   const { steps, fields } = all[client]!;
@@ -71,6 +75,11 @@ export function SetUp({ token, scope }: { token: string; scope: Scope }) {
       {feed ? (
         <>
           <Select label="Feed" value={feed} options={names} onChange={setFeed} />
+          {scope !== "read" && !closed.includes(feed) && (
+            <p class="notice warning">
+              Anyone can read {feed}, and would see the exact tracks that you send.
+            </p>
+          )}
           <Tabs label="Client" value={client} options={Object.keys(all)} onChange={setClient}>
             <div class="stack">
               <p>{steps}</p>

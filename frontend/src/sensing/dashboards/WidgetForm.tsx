@@ -3,7 +3,7 @@ import { Form, Input, Segmented, Select } from "../../shared/controls";
 import { Problem } from "../../shared/notices";
 import { ChannelSelect, PERIODS, type Period } from "../filters";
 import { feedParam } from "../places";
-import { mainChannel, numeric, useReading } from "../readings";
+import { inOrder, mainChannel, numeric, useReading } from "../readings";
 import { randomId } from "../server";
 import { feeds } from "../visitor";
 import type { Widget } from "./Widgets";
@@ -21,7 +21,7 @@ export function WidgetForm({ widget, onSubmit }: { widget?: Widget; onSubmit: (w
   const [period, setPeriod] = useState<Period>(widget?.options.period ?? "all");
 
   const known = useReading(feed, "channels", feed ? {} : null);
-  const all = known.data?.channels ?? [];
+  const all = inOrder(known.data?.channels);
   const channels = kind === "live" ? all : numeric(all);
   const channel = (
     channels.find(({ name }) => name === wanted.channel) ??

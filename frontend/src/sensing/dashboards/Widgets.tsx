@@ -1,8 +1,8 @@
 import type { ComponentChildren } from "preact";
-import { useMemo, useState } from "preact/hooks";
-import { Chart } from "../../shared/Chart";
-import { Select } from "../../shared/controls";
-import { formatDate, formatNumber, formatTime } from "../../shared/format";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { Chart, type ChartProps } from "../../shared/Chart";
+import { Button, Select } from "../../shared/controls";
+import { formatDate, formatPrecise, formatTime } from "../../shared/format";
 import { Empty, Loaded } from "../../shared/notices";
 import { LENGTHS, PERIODS, type Period } from "../filters";
 import { Card } from "../layout";
@@ -43,7 +43,7 @@ export function WidgetCard({ widget, height, actions }: WidgetProps) {
   return (
     <Card
       title={widget.title || widget.channel}
-      lead={[widget.feed, widget.channel, widget.source].filter(Boolean).join(" · ")}
+      lead={`${widget.feed} / ${widget.channel}${widget.source ? `, from ${widget.source}` : ""}`}
     >
       <Body key={JSON.stringify(widget)} widget={widget} height={height} />
       {actions && <div class="row bottom widget-actions">{actions}</div>}
@@ -73,9 +73,9 @@ function LiveBody({ widget: { feed, channel, source }, height }: WidgetProps) {
         newest ? (
           <>
             <div class="row spread">
-              <p class="reading" aria-live="off">
+              <p class="reading">
                 <strong>
-                  {typeof newest.value === "number" ? formatNumber(newest.value) : newest.value}
+                  {typeof newest.value === "number" ? formatPrecise(newest.value, 5) : newest.value}
                 </strong>{" "}
                 {newest.unit}
               </p>
@@ -98,17 +98,35 @@ function HistoryBody({ widget: { feed, channel, source, options }, height }: Wid
   const [period, setPeriod] = useState<Period>(
     options.period && options.period in PERIODS ? options.period : "all",
   );
-  const series = useReading(feed, "series", { channel, source, since: LENGTHS[period], buckets: 200 });
+  const [part, setPart] = useState<{ start: number; end: number } | null>(null);
+  const [minutes, setMinutes] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => document.hidden || setMinutes((count) => count + 1), 60_000);
+    return () => clearInterval(timer);
+  }, []);
+  const series = useReading(
+    feed,
+    "series",
+    { channel, source, buckets: 200, ...(part ?? { since: LENGTHS[period] }) },
+    minutes,
+  );
+  const zoom = (from: number, to: number) => setPart({ start: Math.floor(from), end: Math.ceil(to) });
   return (
     <>
       <div class="row spread">
-        <Select hideLabel label="Period" value={period} options={PERIODS} onChange={setPeriod} />
-        <small>Mean, with the range shaded</small>
+        {part ? (
+          <Button onClick={() => setPart(null)}>Zoom out</Button>
+        ) : (
+          <Select hideLabel label="Period" value={period} options={PERIODS} onChange={setPeriod} />
+        )}
+        <small>
+          Mean and range.<span class="wide-only"> Drag to zoom in.</span>
+        </small>
       </div>
       <Loaded from={series}>
         {(data) =>
           data.series.length ? (
-            <SeriesChart data={data} channel={channel} height={height} />
+            <SeriesChart data={data} channel={channel} height={height} onRange={zoom} />
           ) : (
             <Empty title="No values in this time" />
           )
@@ -118,15 +136,12 @@ function HistoryBody({ widget: { feed, channel, source, options }, height }: Wid
   );
 }
 
-function SeriesChart({
-  data,
-  channel,
-  height,
-}: {
+interface SeriesChartProps extends Pick<ChartProps, "height" | "onRange"> {
   data: Readings["series"];
   channel: string;
-  height: number;
-}) {
+}
+
+function SeriesChart({ data, channel, ...rest }: SeriesChartProps) {
   const { x, values, band } = useMemo(() => {
     const pauses = data.series.slice(1).map(({ time }, index) => time - data.series[index]!.time);
     const usual = [...pauses].sort((a, b) => a - b)[pauses.length >> 1] ?? 0;
@@ -144,7 +159,7 @@ function SeriesChart({
       x={x}
       series={[{ label: channel, values, band }]}
       yLabel={data.unit || undefined}
-      height={height}
+      {...rest}
     />
   );
 }

@@ -58,8 +58,9 @@ function FeedCard({ feed }: { feed: Feed }) {
     await refreshVisitor();
   }
   return (
-    <Card title={name} lead={feed.description} actions={role && <span class="badge">You: {role}</span>}>
+    <Card title={name} lead={feed.description}>
       <div class="row">
+        {role && <span class="badge">You: {role}</span>}
         <span class="badge plain">{feed.read === "open" ? "Anyone can read" : "Members read"}</span>
         <span class="badge plain">{feed.write === "open" ? "Anyone can send" : "Members send"}</span>
       </div>

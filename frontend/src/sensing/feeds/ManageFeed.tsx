@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { request } from "../../shared/api";
-import { Button, CopyBlock, Form, Input, Select } from "../../shared/controls";
+import { CloseButton, CopyBlock, Form, Input, Select } from "../../shared/controls";
 import { Loaded, Problem, toast } from "../../shared/notices";
 import { useAction, useResource } from "../../shared/resource";
 import { go, Link } from "../../shared/url";
@@ -69,9 +69,13 @@ function Members({ feed }: { feed: Feed }) {
   const change = useAction(assign);
   return (
     <Card title="Members">
+      <Form inline submit="Add member" onSubmit={() => assign(name.trim(), role).then(() => setName(""))}>
+        <Input label="User's name" autocapitalize="none" required value={name} onChange={setName} />
+        <Select label="Role" value={role} options={ROLES} onChange={setRole} />
+      </Form>
       <Loaded from={list}>
         {({ members }) => (
-          <ul class="listed">
+          <ul class="listed tall members">
             {members.map((member) => (
               <li key={member.user}>
                 <strong>{member.user}</strong>
@@ -82,23 +86,13 @@ function Members({ feed }: { feed: Feed }) {
                   options={ROLES}
                   onChange={(role) => change.run(member.user, role)}
                 />
-                <Button
-                  small
-                  aria-label={`Remove ${member.user}`}
-                  onClick={() => change.run(member.user, null)}
-                >
-                  Remove
-                </Button>
+                <CloseButton label={`Remove ${member.user}`} onClick={() => change.run(member.user, null)} />
               </li>
             ))}
           </ul>
         )}
       </Loaded>
       <Problem error={change.error} />
-      <Form inline submit="Add member" onSubmit={() => assign(name.trim(), role).then(() => setName(""))}>
-        <Input label="User's name" autocapitalize="none" required value={name} onChange={setName} />
-        <Select label="New member's role" value={role} options={ROLES} onChange={setRole} />
-      </Form>
     </Card>
   );
 }

@@ -15,9 +15,9 @@ import { cluster, corners } from "./clusters";
 export const VIEWS = { clusters: "Clusters", grid: "Grid", heat: "Heat map" };
 export type View = keyof typeof VIEWS;
 /** How many times each view halves a map tile of 512 pixels for its cells. */
-export const FINENESS: Record<View, number> = { clusters: 4, grid: 5, heat: 6 };
+export const FINENESS: Record<View, number> = { clusters: 5, grid: 5, heat: 6 };
 
-const CLUSTER_GAP = 52;
+const CLUSTER_GAP = 54;
 // From here on, a cluster is mostly one spot, which no zoom would part.
 const CLOSE_ZOOM = 17;
 
@@ -33,8 +33,8 @@ const CLUSTER_STYLES: Style[] = [
     paint: {
       "circle-color": ["get", "color"],
       "circle-radius": ["interpolate", ["linear"], ["log10", ["get", "count"]], 0, 7, 0.3, 12, 3, 22, 6, 25],
-      "circle-stroke-color": "#ffffff",
-      "circle-stroke-width": 1.5,
+      "circle-stroke-color": "#17222b59",
+      "circle-stroke-width": 1,
     },
   },
   {
@@ -59,7 +59,8 @@ const GRID_STYLES: Style[] = [
 interface LayerProps {
   view: View;
   cells: Cell[];
-  /** The map's zoom, rounded down. */
+  unit: string | null;
+
   zoom: number;
   channel: Channel | undefined;
   method: Method;
@@ -72,11 +73,11 @@ export function CellLayers(props: LayerProps) {
   return props.view === "heat" ? <Heat {...props} /> : <Coloured key={props.view} {...props} />;
 }
 
-function Coloured({ view, cells, zoom, channel, method, ramp, onPick }: LayerProps) {
+function Coloured({ view, cells, unit, zoom, channel, method, ramp, onPick }: LayerProps) {
   const map = useMap();
   const clustered = view === "clusters";
   const { shown, scale, data, valued } = useMemo(() => {
-    const shown = clustered ? cluster(cells, zoom, CLUSTER_GAP) : cells;
+    const shown = clustered ? cluster(cells, zoom, CLUSTER_GAP, unit) : cells;
     const valued = shown.some(({ mean }) => mean !== null);
     const values = shown.map((cell) => (valued ? cell.mean : cell.count));
     const scale = colorScale(classify(values, method, 6), ramp);
@@ -92,7 +93,7 @@ function Coloured({ view, cells, zoom, channel, method, ramp, onPick }: LayerPro
       return clustered ? pointFeature(cell.lon, cell.lat, properties) : boxFeature(cell.bounds, properties);
     });
     return { shown, scale, valued, data: featureCollection(features) };
-  }, [cells, zoom, method, ramp]);
+  }, [cells, clustered && zoom, method, ramp]);
 
   function pick(cell: Cell | undefined) {
     if (!cell) return;
@@ -106,7 +107,7 @@ function Coloured({ view, cells, zoom, channel, method, ramp, onPick }: LayerPro
         {valued && (
           <Facts
             rows={[
-              ["Mean", withUnit(cell.mean, channel?.unit)],
+              ["Mean", withUnit(cell.mean, unit)],
               ["Range", cell.count > 1 && `${formatNumber(cell.min)} to ${formatNumber(cell.max)}`],
             ]}
           />
@@ -138,20 +139,21 @@ function Coloured({ view, cells, zoom, channel, method, ramp, onPick }: LayerPro
 
 function Heat({ cells, ramp }: LayerProps) {
   const data = useMemo(() => {
-    // A sensor that stands still would outshine everything else on a linear scale.
-    const most = cells.reduce((most, { count }) => Math.max(most, count), 1);
-    const weight = (count: number) => 0.1 + 0.9 * (Math.log1p(count) / Math.log1p(most)) ** 2;
+    // Against the very fullest cell, one sensor that stands still would outshine everything else.
+    const counts = Float64Array.from(cells, ({ count }) => count).sort();
+    const full = counts[Math.floor(0.97 * counts.length)]!;
+    const weight = (count: number) => Math.min(0.15 + count / full, 3);
     return featureCollection(
       cells.map(({ lon, lat, count }) => pointFeature(lon, lat, { weight: weight(count) })),
     );
   }, [cells]);
-  const stops = [0.08, 0.3, 0.55, 0.8, 1].flatMap((density, index) => [density, rampColor(ramp, index / 4)]);
+  const stops = [0.1, 0.3, 0.55, 0.8, 1].flatMap((density, index) => [density, rampColor(ramp, index / 4)]);
   const color = ["interpolate", ["linear"], ["heatmap-density"], 0, `${rampColor(ramp, 0)}00`, ...stops];
   const paint = {
     "heatmap-weight": ["get", "weight"] as ExpressionSpecification,
     "heatmap-color": color as ExpressionSpecification,
     "heatmap-radius": 24,
-    "heatmap-intensity": 1.3,
+    "heatmap-intensity": 0.9,
     "heatmap-opacity": 0.85,
   };
   const items = ["Many", "Some", "Few"].map((label, index) => ({
@@ -162,7 +164,7 @@ function Heat({ cells, ramp }: LayerProps) {
     <>
       <GeoLayer id="heat" data={data} styles={[{ type: "heatmap", paint }]} />
       <div class="map-corner bottom-left">
-        <Swatches title="Points" items={items} />
+        <Swatches ordered title="Points" items={items} />
       </div>
     </>
   );

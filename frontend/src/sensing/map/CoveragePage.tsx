@@ -15,6 +15,7 @@ import { chosenTime, TimeSelect, UserSelect, userParam } from "../filters";
 import { Card, FeedSelect, Figures, Page, WithFeed } from "../layout";
 import { type CoveredCell, type Readings, TIME_ZONE, useReading } from "../readings";
 import type { Feed } from "../server";
+import { around, bulkOf } from "./bulk";
 import { boxFeature } from "./CellLayers";
 
 const MEASURES = { hours: "Hours of the day", days: "Days", users: "Contributors", count: "Points" };
@@ -40,7 +41,7 @@ function Coverage({ feed }: { feed: Feed }) {
   const user = userParam.value;
   const query = { user, ...chosenTime(), level: levelParam.value, time_zone: TIME_ZONE };
   const coverage = useReading(feed.name, "coverage", query);
-  const overview = useReading(feed.name, "overview", { user });
+
   const fullest = coverage.data?.cells[0]?.bounds ?? [0, 0, 0, 0];
   const sizes = LEVELS.map(
     (level) => [level, formatDistance(Math.round(side(Number(level), fullest)))] as const,
@@ -57,7 +58,7 @@ function Coverage({ feed }: { feed: Feed }) {
       <Loaded from={coverage}>
         {(data) =>
           data.covered ? (
-            <Covered data={data} fit={overview.data?.bounds} />
+            <Covered data={data} />
           ) : (
             <Empty title="Nothing is covered">No point with a place matches these choices.</Empty>
           )
@@ -67,8 +68,9 @@ function Coverage({ feed }: { feed: Feed }) {
   );
 }
 
-function Covered({ data, fit }: { data: Readings["coverage"]; fit: Bounds | null | undefined }) {
+function Covered({ data }: { data: Readings["coverage"] }) {
   const { cells, covered, growth, level } = data;
+  const fit = useMemo(() => around(bulkOf(cells)), []);
   const partial = cells.length < covered;
   const meanArea = cells.reduce((sum, { bounds }) => sum + side(level, bounds) ** 2, 0) / cells.length;
   const revisited = cells.filter(({ days }) => days > 1).length / cells.length;
@@ -105,8 +107,9 @@ function Covered({ data, fit }: { data: Readings["coverage"]; fit: Bounds | null
         <Chart
           label="Cells covered so far"
           xScale="days"
+          fromZero
           x={days}
-          series={[{ label: "Cells", values: totals }]}
+          series={[{ label: "Cells", values: totals, kind: "steps" }]}
         />
       </Card>
     </>
@@ -116,7 +119,7 @@ function Covered({ data, fit }: { data: Readings["coverage"]; fit: Bounds | null
 function CoveredCells({ cells, level, measure }: { cells: CoveredCell[]; level: number; measure: Measure }) {
   const { scale, boxes, dots } = useMemo(() => {
     const values = cells.map((cell) => cell[measure]);
-    const scale = colorScale(classify(values, "quantile", 6), "viridis");
+    const scale = colorScale(classify(values, "quantile", 6), "blues");
     const properties = values.map((value, index) => ({ index, value, color: colorOf(value, scale) }));
     return {
       scale,

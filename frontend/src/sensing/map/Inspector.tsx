@@ -17,7 +17,8 @@ interface InspectorProps {
   point: Resource<FullPoint> | null;
   channels: Channel[];
   channel: Channel | undefined;
-  pulse: number;
+  /** Rises with each tag or correction. The list ignores new points, which would move its rows under the pointer. */
+  edits: number;
   onOpen: (id: string) => void;
   onChanged: () => void;
   onClose: () => void;
@@ -30,7 +31,7 @@ export function Inspector({
   point,
   channels,
   channel,
-  pulse,
+  edits,
   onOpen,
   onChanged,
   onClose,
@@ -39,7 +40,7 @@ export function Inspector({
     feed.name,
     "points",
     list && { ...list, limit: MOST_LISTED, newest_first: true },
-    pulse,
+    edits,
   );
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => heading.current!.focus(), [!point, list?.box]);
@@ -59,7 +60,13 @@ export function Inspector({
         </div>
       </header>
       {point ? (
-        <PointDetails feed={feed} point={point} channels={channels} onChanged={onChanged} />
+        <PointDetails
+          feed={feed}
+          point={point}
+          channels={channels}
+          first={channel?.name}
+          onChanged={onChanged}
+        />
       ) : (
         <Loaded from={listed}>
           {({ points, next }) => (

@@ -7,27 +7,30 @@ import { fitTo, MapView, type Viewport } from "../../shared/map/MapView";
 import type { Bounds } from "../../shared/map/view";
 import { Problem } from "../../shared/notices";
 import { type Ramp, SEQUENTIAL } from "../../shared/ramps";
+import { useResource } from "../../shared/resource";
 import { Link, setParams, urlParam } from "../../shared/url";
 import { ChannelSelect, chosenTime, TimeSelect, UserSelect, userParam } from "../filters";
 import { FeedSelect, WithFeed } from "../layout";
 import { useLive } from "../live";
 import { addressOf, channelParam } from "../places";
 import { usePoint } from "../points/PointDetails";
-import { mainChannel, numeric, useReading } from "../readings";
+import { type Channel, isAside, mainChannel, numeric, read, useReading } from "../readings";
 import type { Feed } from "../server";
+import { narrow } from "./bulk";
 import { CellLayers, FINENESS, Mark, Outline, VIEWS, type View } from "./CellLayers";
 import { Inspector } from "./Inspector";
 import { TagCloud } from "./TagCloud";
 
 const viewParam = urlParam<View>("view", "clusters", Object.keys(VIEWS) as View[]);
 const methodParam = urlParam<Method>("classes", "quantile", Object.keys(METHODS) as Method[]);
-const rampParam = urlParam<Ramp>("colours", "viridis", SEQUENTIAL);
+const rampParam = urlParam<Ramp>("colours", "magma", SEQUENTIAL);
 const tagParam = urlParam("tag");
 const boxParam = urlParam("box");
 const pointParam = urlParam("point");
 const cameraParam = urlParam("at");
 const NO_CHANNEL = "(none)";
 const FINEST_LEVEL = 24;
+const SURVEY_LEVEL = 16;
 
 /** The part of the world in a viewport. One that reaches over the date line takes all longitudes. */
 function onEarth([west, south, east, north]: Bounds): Bounds {
@@ -37,6 +40,12 @@ function onEarth([west, south, east, north]: Bounds): Bounds {
 function parseBox(text: string): Bounds | null {
   const numbers = text.split(",").map(Number.parseFloat);
   return numbers.length === 4 && numbers.every(Number.isFinite) ? (numbers as Bounds) : null;
+}
+
+/** What most points measure. In a feed of bare tracks, or of all sorts, the map starts by counting points. */
+function subject(channels: Channel[], points: number): string {
+  const main = mainChannel(channels);
+  return main && !isAside(main.name) && main.count >= points / 2 ? main.name : NO_CHANNEL;
 }
 
 export default function MapPage() {
@@ -56,14 +65,34 @@ function FeedMap({ feed }: { feed: Feed }) {
   // The first of each stays, so that arriving points neither move the map nor change its subject.
   const first = useRef<{ bounds?: Bounds | null; channel?: string }>({}).current;
   first.bounds ??= overview.data?.bounds;
-  first.channel ??= mainChannel(choices)?.name;
+  if (overview.data?.points && channels.data?.channels.length)
+    first.channel ??= subject(choices, overview.data.points);
+  const start = useResource(
+    first.bounds
+      ? (signal) =>
+          narrow(
+            first.bounds!,
+            async (box) =>
+              (
+                await read(
+                  feed.name,
+                  "cells",
+                  { user: userParam.value, box: box.join(), level: SURVEY_LEVEL },
+                  signal,
+                )
+              ).cells,
+          )
+      : null,
+    [],
+  );
   const channel = choices.find(({ name }) => name === (channelParam.value || first.channel));
 
   const filter = { user: userParam.value, ...chosenTime() };
   const shown = { ...filter, channel: channel?.name, tag: tagParam.value };
-  const box = viewport && channels.data && overview.data && onEarth(viewport.bounds).join();
-  const zoom = Math.floor(viewport?.zoom ?? 0);
-  const level = Math.min(Math.max(zoom + FINENESS[viewParam.value], 0), FINEST_LEVEL);
+  const placed = start.data || start.error || cameraParam.value;
+  const box = viewport && channels.data && placed && onEarth(viewport.bounds).join();
+  const zoom = viewport?.zoom ?? 0;
+  const level = Math.min(Math.max(Math.floor(zoom) + FINENESS[viewParam.value], 0), FINEST_LEVEL);
   const cells = useReading(feed.name, "cells", box ? { ...shown, box, level } : null, pulse);
   const tags = useReading(feed.name, "tags", box ? { ...filter, box, limit: 40 } : null, pulse);
   const point = usePoint(feed, pointParam.value);
@@ -80,7 +109,7 @@ function FeedMap({ feed }: { feed: Feed }) {
       <div class="map-area">
         <MapView
           label={`Map of ${feed.name}`}
-          fit={first.bounds}
+          fit={start.error ? first.bounds : start.data}
           camera={cameraParam}
           onMove={setViewport}
           onReady={(made) => Object.assign(map, { current: made })}
@@ -88,6 +117,7 @@ function FeedMap({ feed }: { feed: Feed }) {
           <CellLayers
             view={viewParam.value}
             cells={cells.data?.cells ?? []}
+            unit={cells.data?.unit ?? null}
             zoom={zoom}
             channel={channel}
             method={methodParam.value}
@@ -117,7 +147,7 @@ function FeedMap({ feed }: { feed: Feed }) {
           point={pointParam.value ? point : null}
           channels={channels.data?.channels ?? []}
           channel={channel}
-          pulse={pulse}
+          edits={edits}
           onOpen={(id) => pointParam.set(id, { push: true })}
           onChanged={() => setEdits(edits + 1)}
           onClose={() => setParams({ box: null, point: null }, { push: true })}

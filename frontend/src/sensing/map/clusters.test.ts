@@ -17,6 +17,10 @@ test("near cells merge around the fullest, with their mean weighted by points", 
   expect(cluster([light, heavy, far], 1, 50)).toHaveLength(3);
 });
 
+test("decibels merge by their energy", () => {
+  expect(cluster([cell(0, 1, 50), cell(1, 1, 70)], 0, 50, "dB(A)")[0]!.mean).toBeCloseTo(67.03, 2);
+});
+
 test("cells without a channel keep no mean", () => {
   expect(cluster([cell(0, 1, null), cell(1, 1, null)], 0, 50)).toMatchObject([{ count: 2, mean: null }]);
 });

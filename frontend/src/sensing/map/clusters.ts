@@ -15,13 +15,21 @@ export const corners = ([west, south, east, north]: Bounds) => [
   [west, south],
 ];
 
-function merge(cells: Cell[]): Cell {
+/** Decibels are averaged by their energy, as the server does within a cell. */
+function meanOf(cells: Cell[], count: number, unit: string | null): number {
+  const mean = (scale: (value: number) => number) =>
+    cells.reduce((sum, cell) => sum + scale(cell.mean!) * cell.count, 0) / count;
+  return /^db(?!ar)/i.test(unit ?? "") ? 10 * Math.log10(mean((level) => 10 ** (level / 10))) : mean(Number);
+}
+
+function merge(cells: Cell[], unit: string | null): Cell {
+  if (cells.length === 1) return cells[0]!;
   const count = cells.reduce((sum, cell) => sum + cell.count, 0);
   const valued = cells.every(({ mean }) => mean !== null);
   return {
     ...cells[0]!,
     count,
-    mean: valued ? cells.reduce((sum, cell) => sum + cell.mean! * cell.count, 0) / count : null,
+    mean: valued ? meanOf(cells, count, unit) : null,
     min: valued ? Math.min(...cells.map(({ min }) => min!)) : null,
     max: valued ? Math.max(...cells.map(({ max }) => max!)) : null,
     bounds: boundsOf(cells.flatMap(({ bounds }) => corners(bounds)))!,
@@ -29,7 +37,7 @@ function merge(cells: Cell[]): Cell {
 }
 
 /** The fullest cells stay where they are and take in their neighbours, so no two circles come within `gap` pixels. */
-export function cluster(cells: Cell[], zoom: number, gap: number): Cell[] {
+export function cluster(cells: Cell[], zoom: number, gap: number, unit: string | null = null): Cell[] {
   const groups: { x: number; y: number; cells: Cell[] }[] = [];
   for (const cell of [...cells].sort((a, b) => b.count - a.count)) {
     const [x, y] = pixel(cell, zoom);
@@ -37,5 +45,5 @@ export function cluster(cells: Cell[], zoom: number, gap: number): Cell[] {
     if (near) near.cells.push(cell);
     else groups.push({ x, y, cells: [cell] });
   }
-  return groups.map((group) => merge(group.cells));
+  return groups.map((group) => merge(group.cells, unit));
 }

@@ -1,8 +1,8 @@
-import { formatDateTime, formatSigned, withUnit } from "../../shared/format";
+import { formatDateTime, formatPrecise, formatSigned, withUnit } from "../../shared/format";
 import { type Channel, type Extension, senderName, type Value } from "../readings";
 
 export function describeValue(value: Value | null | undefined, channel?: Channel): string {
-  return typeof value === "string" ? value : withUnit(value, channel?.unit);
+  return typeof value === "string" ? value : withUnit(value, channel?.unit, formatPrecise);
 }
 
 export const describePlace = (lat: number, lon: number) => `${lat.toFixed(5)}, ${lon.toFixed(5)}`;

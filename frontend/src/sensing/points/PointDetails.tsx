@@ -6,7 +6,7 @@ import { Loaded } from "../../shared/notices";
 import { type Resource, useResource } from "../../shared/resource";
 import { Link } from "../../shared/url";
 import { addressOf } from "../places";
-import { type Change, type Channel, type Extension, type Point, senderName } from "../readings";
+import { type Change, type Channel, channelOrder, type Extension, type Point, senderName } from "../readings";
 import { type Feed, path } from "../server";
 import { describePlace, describeValue, History } from "./History";
 import { rightsOver, Tags } from "./Tags";
@@ -41,10 +41,12 @@ interface PointDetailsProps {
   feed: Feed;
   point: Resource<FullPoint>;
   channels: Channel[];
+  /** The channel to list first. */
+  first?: string;
   onChanged: () => void;
 }
 
-export function PointDetails({ feed, point: resource, channels, onChanged }: PointDetailsProps) {
+export function PointDetails({ feed, point: resource, channels, first, onChanged }: PointDetailsProps) {
   function show(point: FullPoint) {
     async function extend(json: Change) {
       await request(path`/feeds/${feed.name}/points/${point.id}/extensions`, { json });
@@ -53,8 +55,7 @@ export function PointDetails({ feed, point: resource, channels, onChanged }: Poi
     }
     const rights = rightsOver(feed, point.user);
     const names = Object.keys({ ...point.original.channels, ...point.channels }).sort(
-      (a, b) =>
-        Number(a.includes(".")) - Number(b.includes(".")) || a.localeCompare(b, "en", { numeric: true }),
+      (a, b) => Number(b === first) - Number(a === first) || channelOrder(a, b),
     );
     const values = names.map((name) => {
       const channel = channels.find((each) => each.name === name);

@@ -76,8 +76,12 @@ export function Editor(props: { feed: Feed; questionnaire: Questionnaire; onSave
               change({ kind, low: kind === "scale" ? "1" : "", high: kind === "scale" ? "5" : "" })
             }
           />
-          {(scale || draft.kind === "number") && <Input label="From" {...bounds} {...bind("low")} />}
-          {(scale || draft.kind === "number") && <Input label="To" {...bounds} {...bind("high")} />}
+          {(scale || draft.kind === "number") && (
+            <div class="row fields pair">
+              <Input label="From" {...bounds} {...bind("low")} />
+              <Input label="To" {...bounds} {...bind("high")} />
+            </div>
+          )}
         </div>
         {draft.kind === "choice" && (
           <Input label="Choices" hint="One on each line." rows={3} required {...bind("choices")} />

@@ -29,7 +29,7 @@ function verdict({ level, guess }: Measurement): string {
   const like = `Like ${likeness(level)}.`;
   if (guess === undefined) return like;
   const off = guess - Math.round(level);
-  return `${like} You guessed ${guess} dB, ${off ? `${Math.abs(off)} ${off > 0 ? "more" : "less"}` : "exactly that"}.`;
+  return `${like} You guessed ${guess}\u00a0dB, ${off ? `${Math.abs(off)} ${off > 0 ? "more" : "less"}` : "exactly that"}.`;
 }
 
 /** A measurement's result, and what the person adds to it. */

@@ -57,6 +57,7 @@ function Recorder({ feed }: { feed: Feed }) {
   });
   function finish(measurement: Measurement | null) {
     if (measurement) enqueue(feed.name, measurement);
+    scrollTo(0, 0);
     setMeasured(null);
     setGuess(undefined);
   }
@@ -84,9 +85,9 @@ function Recorder({ feed }: { feed: Feed }) {
         )}
       </section>
       <small>
-        {user.value ? `You contribute as ${user.value.name}. ` : "You contribute without a name. "}
-        {feed.read === "open" ? "Anyone" : `The members of ${feed.name}`} can see what you save, with its time
-        and place. {!user.value && <Link href={addressOf("account")}>Claim or erase it later.</Link>}
+        You contribute to the feed {feed.name} {user.value ? `as ${user.value.name}` : "without a name"}.{" "}
+        {feed.read === "open" ? "Anyone" : "Its members"} can see what you save, with its time and place.{" "}
+        {!user.value && <Link href={addressOf("account")}>Claim or erase it later.</Link>}
       </small>
     </Page>
   );

@@ -5,7 +5,7 @@ import { Legend } from "../../shared/Legend";
 import { GeoLayer, type Style } from "../../shared/map/GeoLayer";
 import { MapView } from "../../shared/map/MapView";
 import { boundsOf, featureCollection, pointFeature } from "../../shared/map/view";
-import { colorOf, colorScale } from "../../shared/ramps";
+import { ACCENT, colorOf, colorScale } from "../../shared/ramps";
 import { go } from "../../shared/url";
 import { Mark } from "../map/CellLayers";
 import { addressOf } from "../places";
@@ -14,10 +14,10 @@ import { type Channel, channelTitle, type Point } from "../readings";
 
 const LINE: Style = {
   type: "line",
-  layout: { "line-join": "round" },
-  paint: { "line-color": "#8793a0", "line-width": 2 },
+  layout: { "line-join": "round", "line-cap": "round" },
+  paint: { "line-color": "#b4bdc6", "line-width": 11 },
 };
-const DOTS: Style = { type: "circle", paint: { "circle-color": ["get", "color"], "circle-radius": 5 } };
+const DOTS: Style = { type: "circle", paint: { "circle-color": ["get", "color"], "circle-radius": 4.5 } };
 
 interface TrackProps {
   points: Point[];
@@ -30,11 +30,11 @@ interface TrackProps {
 /** A session's way, coloured by its values. It shares the cursor with the chart. */
 export function Track({ points, values, channel, cursor, onCursor }: TrackProps) {
   const { line, dots, scale } = useMemo(() => {
-    const scale = colorScale(classify(values, "equal", 6), "viridis");
+    const scale = colorScale(classify(values, "equal", 6), "magma");
     const placed = points.flatMap(({ lon, lat }, index) =>
       lon === null || lat === null ? [] : [{ lon, lat, index }],
     );
-    const color = (index: number) => (channel ? colorOf(values[index], scale) : "#0b6a73");
+    const color = (index: number) => (channel ? colorOf(values[index], scale) : ACCENT);
     return {
       scale,
       line: { type: "LineString" as const, coordinates: placed.map(({ lon, lat }) => [lon, lat]) },

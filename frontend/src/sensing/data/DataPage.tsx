@@ -1,15 +1,17 @@
 import { useState } from "preact/hooks";
-import { messageOf, request, withQuery } from "../shared/api";
-import { CopyBlock, Field } from "../shared/controls";
-import { counted, formatDateTime } from "../shared/format";
-import { Loaded, Spinner } from "../shared/notices";
-import { Link } from "../shared/url";
-import { chosenTime, TimeSelect, UserSelect, userParam } from "./filters";
-import { Card, FeedSelect, Page, WithFeed } from "./layout";
-import { addressOf } from "./places";
-import { resolved, useReading } from "./readings";
-import { type Feed, path } from "./server";
-import { senderHeaders, user } from "./visitor";
+import { messageOf, request, withQuery } from "../../shared/api";
+import { CopyBlock, Field } from "../../shared/controls";
+import { counted, formatDateTime } from "../../shared/format";
+import { Loaded, Spinner } from "../../shared/notices";
+import { Link } from "../../shared/url";
+import { chosenTime, TimeSelect, UserSelect, userParam } from "../filters";
+import { Card, FeedSelect, Page, WithFeed } from "../layout";
+import { addressOf } from "../places";
+import { resolved, useReading } from "../readings";
+import { type Feed, path } from "../server";
+import { senderHeaders, user } from "../visitor";
+
+import { contentOf, type Recording, recordingsOf } from "./recordings";
 
 const FORMATS = { csv: "CSV", geojson: "GeoJSON", parquet: "Parquet" };
 
@@ -36,11 +38,12 @@ export function DataPage() {
   );
 }
 
-async function upload(feed: Feed, file: File): Promise<Upload> {
+async function upload(feed: Feed, recording: Recording): Promise<Upload> {
+  const { file } = recording;
   try {
     const { points, failures } = await request<{ points: number; failures: { reason: string }[] }>(
       path`/imports/${feed.name}`,
-      { query: { filename: file.name }, body: file, headers: await senderHeaders() },
+      { query: { filename: file.name }, body: await contentOf(recording), headers: await senderHeaders() },
     );
     const faults = failures[0]
       ? `, ${counted(failures.length, "record")} unusable: ${failures[0].reason}`
@@ -53,13 +56,15 @@ async function upload(feed: Feed, file: File): Promise<Upload> {
 
 function Import({ feed }: { feed: Feed }) {
   const [uploads, setUploads] = useState<Upload[]>([]);
+  const left = uploads.filter(({ outcome }) => !outcome).length;
+  const failed = uploads.filter(({ failed }) => failed).length;
   async function take(input: HTMLInputElement) {
-    const files = [...(input.files ?? [])];
+    const recordings = recordingsOf([...(input.files ?? [])]);
     input.value = "";
-    const waiting = files.map(({ name }) => ({ name }));
+    const waiting = recordings.map(({ file }) => ({ name: file.name }));
     setUploads((old) => [...waiting, ...old]);
-    for (const [index, file] of files.entries()) {
-      const done = await upload(feed, file);
+    for (const [index, recording] of recordings.entries()) {
+      const done = await upload(feed, recording);
       setUploads((old) => old.map((each) => (each === waiting[index] ? done : each)));
     }
   }
@@ -68,7 +73,10 @@ function Import({ feed }: { feed: Feed }) {
       title="Import"
       lead="GPX tracks, and NoiseCapture's zip or GeoJSON files. A file that you import twice counts once."
     >
-      <Field label="Files" hint="Choose them, or drop them on the box.">
+      <Field
+        label="Files"
+        hint="Choose them, or drop them on the box. Take each track's meta.properties along, if it has one."
+      >
         {(field) => (
           <input
             class="drop"
@@ -79,8 +87,14 @@ function Import({ feed }: { feed: Feed }) {
           />
         )}
       </Field>
+      {uploads.length > 1 && (
+        <p role="status">
+          {counted(uploads.length - left - failed, "file")} imported{failed > 0 && `, ${failed} refused`}
+          {left > 0 && `, ${left} to go. Keep this page open`}.
+        </p>
+      )}
       {uploads.length > 0 && (
-        <ul class="listed tall" aria-label="Imported files" aria-live="polite">
+        <ul class="listed tall" aria-label="Imported files">
           {uploads.map(({ name, outcome, failed }, index) => (
             <li key={uploads.length - index}>
               <div>
@@ -103,7 +117,7 @@ function Export({ feed }: { feed: Feed }) {
   const query = resolved({ user: userParam.value, ...chosenTime() });
   const code = `points = tw.sensing.read_feed(${JSON.stringify(feed.name)}, server=${JSON.stringify(location.origin)}${
     feed.read === "open" ? "" : ", token=TOKEN"
-  })\ntrails = tw.Trails.from_points(points, space=tw.geo.Grid("200m"))`;
+  })\ntrails = tw.Trails.from_points(points, tw.geo.Grid("200m"), trail="session")`;
   return (
     <Card title="Export" lead="One row for each point, with its corrections applied.">
       <div class="row fields">

@@ -6,14 +6,14 @@ import numpy as np
 import polars as pl
 from polars.testing import assert_frame_equal
 
-from trailwise.trails.shares import dealers, dealt
+from trailwise.trails.shares import dealers, dealing, dealt
 
 
 def deal_small(patch, share_rows=40, chunk_rows=70):
     """Every log in a file is then streamed, in many shares, and a user with 40 events is a busy one."""
     patch.setattr(dealt, "HELD_ROWS", -1)
-    patch.setattr(dealt, "SHARE_ROWS", share_rows)
-    patch.setattr(dealt, "SAMPLE_EVERY", 2)
+    patch.setattr(dealing, "SHARE_ROWS", share_rows)
+    patch.setattr(dealing, "SAMPLE_EVERY", 2)
     patch.setattr(dealers, "CHUNK_ROWS", chunk_rows)
 
 

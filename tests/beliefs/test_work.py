@@ -116,7 +116,7 @@ def counted(monkeypatch, module, name):
 
 
 def test_a_links_file_is_read_once_until_it_or_the_states_change(tmp_path, monkeypatch):
-    reads, path = counted(monkeypatch, linkage, "load_table"), tmp_path / "links.csv"
+    reads, path = counted(monkeypatch, linkage, "placed_pairs"), tmp_path / "links.csv"
     path.write_text("source,target\ns0,s1\ns1,s1\n")
     links = b.links(path)
     b.check(links, trails_over(False, views=[1, 2]), [[0, 1], [0, 0]])

@@ -20,7 +20,7 @@ from trailwise.errors import InputError, LimitError
 from trailwise.tables import parts, spill
 from trailwise.trails import coding
 from trailwise.trails.ranks import value_at
-from trailwise.trails.shares import dealt
+from trailwise.trails.shares import dealing, dealt
 
 
 def both(make):
@@ -146,6 +146,7 @@ def test_every_verb_gives_the_same(pair):
         lambda t: tw.order(t, max_order=2).ranking,
         lambda t: tw.held_out(t, {"kind": b.same("coalesce(kind, id)")}, folds=2).ranking,
         lambda t: tw.funnel(t).table,
+        lambda t: tw.subgroups(t, attributes=["price"], depth=1).table,
     ]
     for verb in verbs:
         assert_frame_equal(*map(verb, pair))
@@ -248,7 +249,7 @@ def test_what_needs_too_much_memory_is_refused(pair, monkeypatch):
             verb(streamed)
     assert len(streamed.sample(80).transitions) <= 80
     monkeypatch.undo()
-    monkeypatch.setattr(dealt, "MOST_USER_ROWS", 50)
+    monkeypatch.setattr(dealing, "MOST_USER_ROWS", 50)
     with pytest.raises(LimitError, match="with_user_columns takes up to 50 "):
         streamed.with_user_columns(n="count(*)").filter("n > 1").counts()
     assert_frame_equal(*(each.transitions.sort("user", maintain_order=True) for each in pair))

@@ -24,6 +24,7 @@ from trailwise.tables.columns import find_column
 from trailwise.trails import Trails
 from trailwise.trails.coding import Coder, hashed, places
 from trailwise.trails.ends import END, START
+from trailwise.trails.pairs import placed_pairs
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -119,12 +120,14 @@ class Links(Belief):
         )
 
     def _sparse(self, states: States) -> Sparse:
-        ids, ends, weights = self._coded()
-        found = places(ids, states.ids)
-        ends = found[ends]
+        if isinstance(self._origin, TableFile):
+            ends, weights, unknown = placed_pairs(self._origin, self.columns, states.ids)
+        else:
+            ids, ends, weights = self._coded()
+            found = places(ids, states.ids)
+            ends, unknown = found[ends], ids.filter(found < 0)
         known = (ends >= 0).all(axis=0)
         if not known.any() or (self.unknown_states == "error" and not known.all()):
-            unknown = ids.filter(found < 0)
             raise states.fault(unknown_ids(states, unknown, len(unknown), int(known.sum()), len(known)))
         if not known.all():
             ends, weights = ends[:, known], weights[known]

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from trailwise.beliefs.algebra import Belief
-from trailwise.beliefs.shapes import Shape, Sparse
+from trailwise.beliefs.shapes import Shape
+from trailwise.beliefs.shapes.diagonal import Diagonal
 from trailwise.beliefs.states import States
 
 
@@ -18,5 +17,4 @@ class Stay(Belief):
     """
 
     def shape(self, states: States, *parts: Shape) -> Shape:
-        places = np.arange(len(states))
-        return Sparse(states, places, places, np.ones(len(states)))
+        return Diagonal(len(states))

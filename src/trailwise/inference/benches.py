@@ -88,7 +88,7 @@ class Bench(Protocol):
 
 class LocalBench:
     def __init__(self, trails: Trails, hypotheses: Mapping[str, Hypothesis], terms: Terms) -> None:
-        self.trails, self.terms, self._observed = trails, terms, Observed.of(trails.counts())
+        self.trails, self.terms, self._observed = trails, terms, Observed.of(trails.counts(copy=False))
         self.seen = self.made_from(trails, hypotheses, terms)
         priors = Priors(trails, self._observed, terms.elicitation)
         families: dict[str, Family] = {}

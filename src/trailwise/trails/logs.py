@@ -1,7 +1,6 @@
 """Origins whose rows are events or transitions. One pass reads the columns that have a role."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from trailwise.arrays import Codes
 from trailwise.engines.spark import is_spark_frame, session
-from trailwise.errors import InputError, LimitError, listing, require_choice
+from trailwise.errors import InputError, require_choice
 from trailwise.tables import Table, TableLike
 from trailwise.tables.columns import matching
 from trailwise.tables.growing import Growing
@@ -21,13 +20,12 @@ from trailwise.trails.coding import EMPTY, Coder, Hashed, hashed, places, recode
 from trailwise.trails.linking import TIES, Cuts, Events, link
 from trailwise.trails.origin import EVENT, ROW, SOURCE, TARGET, USER, Observation, Origin
 from trailwise.trails.pipeline import ahead
+from trailwise.trails.row_counts import require_no_counts, whole_counts
 from trailwise.trails.states import UNKNOWN, StateOptions
 
 if TYPE_CHECKING:
     from trailwise.trails.shares.dealt import Dealt
 
-MOST_TRANSITIONS = 2**53
-_GLANCE = 100_000
 
 NumberReader = Callable[[Table, pl.Series, pl.Series, str], NDArray[np.float64]]
 
@@ -148,7 +146,7 @@ def transition_origin(
         ends, found = placing.place(table, log)
         counts = whole_counts(table, log.counts, ends[0] == EMPTY)
         if may_be_flows:
-            _require_no_counts(table, ends)
+            require_no_counts(table, ends)
         return observed_rows(log, ends, counts, found, (placing.empty, placing.unknown))
 
     has = ("source", "target", "count", *(keyword for keyword in ("user", "time") if keyword in table.found))
@@ -301,58 +299,3 @@ def groups(log: Log, rows: int) -> tuple[pl.Series, Codes, Codes, pl.Series | No
     distinct = distinct.gather(np.argsort((distinct // len(names)).to_numpy(), kind="stable"))
     group_user = (distinct // len(names)).cast(pl.Int32).to_numpy()
     return users, places(pairs, distinct), group_user, names.gather(distinct % len(names))
-
-
-def _require_no_counts(table: Table, ends: list[Codes]) -> None:
-    others = [name for name in table.columns if name not in table.found.values()]
-    if not others or len(rows := np.flatnonzero((ends[0] >= 0) & (ends[1] >= 0))) < 2:
-        return
-    if not any(repeats_a_pair(ends[0][some], ends[1][some]) for some in (rows[:_GLANCE], rows)):
-        refuse_likely_counts(table, (table.stored([name]).to_series().gather(rows) for name in others), rows)
-
-
-def repeats_a_pair(sources: Codes, targets: Codes) -> bool:
-    """Whether some pair of states comes twice."""
-    return pl.Series((sources.astype(np.int64) << 32) + targets).n_unique() < len(sources)
-
-
-def refuse_likely_counts(table: Table, columns: Iterable[pl.Series], rows: NDArray[Any]) -> None:
-    """Where no pair of states comes twice, a column of whole numbers is likely to be their counts."""
-    likely = []
-    for values in columns:
-        with suppress(InputError):
-            numbers = table.numbers(values, pl.Series(rows), "count", whole=True).drop_nulls().to_numpy()
-            are_whole = ((numbers >= 0) & (numbers == np.floor(numbers))).all()
-            number_rows = len(numbers) > 2 and numbers[0] <= 1 and (np.diff(numbers) == 1).all()
-            likely += [values.name] if are_whole and (numbers > 1).any() and not number_rows else []
-    if likely:
-        raise InputError(
-            f"{table.name} has each pair of states once, and whole numbers in {listing(likely)}. If those "
-            f"are counts, pass count={likely[0]!r}. If each row is one transition, pass count='1'."
-        )
-
-
-def whole_counts(table: Table, given: pl.Series | None, unused: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """Each row's count, checked unless the row is `unused`."""
-    if given is None:
-        return np.ones(len(unused), np.int64)
-    counts = given.to_numpy()
-    whole = np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts))
-    if (bad := ~whole & ~unused).any():
-        row = int(np.argmax(bad))
-        value = "empty" if np.isnan(counts[row]) else f"{counts[row]:.15g}"
-        raise InputError(
-            f"{table.place(row)}: {table.found['count']!r} is {value}, but a count must be a whole number "
-            "from 0. Correct it: evidence depends on how many transitions were seen, so shares will not do."
-        )
-    counts = np.where(whole, counts, 0)
-    require_countable(counts.sum(), table.name)
-    return counts.astype(np.int64)
-
-
-def require_countable(total: float, name: str) -> None:
-    """Refuse more transitions than a float counts exactly."""
-    if total >= MOST_TRANSITIONS:
-        raise LimitError(
-            f"The counts of {name} add up to {total:.3g}, past the limit of 9e15. Check the column."
-        )

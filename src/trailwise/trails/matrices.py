@@ -10,8 +10,9 @@ from scipy import sparse
 from trailwise.errors import InputError
 from trailwise.tables.frames import labels
 from trailwise.tables.times import Clock
-from trailwise.trails.logs import require_countable, transition_origin
+from trailwise.trails.logs import transition_origin
 from trailwise.trails.origin import EVENT, SOURCE, TARGET, Observation, Origin
+from trailwise.trails.row_counts import require_countable
 from trailwise.trails.states import StateOptions
 
 Labels = list[str | None]

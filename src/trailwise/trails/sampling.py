@@ -10,16 +10,17 @@ from trailwise.trails.collecting import collected
 from trailwise.trails.origin import EVENT, SOURCE, TARGET, TRAIL, USER, Observation, Origin
 from trailwise.trails.plan import Column, Define, Plan
 from trailwise.trails.standard import CALENDAR, StateSet
+from trailwise.trails.summary import Summary
 
 _CANDIDATES = 100_000
 
 
-def sampled(plan: Plan, state_set: StateSet, transitions: int, most: int, seed: int) -> Plan:
-    """A plan in memory, with the same columns and at most `most` of those `transitions`."""
+def sampled(plan: Plan, state_set: StateSet, size: Summary, most: int, seed: int) -> Plan:
+    """A plan in memory, with the same columns and at most `most` of its transitions."""
     require_seed(seed)
-    origin, chosen = plan.origin, plan
+    origin, chosen, transitions = plan.origin, plan, size.transitions
     if transitions > most:
-        users = _drawn_users(plan, transitions, most, seed) if "user" in origin.has else None
+        users = _drawn_users(plan, size, most, seed) if "user" in origin.has else None
         if users is not None and len(users):
             chosen = plan.keep(
                 Column(("user",), lambda frame: frame["user"].is_in(users.implode())), "sample"
@@ -59,9 +60,9 @@ def sampled(plan: Plan, state_set: StateSet, transitions: int, most: int, seed: 
     return replace(plan, origin=replace(held, has_ends=origin.has_ends), steps=(Define(late),))
 
 
-def _drawn_users(plan: Plan, transitions: int, most: int, seed: int) -> pl.Series:
+def _drawn_users(plan: Plan, size: Summary, most: int, seed: int) -> pl.Series:
     """The users in the order of their lots, for as long as they fit. One who never could is passed over."""
-    share = min(max(2 * most, _CANDIDATES) / transitions, 1.0)
+    share = min(max(2 * most / size.transitions, _CANDIDATES / (size.users or 1)), 1.0)
     while True:
 
         def candidates(frame: pl.DataFrame, share: float = share) -> pl.DataFrame:

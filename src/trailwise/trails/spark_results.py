@@ -1,6 +1,6 @@
 """The results of a plan on Spark: DataFrames that stay on the executors, and the few figures that do not."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -12,6 +12,8 @@ from trailwise.tables import frames
 from trailwise.tables.spill import packed, unpacked
 from trailwise.trails.collecting import total, with_keys
 from trailwise.trails.counting import Figures, figure_columns, require_some, summary_of
+from trailwise.trails.origin import SOURCE, TARGET
+from trailwise.trails.piles import Pile
 from trailwise.trails.plan import Plan
 from trailwise.trails.summary import Summary
 
@@ -89,9 +91,32 @@ def summary(plan: Plan, states: int) -> Summary:
     """The size of the trails, from a few numbers for each share."""
     run = plan.run(figure_columns(plan), Figures.of)
     require_some(plan, sum(figures.rows for figures in run.results), run.left_out)
-    cells = tally(plan, {})
-    with engine.jobs(cells.sparkSession, "Counting transitions"):
-        return summary_of(plan, run, states, cells.count())
+    return summary_of(plan, run, states, _distinct_cells(plan, len(run.results)))
+
+
+def _distinct_cells(plan: Plan, shares: int) -> int:
+    """Cells cross the shuffle packed, which is several times faster than a grouping of Spark's rows."""
+
+    def dealt(frame: pl.DataFrame) -> pl.DataFrame:
+        cells = (frame[SOURCE].cast(pl.Int64) * 2**32 + frame[TARGET]).unique().alias("cell")
+        groups = cells.to_frame().group_by((cells.hash() % shares).alias("share"))
+        return pl.DataFrame(
+            [{"share": share, "cells": packed(own.select("cell"))} for (share,), own in groups]
+        )
+
+    def counted(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        pile = Pile[pl.Series](lambda cells: pl.concat([pl.Series(dtype=pl.Int64), *cells]).unique(), len)
+        for batch in batches:
+            for cells in batch["cells"]:
+                pile.add(unpacked(cells).to_series())
+        yield pl.DataFrame({"cells": [len(pile.merged())]})
+
+    cells = blocks(plan, [SOURCE, TARGET], dealt, "share int, cells binary").repartitionById(shares, "share")
+    return int(
+        engine.to_polars(engine.map_batches(cells, counted, "cells long"), "Counting transitions")[
+            "cells"
+        ].sum()
+    )
 
 
 def counts(plan: Plan, size: Summary) -> Any:

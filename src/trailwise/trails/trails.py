@@ -326,7 +326,7 @@ class Trails:
         Where there are no users, or each has too many transitions, rows are drawn.
         """
         most = require_whole("most", most, 1)
-        plan = sampled(self._plan, self._state_set, self.summary.transitions, most, seed)
+        plan = sampled(self._plan, self._state_set, self.summary, most, seed)
         return Trails(plan, StateSet(plan.origin, self._state_set.states), self.self_transitions)
 
     @recorded

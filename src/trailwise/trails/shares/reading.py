@@ -19,8 +19,9 @@ from trailwise.tables.witnesses import witnessed_times, witnessed_values
 from trailwise.trails.chains import Chain
 from trailwise.trails.coding import EMPTY, Coder, Index, hashed, places
 from trailwise.trails.linking import Cuts, Events, link
-from trailwise.trails.logs import Log, groups, observed_rows, skipped_rows, whole_counts
+from trailwise.trails.logs import Log, groups, observed_rows, skipped_rows
 from trailwise.trails.origin import ARRIVAL, EVENT, ROW, SLICE, SPREAD, USER, Block, Observation, Seams
+from trailwise.trails.row_counts import whole_counts
 from trailwise.trails.states import UNKNOWN
 
 # A dealt row has its ids, states and count under their keywords, and these.

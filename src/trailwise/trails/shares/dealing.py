@@ -1,0 +1,181 @@
+"""The passes over a log that end with its rows in shares."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import accumulate, chain, pairwise
+
+import numpy as np
+import polars as pl
+
+from trailwise.errors import LimitError
+from trailwise.tables.times import Times
+from trailwise.tables.witnesses import type_witnesses
+from trailwise.trails.chains import Chain
+from trailwise.trails.coding import EMPTY, Index, places
+from trailwise.trails.origin import ARRIVAL, ROW
+from trailwise.trails.row_counts import refuse_likely_counts, repeats_a_pair, require_countable
+from trailwise.trails.shares.dealers import Dealer, Store
+from trailwise.trails.shares.reading import ATTRIBUTE, LATER, TICKS, Linking, Reading
+from trailwise.trails.shares.seating import Seating
+from trailwise.trails.shares.survey import Survey, survey_pile, surveyed
+from trailwise.trails.states import StateOptions
+
+SHARE_ROWS = 1 << 21
+LEAST_SHARE_ROWS = 1 << 16
+SAMPLE_EVERY = 1 << 11
+MOST_USER_ROWS = 50_000_000
+"""Where all rows of a user must be in one share."""
+
+
+@dataclass(frozen=True)
+class Dealing:
+    """One dealing of a log."""
+
+    store: Store
+    linking: Linking
+
+
+class Dealings:
+    """A log is surveyed once. It is dealt again for a further column, or to keep a busy user whole."""
+
+    def __init__(
+        self, dealer: Dealer, reading: Reading, options: StateOptions, attributes: dict[str, str]
+    ) -> None:
+        self.dealer, self.plain, self._options, self._attributes = dealer, reading, options, attributes
+        self._columns = list(dict.fromkeys(reading.table.found.values()))
+        self._dealt: dict[bool, Dealing] = {}
+        self._index = None if options.given is None else Index(options.given.to_series())
+
+    @cached_property
+    def survey(self) -> Survey:
+        options, table = self._options, self.plain.table
+        known = None if options.needs_known_ids else self._index
+        task = partial(surveyed, self.plain, known, SAMPLE_EVERY)
+        survey = self.dealer.scan(
+            [*self._columns, *self.plain.others], task, partial(survey_pile, table.mark)
+        )
+        require_countable(survey.transitions, table.name)
+        return survey
+
+    @cached_property
+    def reading(self) -> Reading:
+        return replace(self.plain, witnesses=self.survey.witnesses, text_ids=frozenset(self.survey.text_ids))
+
+    @cached_property
+    def times(self) -> Times | None:
+        if not (column := self.plain.table.found.get("time")):
+            return None
+        return self.reading.times(pl.DataFrame(schema={column: pl.Null, ROW: pl.Int64}))
+
+    @cached_property
+    def states(self) -> pl.DataFrame:
+        self.times  # noqa: B018 - As in memory, a fault of the times is named first.
+        seen, table = self.survey.seen.sort(ROW, "end"), self.plain.table
+        ids = seen.sort("end", maintain_order=True)["id"].unique(maintain_order=True)
+        return self._options.place([places(seen["id"], ids)], ids, table.excerpt(seen[ROW]).place)
+
+    @cached_property
+    def seating(self) -> Seating:
+        survey, no_states = self.survey, Index(pl.Series(dtype=pl.String))
+        size = min(SHARE_ROWS, max(-(-survey.rows // self.dealer.workers), LEAST_SHARE_ROWS))
+        sample = pl.concat(
+            [self.reading.coded(rows, no_states) for rows in survey.sample] or [pl.DataFrame()]
+        )
+        seating = Seating.of(sample, SAMPLE_EVERY, survey.rows, size, self.times)
+        # To see whether any pair of states comes twice, equal pairs must meet.
+        return Seating(seating.common, ["source", "target"]) if self._may_have_counts else seating
+
+    @property
+    def _may_have_counts(self) -> bool:
+        return bool(self.plain.others) and not self.survey.repeats and self.survey.rows > 1
+
+    def dealing(self, needs: Collection[str], by_user: bool) -> Dealing:
+        """A dealing that has those columns."""
+        cuts, seating = self.plain.cuts, self.seating
+        # Transitions that are collected come in the order of a log in memory, unless that is too costly.
+        by_user |= cuts is not None and ARRIVAL in needs and 5 * seating.busiest <= MOST_USER_ROWS
+        by_user &= not seating.busy.is_empty()
+        if by_user and seating.busiest > MOST_USER_ROWS:
+            raise LimitError(
+                f"One user of {self.plain.table.name} has about {seating.busiest:,} rows, and "
+                f"with_user_columns takes up to {MOST_USER_ROWS:,} of each. Leave that user out of the "
+                "table, or name a finer unit, such as the session, with user=."
+            )
+        names = {name for name in needs if name in self._attributes}
+        if (old := self._dealt.get(by_user)) is None or not names.issubset(old.linking.attributes):
+            names.update(self._dealt.pop(by_user).linking.attributes if old else ())
+            del old
+            self._dealt[by_user] = self._deal(
+                seating.with_whole_users() if by_user else seating, sorted(names)
+            )
+        return self._dealt[by_user]
+
+    def _deal(self, seating: Seating, names: list[str]) -> Dealing:
+        reading, table = self.reading, self.plain.table
+        # An index of millions of states is too large to keep for a dealing that may never come.
+        index, self._index = self._index or Index(self.states.to_series()), None
+        columns = [self._attributes[name] for name in names]
+        store = self.dealer.deal(
+            [*self._columns, *columns],
+            lambda chunk: seating.dealt(reading.coded(chunk, index, columns)),
+            seating.shares,
+        )
+        if self._may_have_counts and not any(store.run(_repeats_a_pair)):
+            head = self.survey.head[0]
+            refuse_likely_counts(table, head.drop(ROW), head[ROW].to_numpy())
+        spread = seating.busy.cast(pl.String)
+        linking = Linking(table, reading.cuts, len(self.states), self.times, self.dealer.is_ordered, spread)
+        if seating.sliced:
+            linking = _with_halos(linking, store, seating)
+        if names:
+            stored = [ATTRIBUTE + column for column in columns]
+            shares = store.run(
+                lambda _, rows: [type_witnesses(_of_records(rows)[name], table) for name in stored]
+            )
+            witnesses = (
+                pl.concat([values.to_frame() for values in each], how="vertical_relaxed").to_series()
+                for each in zip(*shares, strict=True)
+            )
+            found = {
+                name: type_witnesses(values, table) for name, values in zip(names, witnesses, strict=False)
+            }
+            linking = replace(linking, attributes=found)
+        return Dealing(store, linking)
+
+
+def _of_records(rows: pl.DataFrame) -> pl.DataFrame:
+    """A row of totals has no say in a column's type."""
+    return rows.filter(pl.col("source") != EMPTY) if "source" in rows else rows
+
+
+def _repeats_a_pair(_: int, rows: pl.DataFrame) -> bool:
+    pairs = rows.filter(pl.col("source") >= 0, pl.col("target") >= 0)
+    return repeats_a_pair(pairs["source"].to_numpy(), pairs["target"].to_numpy())
+
+
+def _with_halos(linking: Linking, store: Store, seating: Seating) -> Linking:
+    """Each slice of a busy user's events gets the first event of the next, and so the transition to it."""
+    slices = range(seating.common, seating.shares)
+    sizes = dict(store.run(lambda share, rows: (share, len(rows)), slices))
+    filled = [[share for share in each.shares if share in sizes] for each in seating.sliced]
+    earlier = (
+        zip(each, accumulate((sizes[share] for share in each), initial=0), strict=False) for each in filled
+    )
+    linking = replace(linking, earlier=dict(chain.from_iterable(earlier)))
+
+    def first_event(share: int, rows: pl.DataFrame) -> tuple[int, pl.DataFrame]:
+        events = linking.observed(share, rows)[0].chain
+        assert isinstance(events, Chain)
+        at = int(events.rows[0])
+        first = rows[np.array([at])].with_columns(pl.col(pl.String) + "")
+        if events.times and LATER in first:
+            first = first.with_columns(
+                pl.Series(TICKS, events.times.ticks[at : at + 1]), first[LATER].clear(1)
+            )
+        return share, first
+
+    firsts = dict(store.run(first_event, slices))
+    return replace(
+        linking, halos={share: firsts[following] for each in filled for share, following in pairwise(each)}
+    )

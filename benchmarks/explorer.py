@@ -4,8 +4,8 @@
 
 A study of 84,000 grid cells and a million transitions, and one of ten times as much, is opened with
 `trailwise explore`. The first picture counts from the browser's request for the page to the frame that has
-the cells in their colours. A click counts from the mouse event to the ranked list being in the page, with what a
-hypothesis expects. The targets are for the usual size.
+the cells in their colours. A click counts from the mouse event to the ranked list being in the page,
+with what a hypothesis expects. The targets are for the usual size.
 """
 
 import argparse

@@ -98,7 +98,8 @@ def colour_at(page, lon, lat):
 def commonest(trails, end, state):
     other = {"source": "target", "target": "source"}[end]
     rows = trails.transitions.filter(pl.col(end) == state).group_by(other).agg(pl.sum("count"))
-    return rows.sort("count").row(-1)
+    ids = trails.states.to_series().to_list()
+    return min(rows.iter_rows(), key=lambda row: (-row[1], ids.index(row[0])))
 
 
 def test_melbourne(page, real):
@@ -113,9 +114,9 @@ def test_melbourne(page, real):
         painted(page, measure)
     expect(legend(page)).to_contain_text("Parks and spaces")
 
-    zoo = places["Melbourne Zoo"]
-    click_map(page, zoo["poiLon"], zoo["poiLat"])
-    expect(page.get_by_role("heading", name="Melbourne Zoo")).to_be_visible()
+    shrine = places["Shrine of Remembrance"]
+    click_map(page, shrine["poiLon"], shrine["poiLat"])
+    expect(page.get_by_role("heading", name="Shrine of Remembrance")).to_be_visible()
     page.get_by_role("combobox", name="Find a state").fill("federation")
     page.get_by_role("option", name="Federation Square").click()
     square = places["Federation Square"]["poiID"]
@@ -238,7 +239,8 @@ def test_new_york(page, real, expected_errors):
     page.mouse.down()
     page.mouse.move(frame["x"] + x + 8, frame["y"] + y + 8)
     page.mouse.up()
-    expect(page.get_by_text("152 points.")).to_be_visible()
+    # 137 rides leave the airport, and 10 stay in its zone.
+    expect(page.get_by_text("147 points.")).to_be_visible()
     drawn(page, "points:0")
     items(page, "Points found").first.get_by_role("button").click()
     expect(items(page, "Points found").first).to_contain_text("fare_amount")

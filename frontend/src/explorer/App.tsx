@@ -1,4 +1,4 @@
-import { useEffect } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import { Button, Tabs } from "../shared/controls";
 import { Loaded, Overlays, Problem, Spinner } from "../shared/notices";
 import { go } from "../shared/url";
@@ -42,6 +42,11 @@ function Explorer({ study }: { study: Study }) {
   const scene = useScene(study);
   const { data: overview, error, reload } = scene.overview;
   const Panel = PANELS[address.tab.value];
+  // In a narrow window, the control that was pressed may be far below the figure that it changes.
+  const figure = useRef<HTMLElement>(null);
+  useEffect(() => {
+    figure.current?.scrollIntoView({ block: "nearest" });
+  }, [address.state.value, address.trail.value, isDrawingBox.value]);
   return (
     <SceneContext.Provider value={scene}>
       <div class="explorer">
@@ -53,7 +58,7 @@ function Explorer({ study }: { study: Study }) {
                 <Panel overview={overview} />
               </Tabs>
             </aside>
-            <main class="figure">
+            <main class="figure" ref={figure}>
               {showsMap(overview) ? <MapFigure overview={overview} /> : <GraphFigure />}
             </main>
             {address.state.value && <Inspector overview={overview} />}

@@ -21,15 +21,17 @@ function sizes({ transitions, all_transitions, states, users }: Overview): strin
 }
 
 export function Header() {
-  const { study, overview, focus } = useTheScene();
+  const { study, overview, focus, ranking } = useTheScene();
   const header = useRef<HTMLElement>(null);
   useEffect(() => {
     if (cameBySwitching) header.current!.querySelector("select")?.focus();
     cameBySwitching = false;
   }, []);
   const download = useAction(async () => {
+    // A ranking that was cancelled for being slow must not hold up the file.
+    const query = { ...focus.scope, judged: !!ranking.current };
     try {
-      saveFile("study.toml", await (await send("/api/study.toml", { query: focus.scope })).blob());
+      saveFile("study.toml", await (await send("/api/study.toml", { query })).blob());
     } catch (error) {
       toast(messageOf(error), "problem");
     }

@@ -132,7 +132,7 @@ function rangeLabels({ breaks, min, max }: Classes, whole: boolean, isOpen: bool
   return [min, ...breaks].map((start, at) => {
     const cut = breaks[at];
     if (isOpen && breaks.length && (!at || cut === undefined)) {
-      return at ? `${format(start)} or more` : `under ${format(cut!)}`;
+      return at ? `${format(start)} or more` : `${format(cut!)} or less`;
     }
     const [low, high] = [format(start), format(cut === undefined ? max : cut - Number(whole))];
     return low === high ? low : `${low} to ${high}`;
@@ -160,7 +160,8 @@ export function painted(layer: Layer, styling: Styling, among?: number[] | null)
   const classAt = (value: number) => {
     let found = 0;
     while (found < breaks.length && value >= breaks[found]!) found++;
-    return found;
+    // A difference on a break is in the outer class, on either side of zero.
+    return sides && value < 0 && value === breaks[found - 1] ? found - 1 : found;
   };
   const packed = colours.map((colour) =>
     channels(colour).reduce((sum, each, at) => sum | (each << (8 * at)), 0),

@@ -24,7 +24,8 @@ import {
 } from "./server";
 import { Shapes } from "./shapes";
 
-const FIRST_ROWS = 25;
+/** In a narrow window, the controls are under the list. */
+const FIRST_ROWS = innerWidth > 760 ? 25 : 8;
 export const MOST_POINTS = 500;
 
 /** The state under the pointer in a list, which the figure marks. */

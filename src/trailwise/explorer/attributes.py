@@ -24,7 +24,7 @@ def attribute_names(trails: Trails) -> list[str]:
     """The trails' own columns first, then the calendar's, and then those of the states."""
     usual = ("user", "trail", "step", "source", "target", "previous", "time")
     own = [name for name in trails.columns if name not in (*usual, "count")]
-    own.sort(key=lambda name: bool(ID_COLUMN.search(name)))
+    own.sort(key=lambda name: bool(ID_COLUMN.search(name)) or name.lower().endswith("time"))
     calendar = [name for name in CALENDAR if name != "local_time" and "time" in trails.columns]
     columns = [values.name for values in trails.states.get_columns()[1:] if values.dtype != pl.Binary]
     of_states = [f"{end}_{name}" for end in ("source", "target") for name in columns]

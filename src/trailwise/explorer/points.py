@@ -95,7 +95,7 @@ class Points:
         kept = self._frame[1].to_numpy()
         by_row = np.full(max(int(kept.max()), int(rows.max())) + 1, -1, np.int32)
         by_row[rows] = states
-        return by_row[kept]
+        return np.asarray(by_row[kept])
 
     @cached_property
     def _coordinates(self) -> tuple[Floats, Floats]:

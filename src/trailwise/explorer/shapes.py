@@ -18,6 +18,8 @@ class Shapes:
     def __init__(self, states: pl.DataFrame) -> None:
         self._states, nowhere = states, np.full(len(states), np.nan)
         found = coordinates(states)
+        self.lat: Floats
+        self.lon: Floats
         self.lat, self.lon = (each.to_numpy() for each in found) if found else (nowhere, nowhere)
         self._rings = self._rings_of(np.arange(len(states))) if found else None
         self.kind: Kind = "areas" if self._rings else "points" if found else "graph"

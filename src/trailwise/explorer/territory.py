@@ -48,7 +48,7 @@ class Territory:
         found = {}
         for values in self.columns.select(pl.col(pl.String, pl.Boolean, pl.Categorical, pl.Enum)):
             sizes = values.cast(pl.String).drop_nulls().alias("value").value_counts()
-            if len(sizes) and (len(sizes) <= MOST_CATEGORIES or len(sizes) < sizes["count"].sum() * 0.75):
+            if len(sizes) and (len(sizes) <= MOST_CATEGORIES or len(sizes) < values.count() * 0.75):
                 commonest = sizes.sort("count", "value", descending=[True, False]).head(MOST_CATEGORIES)
                 found[values.name] = commonest["value"].to_list()
         return found

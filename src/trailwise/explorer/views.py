@@ -78,8 +78,8 @@ class View:
             "visits": lambda: self.arrivals + (self.walks.beginnings if has_trails else self.departures),
             "users": None if self.trails.summary.users is None else lambda: self.walks.users,
             "points": self._per_state if self._points and has_trails and self.whole is self else None,
-            "in_degree": lambda: np.bincount(self.counts.indices, minlength=len(self.arrivals)) * 1.0,
-            "out_degree": lambda: np.diff(self.counts.indptr) * 1.0,
+            "in_degree": lambda: np.bincount(self.counts.indices, minlength=len(self.arrivals)).astype(float),
+            "out_degree": lambda: np.diff(self.counts.indptr).astype(float),
             "arrivals": lambda: self.arrivals,
             "departures": lambda: self.departures,
         }

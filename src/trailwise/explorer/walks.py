@@ -1,6 +1,6 @@
 """Single trails. Under a filter, each unbroken stretch of one counts as a trail."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,8 @@ from trailwise.trails import Trails
 from trailwise.web import Refusal
 
 
-class Walk(NamedTuple):
+@dataclass(frozen=True)
+class Walk:
     id: int
     user: str | None
     count: int
@@ -45,7 +46,7 @@ class Walks:
     @property
     def beginnings(self) -> Floats:
         """How many trails start at each state."""
-        return np.bincount(self._sources[self._starts], self._counts[self._starts], self._n)
+        return np.bincount(self._sources[self._starts], self._counts[self._starts], self._n).astype(float)
 
     @property
     def users(self) -> Floats:
@@ -56,7 +57,7 @@ class Walks:
             pl.LazyFrame({"state": self._sources[self._starts], "user": who.gather(self._starts)}),
         )
         found = pl.concat(ends).unique().group_by("state").len().collect()
-        return np.bincount(found["state"].to_numpy(), found["len"].to_numpy(), self._n)
+        return np.bincount(found["state"].to_numpy(), found["len"].to_numpy(), self._n).astype(float)
 
     def find(self, user: str | None = None, state: int | None = None) -> Indices:
         """The ids of the trails of that user that touch that state, longest first."""

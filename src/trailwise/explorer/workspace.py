@@ -107,13 +107,11 @@ class Workspace:
             self._found_sights[name] = self.sights[name].within(bounds)
         return self._found_sights[name]
 
-    def study_file(self, space: str = "", condition: str = "") -> str:
+    def study_file(self, space: str = "", condition: str = "", *, judged: bool = True) -> str:
         """The study as it is on the page. `trailwise compare` gives the page's ranking from it."""
         slate, view = self.slate, self.view(space, condition)
-        draft, problems = (
-            self.spaces[space or next(iter(self.spaces))].draft,
-            view.judge.ruling(slate).problems,
-        )
+        draft = self.spaces[space or next(iter(self.spaces))].draft
+        problems = view.judge.ruling(slate).problems if judged else {}
         if condition.strip():
             draft = draft.with_step("filter", condition.strip())
         written: dict[str, str | None] = dict.fromkeys([*slate.entries, *self._opened_with])

@@ -70,7 +70,8 @@ function Network({ size }: { size: Size }) {
       edges={laid.edges.map((edge) => ({ ...edge, colour: "#8793a0" }))}
     >
       <text class="caption" x={size.width - 12} y={18} text-anchor="end">
-        {caption}, and their commonest transitions
+        {caption}
+        {size.width > 500 && ", and their commonest transitions"}
       </text>
     </Drawing>
   );

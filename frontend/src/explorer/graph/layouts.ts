@@ -24,7 +24,7 @@ export interface Size {
   height: number;
 }
 
-const LETTER = 6.6;
+const LETTER = 7;
 const [SLOT_WIDTH, SLOT_HEIGHT] = [104, 58];
 
 const node = (state: State, key: string, x: number, y: number, side: Node["side"], room: number): Node => ({

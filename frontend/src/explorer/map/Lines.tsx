@@ -3,6 +3,7 @@ import { useLayoutEffect, useMemo } from "preact/hooks";
 import { GeoLayer, type Style } from "../../shared/map/GeoLayer";
 import { useMap } from "../../shared/map/MapView";
 import { featureCollection, pointFeature } from "../../shared/map/view";
+import { rampColor } from "../../shared/ramps";
 import { address } from "../address";
 import { sizeOf } from "../flows";
 import { FLOW_COLOURS } from "../Overlay";
@@ -94,7 +95,10 @@ export function Lines({ shapes }: { shapes: Shapes }) {
       const { transitions, direction, show, state } = flows.data;
       for (const flow of transitions.slice(0, MOST_LINES)) {
         const [from, to] = direction === "out" ? [state.index, flow.index] : [flow.index, state.index];
-        const colour = show === "difference" ? INK : FLOW_COLOURS[direction];
+        const colour =
+          show === "difference"
+            ? rampColor(address.diverging.value, Number(flow.difference! > 0))
+            : FLOW_COLOURS[direction];
         moves.push({ from, to, size: sizeOf(flow, show), colour });
       }
     }
@@ -102,7 +106,7 @@ export function Lines({ shapes }: { shapes: Shapes }) {
       moves.push({ from: source.index, to: target.index, size: count, colour: "#2b3a48" });
     }
     return featureCollection(arrows(shapes, moves, 6));
-  }, [flows.data, busiest]);
+  }, [flows.data, busiest, address.diverging.value]);
 
   const walked = useMemo(() => {
     const states = trail.data?.states.map((state) => state.index) ?? [];

@@ -5,17 +5,16 @@ import { useTheScene } from "../scene";
 import type { Shapes } from "../shapes";
 
 const MOST_NAMES = 24;
-const NAMES: Style[] = [
+const names = (isBeside: boolean): Style[] => [
   {
     type: "symbol",
     layout: {
       "text-field": ["get", "label"],
       "text-font": MAP_FONT,
       "text-size": 11,
-      "text-max-width": 14,
+      "text-max-width": 9,
       "text-padding": 7,
-      "text-variable-anchor": ["left", "right"],
-      "text-radial-offset": 1.3,
+      ...(isBeside && { "text-variable-anchor": ["left", "right"], "text-radial-offset": 1.2 }),
       "symbol-sort-key": ["get", "rank"],
     },
     paint: { "text-color": "#27333d", "text-halo-color": "#ffffffdd", "text-halo-width": 1.4 },
@@ -34,5 +33,5 @@ export function Names({ shapes, labels }: { shapes: Shapes; labels: string[] }) 
       named.map((state, rank) => pointFeature(...shapes.place(state)!, { label: labels[state], rank })),
     );
   }, [paint.data, chosen]);
-  return <GeoLayer id="names" level={4} data={data} styles={NAMES} />;
+  return <GeoLayer id="names" level={4} data={data} styles={names(!shapes.triangles.length)} />;
 }

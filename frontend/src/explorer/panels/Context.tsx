@@ -132,7 +132,7 @@ function Trails({ overview }: { overview: Overview }) {
                         .map((state) => state.label)
                         .join(" → ")}
                     </span>
-                    <small>
+                    <small class="line">
                       {[
                         each.user && `User ${each.user}`,
                         counted(each.steps, "step"),
@@ -196,7 +196,6 @@ function RawPoints({ isMap }: { isMap: boolean }) {
 
   function draw() {
     isDrawingBox.value = !isDrawingBox.value;
-    document.querySelector(".figure")?.scrollIntoView({ block: "nearest" });
   }
 
   return (

@@ -28,8 +28,6 @@ export function Inspector({ overview }: { overview: Overview }) {
   useEffect(() => {
     // The button that was pressed may be gone, and the keyboard would start again at the top of the page.
     if (document.activeElement === document.body) panel.current!.focus({ preventScroll: true });
-    // In a narrow window, the list that was pressed may be far below the figure.
-    document.querySelector(".figure")!.scrollIntoView({ block: "nearest" });
   }, [listed]);
 
   const names =

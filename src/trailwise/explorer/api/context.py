@@ -90,7 +90,7 @@ def points(
     rows = view.points.at(page.of(found))
     places = list({row.state for row in rows if row.state is not None})
     states = {each["index"]: State(**each) for each in states_at(view, places)}
-    listed = [Point(**row._asdict() | {"state": states.get(row.state)}) for row in rows]
+    listed = [Point.model_validate(row._asdict() | {"state": states.get(row.state)}) for row in rows]
     return Points(points=listed, **page.facts(len(found)))
 
 

@@ -165,9 +165,12 @@ def study_file(
     workspace: InWorkspace,
     space: Annotated[str, Query(description=SPACE)] = "",
     filter: Annotated[str, Query(description=FILTER)] = "",
+    judged: Annotated[bool, Query(description="Judge the hypotheses, and leave out those that fail.")] = True,
 ) -> Response:
     headers = {"content-disposition": 'attachment; filename="study.toml"'}
-    return Response(workspace.study_file(space, filter), headers=headers, media_type="application/toml")
+    return Response(
+        workspace.study_file(space, filter, judged=judged), headers=headers, media_type="application/toml"
+    )
 
 
 def _ranking(ruling: Ruling) -> Ranking:

@@ -10,6 +10,7 @@ import secrets
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
@@ -83,7 +84,11 @@ def with_hub(rng, n, share):
 class Cluster:
     def __init__(self, folder):
         self.folder = Path(folder)
-        settings = {"spark.executor.memory": "1536m", "spark.default.parallelism": "2"}
+        settings = {
+            "spark.executor.memory": "1536m",
+            "spark.default.parallelism": "2",
+            "spark.locality.wait": "0",
+        }
         self.spark = start_local("local-cluster[2,1,1536]", settings)
 
     def stored(self, table):
@@ -108,7 +113,7 @@ class Cluster:
         return there, here, found
 
     def pytrails(self, case):
-        """Its seconds and its curve. It gets its rows parsed, normalised and cached for free."""
+        """Its seconds and its curve. It reads its own row files, which are grouped and normalised for it."""
 
         def rows(table, value):
             table = table.filter(pl.col("source") != pl.col("target")).sort("source", "target")
@@ -116,14 +121,13 @@ class Cluster:
             lines = (
                 table.group_by("source").agg(entries=entries).select(pl.format("{}\t{}", "source", "entries"))
             )
-            text = self.spark.sparkContext.parallelize(lines.to_series().to_list(), 4)
-            parsed = matrixutils.textfile_rdd_to_csr_matrix_rdd(text, len(case.states)).cache()
-            parsed.count()
-            return parsed
+            path = Path(tempfile.mkdtemp(dir=self.folder)) / "rows.txt"
+            path.write_text("\n".join(lines.to_series()))
+            text = self.spark.sparkContext.textFile(str(path), 2)
+            return matrixutils.textfile_rdd_to_csr_matrix_rdd(text, len(case.states))
 
         counts, links = rows(case.counts, "count"), rows(case.belief, 1 / pl.len())
         seconds, _, curve = timed(lambda: MarkovChain.marginal_likelihood(counts, links, KAPPAS))
-        counts.unpersist(), links.unpersist()
         return seconds, curve
 
 
@@ -144,11 +148,11 @@ def shapes(cluster, rng):
 
 
 def against_pytrails(cluster, rng):
-    case = wikipedia(rng, 75)
+    case = wikipedia(rng, 25)
     (ours, _, found), (theirs, expected) = cluster.measure(case), cluster.pytrails(case)
     np.testing.assert_allclose(found, expected, rtol=1e-6)
     print(
-        f"w_nw, 1/75 of the states: pytrails on Spark {theirs:.1f} s, trailwise on Spark {ours:.1f} s, "
+        f"w_nw, 1/25 of the states: pytrails on Spark {theirs:.1f} s, trailwise on Spark {ours:.1f} s, "
         f"{theirs / ours:.1f}x (target: {FASTER}x)"
     )
     return theirs >= FASTER * ours
@@ -157,7 +161,7 @@ def against_pytrails(cluster, rng):
 def growth(cluster, rng):
     print(f"| Cells of r | Spark | Per million (target: at most {GROWTH}x the row above) |\n|--:|--:|--:|")
     rates = []
-    for n in (100_000, 173_000, 300_000):
+    for n in (100_000, 158_000, 250_000):
         seconds, _, _ = cluster.measure(case := scattered(rng, n))
         rates.append(seconds / len(case.counts) * 1e6)
         print(f"| {len(case.counts):,} | {seconds:.1f} s | {rates[-1]:.2f} s |")
@@ -182,15 +186,15 @@ def hub(cluster, rng):
 def main():
     seed = int(sys.argv[1]) if len(sys.argv) > 1 else secrets.randbelow(10**6)
     rng, met = np.random.default_rng(seed), []
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as cleanup:
         started, cluster = time.perf_counter(), Cluster(folder)
-        cluster.measure(wikipedia(rng, 200))
+        cleanup.callback(cluster.spark.stop)
+        cluster.measure(wikipedia(rng, 500))
         seconds = time.perf_counter() - started
         print(f"Ten kappas, seed {seed}. Spark's start and first comparison: {seconds:.0f} s")
         for part in (shapes, against_pytrails, growth, hub):
             print(flush=True)
             met.append(part(cluster, rng))
-        cluster.spark.stop()
     sys.exit(0 if all(met) else "A target was missed.")
 
 

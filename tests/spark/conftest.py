@@ -15,6 +15,12 @@ def _pandas_is_not_used():
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
 
 
+@pytest.fixture
+def nothing_collected(monkeypatch):
+    """Trails and tables refuse to bring any row to the driver."""
+    monkeypatch.setattr("trailwise.tables.frames.MOST_COLLECTED", 0)
+
+
 @pytest.fixture(scope="session")
 def spark():
     if not (shutil.which("java") or os.environ.get("JAVA_HOME")):

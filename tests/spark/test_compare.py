@@ -12,6 +12,9 @@ from spark_results import assert_close, assert_same, both_trails, cached, on_spa
 import trailwise as tw
 from trailwise import beliefs as b
 from trailwise.inference.distributed import dealing, portion, spread
+from trailwise.inference.distributed import links as links_module
+
+pytestmark = pytest.mark.usefixtures("nothing_collected")
 
 KAPPAS = [0, 3, 1000]
 
@@ -213,6 +216,18 @@ def test_a_hub_is_shared_among_the_blocks_and_changes_nothing(spark, tmp_path, m
         ours, theirs = (each.explain(*names, kappa=50, top=n * 2) for each in (found, expected))
         assert_close(ours.states.sort("state"), theirs.states.sort("state"))
         assert_close(ours.cells.sort("source", "target"), theirs.cells.sort("source", "target"))
+
+
+def test_the_executors_read_a_large_file_of_links(spark, tmp_path, monkeypatch):
+    local, remote = walks(tmp_path, spark, self_transitions=False)
+    lanes = pl.concat([every_belief.LINKS] * 100).with_columns(lanes=pl.int_range(pl.len()) / 4)
+    (path := tmp_path / "links.csv").write_text(lanes.write_csv(separator=";", decimal_comma=True) + ";;\n")
+    hypotheses = {"lanes": b.links(path, weight="lanes")}
+    expected = tw.compare(local, hypotheses, KAPPAS)
+    monkeypatch.setattr(links_module, "LARGE_FILE", 100)
+    monkeypatch.setattr(dealing, "BLOCK_ROWS", 2_000)
+    monkeypatch.delattr(b.links, "_sparse")
+    assert_close(tw.compare(remote, hypotheses, KAPPAS).curves, expected.curves)
 
 
 def test_all_hypotheses_share_their_passes_and_no_cache_is_left(spark, tmp_path, monkeypatch):

@@ -9,6 +9,8 @@ from trailwise import beliefs as b
 from trailwise.errors import InputError, LimitError
 from trailwise.inference.distributed import bench
 
+pytestmark = pytest.mark.usefixtures("nothing_collected")
+
 NEARBY, POPULAR = b.near("500m"), b.target("views")
 HYPOTHESES = {
     "both": NEARBY * POPULAR,

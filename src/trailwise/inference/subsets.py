@@ -7,9 +7,11 @@ import polars as pl
 
 from trailwise.beliefs.arguments import refusal
 from trailwise.engines.progress import stage
+from trailwise.engines.spark import to_polars
 from trailwise.errors import BeliefError, InputError, LimitError
 from trailwise.inference.groups.membership import blind_expression, require_nameable
 from trailwise.inference.rankings import Comparison, SideBySide, stacked, subset_name
+from trailwise.tables.spill import packed, unpacked
 from trailwise.trails import Trails
 
 MOST_SUBSETS = 200
@@ -21,13 +23,14 @@ def side_by_side(trails: Trails, by: str | pl.Expr, compare: Callable[[Trails], 
             "by", by, 'one column of the transitions, or an expression such as "concat(city, phase)"'
         )
     parsed = blind_expression(trails, by, "by")
-    values = trails.tally({"value": parsed})["value"]
+    values = _values(trails, parsed)
     require_nameable(values, by)
     values = values.unique().sort(nulls_last=True)
     title = parsed.meta.output_name() if parsed.meta.is_column() else by if isinstance(by, str) else "subset"
     if len(values) > MOST_SUBSETS:
         raise LimitError(
-            f"by={title!r:.120} has {len(values):,} values, and the limit is {MOST_SUBSETS}. "
+            f"by={title!r:.120} has {'at least ' * trails.is_on_spark}{len(values):,} values, "
+            f"and the limit is {MOST_SUBSETS}. "
             "Put the values in classes, or compare split(belief, by=...) with the belief itself."
         )
     parts = {}
@@ -47,6 +50,20 @@ def side_by_side(trails: Trails, by: str | pl.Expr, compare: Callable[[Trails], 
     ranking = stacked(values.alias(column), [part.ranking for part in parts.values()])
     curves = stacked(values.alias(column), [part.curves for part in parts.values()])
     return SideBySide(title, ranking, curves, parts, _finding(title, parts))
+
+
+def _values(trails: Trails, parsed: pl.Expr) -> pl.Series:
+    """With repeats. From Spark come only enough to tell that there are too many."""
+    if not trails.is_on_spark:
+        return trails.tally({"value": parsed})["value"]
+    found = to_polars(
+        trails.map_on_spark({"value": parsed}, _few_values, "some binary"), "Finding the subsets"
+    )
+    return pl.concat(map(unpacked, found["some"]), how="vertical_relaxed")["value"]
+
+
+def _few_values(rows: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame({"some": [packed(rows.select("value").unique().head(MOST_SUBSETS + 1))]})
 
 
 def _finding(title: str, parts: dict[Any, Comparison]) -> str:

@@ -38,8 +38,7 @@ def session(frame: "DataFrame | None" = None) -> "SparkSession":
     from pyspark import SparkContext
     from pyspark.sql import SparkSession
 
-    # PySpark says this whenever it uses Arrow, and no table of ours passes through pandas.
-    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
+    _ignore_pandas()
     found = SparkSession.getActiveSession() if frame is None else frame.sparkSession
     if "connect" in type(found).__module__ or (found is None and os.environ.get("SPARK_REMOTE")):
         raise InputError(
@@ -57,6 +56,7 @@ def session(frame: "DataFrame | None" = None) -> "SparkSession":
 def start_local(master: str | None = None, settings: Mapping[str, str] | None = None) -> "SparkSession":
     """Start a quiet session that listens on 127.0.0.1 alone, and keeps its files in a temporary folder."""
     require_java()
+    _ignore_pandas()
     from pyspark.errors import PySparkRuntimeError
     from pyspark.sql import SparkSession
 
@@ -89,6 +89,11 @@ def start_local(master: str | None = None, settings: Mapping[str, str] | None = 
         raise TrailwiseError(
             f"Spark did not start, for the reason that Java printed. {_INSTALL_JAVA}"
         ) from failure
+
+
+def _ignore_pandas() -> None:
+    """PySpark warns of pandas 3 whenever it uses Arrow, and no table of ours passes through pandas."""
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
 
 
 def require_java() -> None:

@@ -115,8 +115,8 @@ class Cargo:
 
     def _table(self, belief: Links | Observed) -> Belief:
         states = States(self.trails, belief)
-        if isinstance(belief, Links) and belief.is_on_spark:
-            table = self._cached(link_parcels(belief, self.shared_outline))
+        if isinstance(belief, Links) and (parcels := link_parcels(belief, self.trails, self.shared_outline)):
+            table = self._cached(parcels)
             names_ends = checked(belief, table, states) >= len(states) - 2
         elif isinstance(belief, Observed) and (belief.trails is None or belief.trails.is_on_spark):
             seen = belief.trails or self.trails

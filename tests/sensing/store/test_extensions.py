@@ -1,7 +1,7 @@
 import pytest
 from campaign_data import ADA, BOB, MINUTE, START, TOWN, everything, packet, points, send
 
-from trailwise.errors import InputError
+from trailwise.errors import InputError, LimitError
 from trailwise.sensing import queries as q
 from trailwise.sensing.views import catch_up, extend, rebuild
 
@@ -83,5 +83,7 @@ def test_an_extension_that_cannot_be_used_is_refused(db):
     ]:
         with pytest.raises(InputError, match=message):
             extend(db, TOWN, ADA, point=id, **change)
+    with pytest.raises(LimitError, match="200 characters"):
+        extend(db, TOWN, ADA, session=id, values={"story": "x" * 999})
     send(db, {"tags": ["forged"]}, kind="extension", attributes={"target": id})
     assert q.point(db, TOWN, id)["history"] == []

@@ -54,7 +54,7 @@ def test_version_1_opens_whole(empty, tmp_path):
             first = Submission.of_row(connection.execute(submissions.select().order_by("id")).first())
         assert rows == expected["rows"]
         # The hashes of keys and tracks belong to the format: with others, a resend would be doubled.
-        send(db, first.content + b" ", user=first.user, source=first.source)
+        send(db, json.loads(first.content)[:-1], user=first.user, source=first.source)
         assert everything(db) == expected["town"]
         rebuild(db)
         catch_up(db)

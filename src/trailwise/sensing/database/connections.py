@@ -2,9 +2,10 @@
 
 import json
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any, Self
 
 import psycopg
@@ -15,6 +16,9 @@ from trailwise.errors import TrailwiseError
 PATIENCE = 20.0  # Seconds to wait for a lock or a connection.
 
 _LOCKS = {"schema": 0x7477_0001, "views": 0x7477_0002}
+# A server that stops answering is given up on, in place of the system's hours.
+_NETWORK = {"connect_timeout": 5, "tcp_user_timeout": 20_000, "keepalives_idle": 10, "keepalives_interval": 5}
+_AWAY = "The database is away, busy or full. Try again later."
 _OUTAGES = (
     sa.exc.OperationalError,
     sa.exc.InterfaceError,
@@ -35,7 +39,8 @@ class Database:
 
     def __init__(self, url: sa.URL) -> None:
         self.url, self.is_sqlite = url, url.get_backend_name() == "sqlite"
-        options = {"isolation_level": None} if self.is_sqlite else {"connect_timeout": 5}
+        self._queues, self._is_closed = {name: threading.Lock() for name in _LOCKS}, threading.Event()
+        options: dict[str, Any] = {"isolation_level": None} if self.is_sqlite else _NETWORK
         self.engine = sa.create_engine(
             url,
             connect_args=options,
@@ -68,31 +73,40 @@ class Database:
     @contextmanager
     def exclusive(self, name: str) -> Iterator[None]:
         """A lock among all threads and processes, which ends with its holder. It blocks no transaction."""
-        if self.is_sqlite:
-            path = f"{self.url.database}.{name}-lock"
-            with _outages(), closing(sqlite3.connect(path, isolation_level=None)) as lock:
+        with ExitStack() as held, _outages():
+            # Threads queue here first, or those who wait would take all connections from the one who works.
+            if not self._queues[name].acquire(timeout=PATIENCE):
+                raise Unavailable(_AWAY)
+            held.callback(self._queues[name].release)
+            if self.is_sqlite:
+                path = f"{self.url.database}.{name}-lock"
+                lock = held.enter_context(closing(sqlite3.connect(path, isolation_level=None)))
                 lock.execute("PRAGMA journal_mode = OFF")
                 _take_turn(lock)
-                yield
-        else:
-            with self.write() as connection:
+            else:
+                connection = held.enter_context(self.write())
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCKS[name])))
-                yield
+            yield
 
     def wipe_deleted(self) -> None:
-        """Take the bytes of deleted rows out of SQLite's log. Its file has them overwritten already."""
+        """Take the bytes of deleted rows out of SQLite's log. Its file has them overwritten already.
+
+        A reader that began earlier, such as a backup, still needs them. Then they go as soon as it ends.
+        """
         if self.is_sqlite:
-            deadline = time.monotonic() + PATIENCE
-            with _outages(), self.engine.connect() as connection:
-                # Short tries, because writers wait meanwhile.
-                connection.exec_driver_sql("PRAGMA busy_timeout = 200")
-                while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                    if time.monotonic() > deadline:
-                        break
-                    time.sleep(0.05)
-                connection.exec_driver_sql(_PATIENT)
+            wiping = threading.Thread(target=self._empty_log, daemon=True)
+            wiping.start()
+            wiping.join(PATIENCE)
+
+    def _empty_log(self) -> None:
+        # Short tries, because writers wait meanwhile.
+        with closing(sqlite3.connect(str(self.url.database), timeout=0.1)) as connection:
+            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if self._is_closed.wait(0.3):
+                    return
 
     def close(self) -> None:
+        self._is_closed.set()
         self.engine.dispose()
 
     def __enter__(self) -> Self:
@@ -153,7 +167,7 @@ def _outages() -> Iterator[None]:
         if not isinstance(fault, _OUTAGES) and not isinstance(fault.orig, _OUTAGES):
             raise
         # The cause can name hosts and paths, so it is for the operator's log alone.
-        raise Unavailable("The database is away, busy or full. Try again later.") from fault
+        raise Unavailable(_AWAY) from fault
 
 
 _PATIENT = f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}"

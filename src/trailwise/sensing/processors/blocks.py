@@ -1,6 +1,7 @@
 """Points of one shape as rows of one matrix. The views store, and work on, nothing smaller."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -64,8 +65,12 @@ def usual_unit(channel: str) -> str:
     return _USUAL_UNITS.get(channel, "")
 
 
-def is_decibel(unit: str | None) -> bool:
-    return unit is not None and unit[:2].lower() == "db"
+def is_decibel(unit: str) -> bool:
+    """
+    >>> [is_decibel(unit) for unit in ("dB(A)", "dBm", "dbar", "")]
+    [True, True, False, False]
+    """
+    return re.match(r"(?i)db(?!ar)", unit) is not None
 
 
 @dataclass(slots=True)

@@ -12,7 +12,7 @@ import numpy as np
 
 from trailwise.errors import InputError, TrailwiseError, listing
 from trailwise.sensing.processors.air import Air
-from trailwise.sensing.processors.blocks import RECORD, Block, Shape, checked
+from trailwise.sensing.processors.blocks import LONGEST_NAME, RECORD, Block, Shape, checked
 from trailwise.sensing.processors.contract import Point, Processor
 from trailwise.sensing.processors.everyaware import Answers, Generic, Tags
 from trailwise.sensing.processors.fields import flattened, split_place
@@ -26,6 +26,8 @@ BUILT_IN = (Generic, Noise, Air, Tags, Answers, OwnTracks, OsmAnd, Gpx, NoiseCap
 WHOLE = -1  # The record of a failure that concerns the whole submission.
 MOST_FAILURES = 1000  # For one submission. Further ones are only counted.
 
+_FAULTS = (Exception, SystemExit)
+_PLACE_DETAILS = ("accuracy", "altitude", "bearing", "speed", "provider")
 _LONGEST_SOURCE = 200
 _FEWEST_FOR_ARRAYS = 8
 
@@ -61,7 +63,7 @@ class Chain:
             processor = self._choice(submission)
             outcome.processor = processor.name
             records = list(processor.records(submission))
-        except Exception as fault:
+        except _FAULTS as fault:
             outcome.failures.append(Failure(WHOLE, reason(fault)))
             return outcome
         if processor.takes_arrays and (whole := _read_at_once(processor, records, submission)):
@@ -76,7 +78,7 @@ class Chain:
             try:
                 if processor.accepts(submission):
                     return processor
-            except Exception as fault:
+            except _FAULTS as fault:
                 faults.append(f" Asking {processor.name!r} failed. {reason(fault)}")
         if submission.kind == "file":
             raise InputError(f"The file is neither GPX nor a recording of NoiseCapture.{''.join(faults)}")
@@ -95,7 +97,7 @@ def preview(submission: Submission) -> dict[str, Any]:
     }
 
 
-def reason(fault: Exception) -> str:
+def reason(fault: BaseException) -> str:
     return storable(str(fault) if isinstance(fault, TrailwiseError) else f"{type(fault).__name__}: {fault}")[
         :500
     ]
@@ -128,7 +130,7 @@ def _read_each(processor: Processor, records: list[Any], submission: Submission,
             shape, row, texts = checked(point)
             row[RECORD] = place
             row = [float(value) for value in row]
-        except Exception as fault:
+        except _FAULTS as fault:
             if (failed := failed + 1) <= MOST_FAILURES:
                 outcome.failures.append(Failure(place, reason(fault)))
             continue
@@ -157,7 +159,7 @@ def _read_at_once(
         rows = np.empty((len(records), len(columns)))
         for place, column in enumerate(columns):
             rows[:, place] = column
-    except Exception:
+    except _FAULTS:
         return None
     return source, Block(shape, rows, [texts] * len(records) if texts else [])
 
@@ -182,5 +184,6 @@ def _complete(point: Point, submission: Submission) -> str:
         if point.lat is None and point.lon is None and "geo.latitude" in attributes:
             geo = {name[4:]: value for name, value in attributes.items() if name.startswith("geo.")}
             point.lat, point.lon, others = split_place(geo)
-            point.channels = {**flattened(others), **point.channels}
+            details = {name: others[name][:LONGEST_NAME] for name in _PLACE_DETAILS if name in others}
+            point.channels = {**flattened(details), **point.channels}
     return (storable(point.source) if point.source else submission.source)[:_LONGEST_SOURCE]

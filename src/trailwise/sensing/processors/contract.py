@@ -15,8 +15,8 @@ from trailwise.sensing.raw.submissions import Submission
 class Point:
     """What one source measured at one time.
 
-    `time` is milliseconds since 1970, or ISO 8601. A channel holds a number or a text. One whose unit starts
-    with "dB" is averaged by energy. `source` defaults to the submission's.
+    `time` is milliseconds since 1970, or ISO 8601. A channel holds a number or a text. One in decibels,
+    such as "dB(A)", is averaged by energy. `source` defaults to the submission's.
     """
 
     time: Any

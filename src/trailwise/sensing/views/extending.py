@@ -1,12 +1,13 @@
 """Making an extension. It is a submission like any other, so it is durable and outlasts a rebuild."""
 
+import json
 import time
 from typing import Any
 
 import sqlalchemy as sa
 from pydantic import ValidationError
 
-from trailwise.errors import InputError
+from trailwise.errors import InputError, LimitError
 from trailwise.sensing.database.connections import PATIENCE, Database
 from trailwise.sensing.database.schema import generations
 from trailwise.sensing.processors.blocks import RECORD, SUBMISSION
@@ -17,12 +18,14 @@ from trailwise.sensing.views.finding import find_point, find_session
 from trailwise.sensing.views.generations import LIVE
 from trailwise.sensing.views.worker import Worker
 
+MOST_SESSION_CHARACTERS = 200  # Each point of the session gets a copy of the values.
+
 
 def extend(
     db: Database, feed: int, author: int, point: str | None = None, session: str | None = None, **change: Any
 ) -> None:
     """Tag or correct a point or a session in one feed. The keywords are the fields of `Change`."""
-    content = _checked(change).model_dump_json().encode()
+    content = _checked(change, for_session=session is not None).model_dump_json().encode()
     target: dict[str, Any]
     with db.read() as connection:
         if point is not None and session is None:
@@ -43,7 +46,7 @@ def extend(
     _await(db, id)
 
 
-def _checked(fields: dict[str, Any]) -> Change:
+def _checked(fields: dict[str, Any], for_session: bool) -> Change:
     try:
         change = Change.model_validate({name: value for name, value in fields.items() if value is not None})
     except ValidationError as fault:
@@ -53,6 +56,10 @@ def _checked(fields: dict[str, Any]) -> Change:
         raise InputError("A corrected place needs both lat and lon.")
     if change == Change():
         raise InputError("The extension changes nothing. Give it tags, values, offsets, a place or a note.")
+    if for_session and len(json.dumps(change.values)) > MOST_SESSION_CHARACTERS:
+        raise LimitError(
+            f"The values for a whole session may have {MOST_SESSION_CHARACTERS} characters. Put text in the note."
+        )
     return change
 
 

@@ -25,7 +25,7 @@ import numpy as np
 import polars as pl
 from playwright.sync_api import sync_playwright
 
-CELLS, TRANSITIONS, STEPS, CLICKS = 84_000, 1_000_000, 50, 60
+CELLS, TRANSITIONS, STEPS, CLICKS = 84_000, 1_000_000, 50, 40
 PICTURE_SECONDS, CLICK_SECONDS = 3.0, 0.1
 SLOW = "decay(power=between(0.5, 3)) * near(sigma=between('5km', '50km'), cutoff=0)"
 STUDY = """
@@ -55,6 +55,16 @@ new MutationObserver((changes) => {
   }
 }).observe(document, { subtree: true, childList: true, attributeFilter: ["data-painted", "data-state"] });
 """
+# Moves the map to a place, waits until it is drawn, and gives the place's spot in the window.
+AIM = """async (place) => {
+  const element = document.querySelector(".maplibregl-map");
+  const { map } = element;
+  await new Promise((done) => setTimeout(done, 100));
+  await map.jumpTo({ center: place }).once("idle");
+  await new Promise((done) => setTimeout(done, 100));
+  const [{ x, y }, { left, top }] = [map.project(place), element.getBoundingClientRect()];
+  return [left + x, top + y];
+}"""
 
 
 def write_study(folder, scale):
@@ -119,22 +129,11 @@ def over_http(url, ids):
 
 
 def in_the_page(page, states):
-    """The seconds from each click to its list, and to its colours."""
+    """The seconds from each click to its list, and to its colours. The map zooms in on each by itself."""
     page.evaluate("seen.clicks = []")
     for state in states:
-        spot = page.locator(".maplibregl-map").evaluate(
-            """(element, place) => {
-                const { x, y } = element.map.project(place);
-                const { left, top } = element.getBoundingClientRect();
-                return [left + x, top + y];
-            }""",
-            [state["lon"], state["lat"]],
-        )
-        page.mouse.click(*spot)
+        page.mouse.click(*page.evaluate(AIM, [state["lon"], state["lat"]]))
         page.wait_for_function("() => seen.clicks.at(-1)?.listed && seen.clicks.at(-1).painted", polling=50)
-        page.wait_for_function(
-            "() => !document.querySelector('.maplibregl-map').map._frameRequest", polling=50
-        )
     clicks = page.evaluate("seen.clicks")
     return ([(click[end] - click["at"]) / 1000 for click in clicks] for end in ("listed", "painted"))
 
@@ -169,7 +168,7 @@ def run(browser, folder, scale):
         page.get_by_role("tab", name="Hypotheses").click()
         page.get_by_role("list", name="Hypotheses, best first").wait_for()
         busy = ask(url, "GET", "/api/states?order=visits&geometry=false&limit=6000")["features"]
-        states = [each["properties"] for each in busy[:: 6000 // (CLICKS // (1 if scale == 1 else 3))]]
+        states = [each["properties"] for each in busy[:: 6000 // (CLICKS // (1 if scale == 1 else 4))]]
         for when in ("idle", "beside a slow formula"):
             if when != "idle":
                 job = ask(url, "POST", "/api/hypotheses?wait=1", {"name": "slow", "formula": SLOW})

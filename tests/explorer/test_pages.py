@@ -123,7 +123,7 @@ def test_melbourne(page, real):
     target, count = commonest(study.trails, "source", square)
     expect(first_flow(page)).to_have_text([names[target], str(count), "19.3", "+30.7"])
     drawn(page, "lines:1", at_least=10)
-    page.get_by_label("Came from").check()
+    page.get_by_label("Came from", exact=True).check()
     _, count = commonest(study.trails, "target", square)
     expect(first_flow(page, "Where people came from").nth(1)).to_have_text(str(count))
     page.get_by_label("Expected by").select_option("sights first")
@@ -133,7 +133,7 @@ def test_melbourne(page, real):
     painted(page, "Observed, less expected")
     page.reload()
     painted(page, "Observed, less expected by .sights first")
-    expect(page.get_by_label("Came from")).to_be_checked()
+    expect(page.get_by_label("Came from", exact=True)).to_be_checked()
 
     judge(page, "nearby * target('poiPopularty')", "mine")
     expect(page.get_by_role("alert")).to_contain_text("Did you mean 'poiPopularity'?")

@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { CloseButton } from "../shared/controls";
 import { Problem, Spinner } from "../shared/notices";
 import { NO_VALUE } from "../shared/ramps";
+import { useSettled } from "../shared/resource";
 import { address, setFilter } from "./address";
 import type { Paint } from "./paint";
 import { useTheScene } from "./scene";
@@ -11,6 +12,8 @@ export const FLOW_COLOURS = { out: "#c8302b", in: "#1f64b0" };
 
 export function Overlay({ children, foldLegend }: { children?: ComponentChildren; foldLegend?: boolean }) {
   const { paint, focus, trail, overview } = useTheScene();
+  const isLoading = paint.loading || overview.loading;
+  const isSlow = useSettled(isLoading, 500) && isLoading;
   return (
     <>
       <div class="map-corner top-left">
@@ -27,8 +30,8 @@ export function Overlay({ children, foldLegend }: { children?: ComponentChildren
           </div>
         )}
         {children}
-        {(paint.loading || overview.loading) && (
-          <div class="chip late">
+        {isSlow && (
+          <div class="chip waiting">
             <Spinner />
           </div>
         )}

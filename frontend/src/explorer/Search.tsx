@@ -2,7 +2,7 @@ import { useId, useState } from "preact/hooks";
 import { counted } from "../shared/format";
 import { useResource, useSettled } from "../shared/resource";
 import { selectState } from "./address";
-import { summoned, useTheScene } from "./scene";
+import { useTheScene } from "./scene";
 import { getStates, type State } from "./server";
 
 /** Finds a state by its name or id. With nothing typed, it offers the most visited. */
@@ -27,7 +27,6 @@ export function Search() {
   function choose(state: State | undefined) {
     if (!state) return;
     selectState(state.id);
-    summoned.value = { states: [state.index] };
     setText("");
     setOpen(false);
   }

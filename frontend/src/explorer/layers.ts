@@ -64,7 +64,8 @@ function wish(overview: Overview, focus: Focus): Wish {
 export const chosenMeasure = ({ measures }: Overview) =>
   measures.find((each) => each.name === address.measure.value) ?? measures[0]!;
 
-export function usePaint(overview: Overview | undefined, focus: Focus) {
+/** The colours wait for `listing`, a click's list, which would else wait for the map to be drawn. */
+export function usePaint(overview: Overview | undefined, focus: Focus, listing: () => unknown) {
   const wanted = overview && wish(overview, focus);
   const { scope } = focus;
   const loaded = useResource(
@@ -72,6 +73,7 @@ export function usePaint(overview: Overview | undefined, focus: Focus) {
       ? async (signal) => {
           const { path, query, zeroIsMissing, ...rest } = wanted;
           const values = new Float32Array(await getBytes(`layers/${path}`, { ...scope, ...query }, signal));
+          await listing();
           return { ...rest, values: zeroIsMissing ? values.map((value) => value || Number.NaN) : values };
         }
       : null,

@@ -1,12 +1,12 @@
 // Loads what the address asks for, once, for the figure and the panels to share.
 import { signal } from "@preact/signals";
 import { createContext } from "preact";
-import { useContext, useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { useContext, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Query } from "../shared/api";
 import type { Bounds } from "../shared/map/view";
 import { useResource } from "../shared/resource";
 import { address } from "./address";
-import { focusOf } from "./focus";
+import { type Focus, focusOf } from "./focus";
 import { useJob } from "./jobs";
 import { usePaint } from "./layers";
 import {
@@ -67,31 +67,32 @@ function usePois(study: Study) {
   return { job, load, name, current: name && job.key === name ? job.result : undefined };
 }
 
+function useFlows({ scope, flowQuery, show, formulas }: Focus) {
+  const [state, direction] = [address.state.value, address.direction.value];
+  const [more, setMore] = useState<{ state: string; rows: number }>();
+  const rows = more?.state === state ? more.rows : FIRST_ROWS;
+  const asked = { ...scope, ...flowQuery, order: show, limit: rows };
+  const listing = useRef<Promise<unknown> | undefined>(undefined);
+  async function load(signal: AbortSignal) {
+    const answer = get<Transitions>("flows", asked, signal);
+    listing.current = answer.catch(() => {});
+    return { ...(await answer), show, direction };
+  }
+  const flows = useResource(state ? load : null, [JSON.stringify(asked), formulas]);
+  return { flows, listing, moreFlows: () => setMore({ state, rows: rows * 4 }) };
+}
+
 /** It lives as long as one space is shown, so nothing in it belongs to other states. */
 export function useScene(study: Study) {
   const ranking = useRanking();
   const focus = focusOf(ranking.current);
-  const { scope, flowQuery, show } = focus;
+  const { scope } = focus;
   const { space } = scope;
 
-  // A click's list is asked for before its colours, which take longer to draw.
-  const state = address.state.value;
-  const [more, setMore] = useState<{ state: string; rows: number }>();
-  const rows = more?.state === state ? more.rows : FIRST_ROWS;
-  const flowsAsked = state ? { ...scope, ...flowQuery, order: show, limit: rows } : null;
-  const flows = useResource(
-    flowsAsked &&
-      (async (signal) => ({
-        ...(await get<Transitions>("flows", flowsAsked, signal)),
-        show,
-        direction: address.direction.value,
-      })),
-    [JSON.stringify(flowsAsked), focus.formulas],
-  );
-
+  const { flows, listing, moreFlows } = useFlows(focus);
   const overview = useGet<Overview>("overview", scope);
   const shapes = useResource(async (signal) => new Shapes(await getBytes("shapes", { space }, signal)), []);
-  const paint = usePaint(overview.data, focus);
+  const paint = usePaint(overview.data, focus, () => listing.current);
 
   // The first picture comes before all that could hold it up.
   const [isPictured, setPictured] = useState(false);
@@ -120,7 +121,7 @@ export function useScene(study: Study) {
     subgroups: useJob<Subgroups>(),
     pois: usePois(study),
     flows,
-    moreFlows: () => setMore({ state, rows: rows * 4 }),
+    moreFlows,
     trail,
     points,
     openPoint,

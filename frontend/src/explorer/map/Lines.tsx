@@ -5,7 +5,7 @@ import { useMap } from "../../shared/map/MapView";
 import { featureCollection, pointFeature } from "../../shared/map/view";
 import { rampColor } from "../../shared/ramps";
 import { address } from "../address";
-import { sizeOf } from "../flows";
+import { MOST_LINES, sizeOf } from "../flows";
 import { FLOW_COLOURS } from "../Overlay";
 import { pointedAt, useGet, useTheScene } from "../scene";
 import type { Pair } from "../server";
@@ -13,7 +13,6 @@ import type { Shapes } from "../shapes";
 import { arc, arrowhead } from "./arcs";
 
 const INK = "#17222b";
-const MOST_LINES = 12;
 const BUSIEST = 150;
 
 const ARROWS: Style[] = [
@@ -65,7 +64,7 @@ function arrows(shapes: Shapes, moves: Move[], widest: number): GeoJSON.Feature[
   const largest = Math.max(...moves.map((move) => move.size));
   return moves.toReversed().flatMap(({ from, to, size, colour }) => {
     const [start, end] = [shapes.place(from), shapes.place(to)];
-    const width = Math.max(1, (widest * size) / largest);
+    const width = Math.max(1, widest * (size / largest) ** 0.6);
     return start && end && from !== to ? [arc(start, end, { colour, width })] : [];
   });
 }
@@ -105,7 +104,7 @@ export function Lines({ shapes }: { shapes: Shapes }) {
     for (const { source, target, count } of busiest?.transitions ?? []) {
       moves.push({ from: source.index, to: target.index, size: count, colour: "#2b3a48" });
     }
-    return featureCollection(arrows(shapes, moves, 6));
+    return featureCollection(arrows(shapes, moves, flows.data ? 7 : 5));
   }, [flows.data, busiest, address.diverging.value]);
 
   const walked = useMemo(() => {

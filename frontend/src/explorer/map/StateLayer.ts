@@ -261,6 +261,6 @@ export class PointLayer extends StateLayer {
   }
 
   private get largest(): number {
-    return Math.min(Math.max(0.4 * this.spacing * this.world, this.shapes.size > FEW ? 2 : 11), 17);
+    return Math.min(Math.max(0.4 * this.spacing * this.world, this.shapes.size > FEW ? 2 : 11), 20);
   }
 }

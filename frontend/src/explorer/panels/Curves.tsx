@@ -30,7 +30,11 @@ function aligned(standings: Standing[]) {
       .map((kappa) => valueAt(curves[at]!, kappa))
       .map((value) => (value !== null && value >= floor ? value : null)),
   }));
-  return { x, series };
+  const end = Math.max(2, 1 + x.findLastIndex((_, at) => series.some((each) => each.values[at] !== null)));
+  return {
+    x: x.slice(0, end),
+    series: series.map((each) => ({ ...each, values: each.values.slice(0, end) })),
+  };
 }
 
 /** The log evidence of each hypothesis, as the belief in it grows. */

@@ -5,7 +5,7 @@ import { Problem, Spinner } from "../../shared/notices";
 import { useResource } from "../../shared/resource";
 import { setParams } from "../../shared/url";
 import { address, DIRECTIONS, QUANTITIES, selectState } from "../address";
-import { sizeOf } from "../flows";
+import { MOST_LINES, sizeOf } from "../flows";
 import { showsMap, summoned, useTheScene } from "../scene";
 import { getStates, type Overview, type StateFacts } from "../server";
 import { measureLabel } from "../words";
@@ -91,7 +91,7 @@ function FlowTable({ isMap }: { isMap: boolean }) {
   const { transitions, total, count, show, direction, state, expected } = flows.data!;
   const largest = Math.max(...transitions.map((flow) => sizeOf(flow, show)));
   const zoom = () => {
-    summoned.value = { states: [state, ...transitions.slice(0, 12)].map((each) => each.index) };
+    summoned.value = { states: [state, ...transitions.slice(0, MOST_LINES)].map((each) => each.index) };
   };
   const isOut = direction === "out";
   const summary = count

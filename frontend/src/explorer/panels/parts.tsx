@@ -6,7 +6,7 @@ import { formatDuration } from "../../shared/format";
 import { Problem } from "../../shared/notices";
 import { selectState } from "../address";
 import type { Job } from "../jobs";
-import { pointedAt, summoned } from "../scene";
+import { pointedAt } from "../scene";
 import type { State } from "../server";
 import { valueText } from "../words";
 
@@ -66,7 +66,6 @@ export function StateButton({ state, colour }: { state: State; colour?: string }
       onClick={() => {
         pointedAt.value = null;
         selectState(state.id);
-        summoned.value = { states: [state.index] };
       }}
     >
       {colour && <span class="swatch" style={{ background: colour }} />}

@@ -66,7 +66,7 @@ def test_the_four_shapes_of_osmand_and_traccar_give_the_same_fix(platform, owner
     platform.stranger.get(path, **fix, id="get", timestamp=START, speed=10)
     platform.stranger.post(path, params=in_knots | {"id": "query"})
     platform.stranger.post(path, data=in_knots | {"id": "form"})
-    platform.stranger.post(f"{path}/", {"device_id": "json", "location": nested})
+    platform.stranger.post(f"{path}/", {"device_id": "json", "location": nested}, follow_redirects=False)
     platform.settle()
     points = owner.points("city")
     assert {point["source"] for point in points} == {"get", "query", "form", "json"}

@@ -70,7 +70,7 @@ async def send_packets(request: Request) -> Response:
     return json_reply({"id": await _store(request, submission)})
 
 
-@routes.post("/owntracks/{feeds}", openapi_extra=_documented(("feeds",), ("X-Limit-D",)) | _ANY_BODY)
+@routes.post("/owntracks/{feeds:path}", openapi_extra=_documented(("feeds",), ("X-Limit-D",)) | _ANY_BODY)
 async def send_owntracks(request: Request) -> Response:
     """OwnTracks in HTTP mode. The password is a token, and the user's name does not matter."""
     try:
@@ -84,8 +84,8 @@ async def send_owntracks(request: Request) -> Response:
     return json_reply([])
 
 
-@routes.get("/t/{token}/osmand/{feeds}", openapi_extra=_documented(("token", "feeds")))
-@routes.post("/t/{token}/osmand/{feeds}", openapi_extra=_documented(("token", "feeds")) | _ANY_BODY)
+@routes.get("/t/{token}/osmand/{feeds:path}", openapi_extra=_documented(("token", "feeds")))
+@routes.post("/t/{token}/osmand/{feeds:path}", openapi_extra=_documented(("token", "feeds")) | _ANY_BODY)
 async def send_osmand(request: Request) -> Response:
     """OsmAnd and Traccar Client: a query, a form or JSON."""
     user, feeds = await _admit_app(request)
@@ -143,7 +143,8 @@ async def _admit(request: Request, feeds: str) -> tuple[int | None, list[int]]:
 
 async def _admit_app(request: Request) -> tuple[int | None, list[int]]:
     try:
-        return await _admit(request, request.path_params["feeds"])
+        # People type a slash at the end, and the apps do not follow a POST's redirect.
+        return await _admit(request, request.path_params["feeds"].rstrip("/"))
     except Refusal as overload:
         # OwnTracks on iOS deletes a fix on any 4xx.
         raise Refusal(503, str(overload), overload.headers) from None

@@ -43,6 +43,7 @@ def test_the_methods_give_the_same(spark, pair):
 def test_a_sample_is_the_same_and_local(pair):
     sample, expected = (each.sample(80, seed=1) for each in pair)
     assert not sample.is_on_spark
+    assert sample.overlaps(pair[0])
     assert_frame_equal(sample.transitions, expected.transitions)
 
 

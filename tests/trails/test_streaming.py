@@ -130,8 +130,20 @@ def test_overlaps_and_shared_users(pair):
     first, second = streamed.split()
     assert first.overlaps(streamed)
     assert not first.overlaps(second)
+    assert not first.with_ends().overlaps(second)
+    assert first.sample(30).overlaps(first)
+    assert not first.sample(30).overlaps(second)
     assert first.shared_users(second) == 0
     assert first.shared_users(streamed) == held.split()[0].summary.users
+
+
+def test_a_sample_keeps_its_ends_but_cannot_be_given_any(pair):
+    sample = pair[1].with_ends().sample(90)
+    assert tw.compare(sample, {"seen": b.observed()}).summary.states == len(STATES) + 2
+    inner = sample.filter("source != '(start)' AND target != '(end)'").counts()[:-2, :-2]
+    assert (sample.without_ends().counts() != inner).nnz == 0
+    with pytest.raises(InputError, match="Call with_ends first"):
+        pair[1].sample(90).with_ends()
 
 
 def test_every_verb_gives_the_same(pair):

@@ -134,5 +134,9 @@ class Query(Framed):
 class Remote(Framed):
     """The columns of a frame whose rows are on a cluster, and have no numbers."""
 
+    def __init__(self, name: str, columns: list[str], identity: int) -> None:
+        super().__init__(name, pl.DataFrame(schema=columns))
+        self.identity = identity
+
     def place(self, row: int) -> str:
         return f"A row of {self.name}"

@@ -18,7 +18,7 @@ from trailwise.tables.files import TableFile
 from trailwise.tables.formats import open_files
 from trailwise.tables.frames import to_polars
 from trailwise.tables.ids import id_text
-from trailwise.tables.parts import Framed, Mapper, Part, Query
+from trailwise.tables.parts import Framed, Mapper, Part, Query, Remote
 from trailwise.tables.values import natural, numbers, without_placeholders
 
 FILE = "file"
@@ -136,6 +136,8 @@ class Table:
     def is_same(self, other: "Table") -> bool:
         """Whether both are one frame, or the same files."""
         mine, theirs = ([part.file.path for part in table._parts if part.file] for table in (self, other))
+        if isinstance(self._source, Remote) and isinstance(other._source, Remote):
+            return self._source.identity == other._source.identity
         return mine == theirs if mine else self._source is other._source
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:

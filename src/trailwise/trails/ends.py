@@ -46,6 +46,10 @@ def ended(origin: Origin, timeout: str | float | timedelta | None, until: Any) -
             f"with_ends needs whole trails, and {origin.name} has single transitions. Make the trails from "
             "events, points, sequences or a wide table."
         )
+    if origin.drawn_from:
+        raise InputError(
+            "A sample does not know where its trails end. Call with_ends first, and then sample."
+        )
     wait = None if timeout is None else 0.0 if _is_zero(timeout) else seconds(timeout, "timeout")
     if "time" not in origin.has and (wait or until is not None):
         raise InputError(f"{'timeout' if wait else 'until'} needs times. Name their column with time=.")

@@ -117,6 +117,8 @@ class Origin:
     deal: "Callable[[SparkSession | None], Dealt | None] | None" = None
     """Deals a log into shares: on a cluster, or else on disk if it is too large for memory."""
     spark: "SparkSession | None" = None
+    drawn_from: "Origin | None" = None
+    """For a sample, the input whose numbers its events have."""
     _attributes: dict[str, pl.Series] = field(default_factory=dict)
 
     @cached_property

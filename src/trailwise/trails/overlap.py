@@ -15,15 +15,23 @@ def share_an_event(plan: Plan, other: Plan) -> bool:
     """Whether some event of their one input starts a transition of both."""
     plans = (plan, other)
     programs = mine, theirs = [each.program([EVENT]) for each in plans]
-    dealt = plan.origin.dealt
-    if dealt and dealt is other.origin.dealt and not any(each.needs_all for each in programs):
+    dealt, others_dealt = plan.origin.dealt, other.origin.dealt
+    if (
+        dealt
+        and others_dealt
+        and dealt.has_shares_of(others_dealt)
+        and not (mine.needs_all or theirs.needs_all)
+    ):
 
-        def in_share(share: Observation) -> bool:
-            events, others = (each.on_share(share)[0][EVENT] for each in programs)
+        def in_share(*shares: Observation) -> bool:
+            events, others = (
+                each.on_share(share)[0][EVENT] for each, share in zip(programs, shares, strict=True)
+            )
             return events.is_in(others.implode()).any()
 
-        return any(dealt.run(mine.needs | theirs.needs, in_share, by_user=mine.by_user or theirs.by_user))
-    if dealt and dealt.spark:
+        by_user = mine.by_user or theirs.by_user
+        return any(dealt.run_beside(others_dealt, mine.needs | theirs.needs, in_share, by_user=by_user))
+    if plan.origin.spark and other.origin.spark and (dealt or others_dealt):
         return _common_on_spark(plan, other, EVENT, "long") > 0
     events, others = (collected(each, [EVENT], may_be_empty=True)[EVENT].to_numpy() for each in plans)
     return bool(np.isin(events, others).any())

@@ -15,16 +15,14 @@ from trailwise.trails.summary import Summary
 _CANDIDATES = 100_000
 
 
-def sampled(plan: Plan, state_set: StateSet, size: Summary, most: int, seed: int) -> Plan:
-    """A plan in memory, with the same columns and at most `most` of its transitions."""
+def sampled(plan: Plan, first: Origin, state_set: StateSet, size: Summary, most: int, seed: int) -> Plan:
+    """A plan in memory, with the same columns and at most `most` of its transitions. `first` is its input."""
     require_seed(seed)
     origin, chosen, transitions = plan.origin, plan, size.transitions
     if transitions > most:
         users = _drawn_users(plan, size, most, seed) if "user" in origin.has else None
         if users is not None and len(users):
-            chosen = plan.keep(
-                Column(("user",), lambda frame: frame["user"].is_in(users.implode())), "sample"
-            )
+            chosen = of_users(plan, users)
         else:
             chosen = _thinned(plan, most / transitions, seed)
     # What follows from the states or the time alone is still made when it is asked for.
@@ -57,7 +55,16 @@ def sampled(plan: Plan, state_set: StateSet, size: Summary, most: int, seed: int
     held = Origin(
         name, lambda: observed, origin.has, state_set.states, None, origin.roles, origin.is_weighted
     )
-    return replace(plan, origin=replace(held, has_ends=origin.has_ends), steps=(Define(late),))
+    return replace(
+        plan,
+        origin=replace(held, has_ends=origin.has_ends, drawn_from=first.drawn_from or first),
+        steps=(Define(late),),
+    )
+
+
+def of_users(plan: Plan, users: pl.Series) -> Plan:
+    """The plan for those ids alone."""
+    return plan.keep(Column(("user",), lambda frame: frame["user"].is_in(users.implode())), "sample")
 
 
 def _drawn_users(plan: Plan, size: Summary, most: int, seed: int) -> pl.Series:

@@ -29,7 +29,7 @@ from trailwise.trails.origin import Origin
 from trailwise.trails.overlap import common_users, share_an_event
 from trailwise.trails.plan import Plan
 from trailwise.trails.recipe import Recipe, recorded
-from trailwise.trails.sampling import sampled
+from trailwise.trails.sampling import of_users, sampled
 from trailwise.trails.sequences import sequence_origin, wide_origin
 from trailwise.trails.splitting import halves
 from trailwise.trails.standard import StateSet, coarsened, first_plan, without_stays
@@ -326,8 +326,20 @@ class Trails:
         Where there are no users, or each has too many transitions, rows are drawn.
         """
         most = require_whole("most", most, 1)
-        plan = sampled(self._plan, self._state_set, self.summary, most, seed)
-        return Trails(plan, StateSet(plan.origin, self._state_set.states), self.self_transitions)
+        plan = sampled(self._plan, self._first_origin, self._state_set, self.summary, most, seed)
+        sample = Trails(plan, StateSet(plan.origin, self._state_set.states), self.self_transitions)
+        if not self.has_ends:
+            return sample
+        # Beliefs are bound to the same users' trails without their ends.
+        users, plain = plan.origin.observed.users, self.without_ends()
+        assert users is not None
+        return replace(
+            sample, _recipe=Recipe(replace(plain, _plan=of_users(plain._plan, users)).sample(most, seed))
+        )
+
+    @property
+    def _first_origin(self) -> Origin:
+        return (self._recipe.first if self._recipe else self)._plan.origin
 
     @recorded
     def filter(self, condition: str | pl.Expr) -> "Trails":
@@ -409,10 +421,7 @@ class Trails:
 
     @cached_property
     def _without_ends(self) -> "Trails":
-        if self._recipe is None or self._recipe.ends is None:
-            raise InputError(
-                "A sample keeps the ends that it was drawn with. Draw one from trails without them."
-            )
+        assert self._recipe is not None
         return self._beside(self._recipe.applied_to(self._recipe.first))
 
     def moves(self) -> "Trails":
@@ -431,22 +440,19 @@ class Trails:
         """
         if self is other:
             return True
-        if self._is_on_executors != other._is_on_executors:
+        mine, theirs = self, other
+        if self._is_on_executors or other._is_on_executors:
+            # Executors number the rows of files in their own way, so both must be read there.
             spark = self.spark if self._is_on_executors else other.spark
             mine, theirs = self.on_spark(spark), other.on_spark(spark)
-            if mine._is_on_executors and theirs._is_on_executors:
-                return mine.overlaps(theirs)
-        elif self._has_input_of(other):
-            return share_an_event(self._plan, other._plan)
+        if self._has_input_of(other):
+            return share_an_event(mine._plan, theirs._plan)
         if not self._state_set.states.to_series(0).equals(other._state_set.states.to_series(0)):
             return False
         if (self.summary.transitions, self.summary.cells) != (other.summary.transitions, other.summary.cells):
             return False
         if self._is_on_executors or other._is_on_executors:
-            spark = self.spark if self._is_on_executors else other.spark
-            return spark_results.are_equal(
-                *(each.on_spark(spark).tally_on_spark({}) for each in (self, other))
-            )
+            return spark_results.are_equal(mine.tally_on_spark({}), theirs.tally_on_spark({}))
         return not (self._counted[0] != other._counted[0]).nnz
 
     def shared_users(self, other: "Trails") -> int:
@@ -461,7 +467,7 @@ class Trails:
         return common_users(self._plan, other._plan)
 
     def _has_input_of(self, other: "Trails") -> bool:
-        mine, theirs = ((each._recipe.first if each._recipe else each)._plan.origin for each in (self, other))
+        mine, theirs = (each._first_origin.drawn_from or each._first_origin for each in (self, other))
         is_same_table = mine.table and theirs.table and mine.table.is_same(theirs.table)
         return bool(mine.observe is theirs.observe or is_same_table or mine.equals(theirs))
 

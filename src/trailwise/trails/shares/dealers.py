@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Semaphore
 from typing import Protocol, TypeVar
 
 import polars as pl
@@ -19,7 +20,7 @@ Result = TypeVar("Result")
 Deal = Callable[[pl.DataFrame], Iterable[tuple[int, pl.DataFrame]]]
 
 CHUNK_ROWS = 1 << 20
-# Each thread holds a chunk or a share, and more threads than these would only wait for the disk.
+# Each holds a chunk or a share, so memory must not grow with the cores of a large machine.
 _MOST_THREADS = 8
 
 
@@ -134,8 +135,10 @@ class _DiskStore:
         self, work: Callable[[int, pl.DataFrame], Result], only: Collection[int] | None = None
     ) -> list[Result]:
         shares = sorted(share for share in self.spans if only is None or share in only)
+        seats = Semaphore(_MOST_THREADS)
 
         def on_share(at: int, _: int) -> Result:
-            return work(shares[at], in_order([self.spill.get(span) for span in self.spans[shares[at]]]))
+            with seats:
+                return work(shares[at], in_order([self.spill.get(span) for span in self.spans[shares[at]]]))
 
         return run_blocks(on_share, even_blocks(len(shares), 1), "Working through the transitions")

@@ -100,6 +100,24 @@ class Dealt:
         store, task = self._task(needs, work, by_user)
         return store.run(task)
 
+    def has_shares_of(self, other: "Dealt") -> bool:
+        """Whether the two differ at most in their ends."""
+        return self._log is other._log
+
+    def run_beside(
+        self,
+        other: "Dealt",
+        needs: Collection[str],
+        work: Callable[[Observation, Observation], Result],
+        *,
+        by_user: bool,
+    ) -> list[Result]:
+        """As `run`, with each share as both have it."""
+        (store, mine), (_, theirs) = (
+            each._task(needs, lambda share: share, by_user) for each in (self, other)
+        )
+        return store.run(lambda number, rows: work(mine(number, rows), theirs(number, rows)))
+
     def run_slices(self, work: Callable[[Observation], Result]) -> list[Result]:
         """As `run`, for the slices of busy users' events alone."""
         if not (seating := self._log.seating).sliced:

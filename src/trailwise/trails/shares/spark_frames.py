@@ -30,7 +30,7 @@ _ROW_BITS = 33  # Of Spark's rising ids, these count the rows of a partition.
 def header(frame: "DataFrame") -> Remote:
     """A part with the frame's columns, and none of its rows."""
     engine.session(frame)
-    return Remote("the Spark DataFrame", pl.DataFrame(schema=header_names(frame.columns)))
+    return Remote("the Spark DataFrame", header_names(frame.columns), id(frame))
 
 
 def numbered(frame: "DataFrame", table: Table) -> tuple["DataFrame", bool]:

@@ -27,12 +27,8 @@ def spark():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Java")
     if running := SparkSession.getActiveSession():
         running.stop()
-    # Short jobs end before Java's second compiler pays for itself.
-    quick = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
     settings = {
         "spark.driver.memory": "1g",
-        "spark.driver.defaultJavaOptions": quick,
-        "spark.executor.defaultJavaOptions": quick,
         "spark.sql.shuffle.partitions": "3",
         "spark.default.parallelism": "2",
         "spark.locality.wait": "0",

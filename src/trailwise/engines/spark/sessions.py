@@ -22,6 +22,8 @@ _INSTALL_JAVA = (
     "Install Java 17 or 21 (`apt install openjdk-17-jre-headless`, `brew install openjdk@17` or "
     "`conda install -c conda-forge openjdk=17`), and put `java` on the PATH or set JAVA_HOME."
 )
+# Java only passes blocks on, so its second compiler would take more of the cores than it gives back.
+_QUICK_JAVA = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
 # Spark replaces a configuration that has no appender with its own.
 _NO_LOG = """
 rootLogger.level = off
@@ -74,6 +76,8 @@ def start_local(master: str | None = None, settings: Mapping[str, str] | None = 
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.memory": os.environ.get("SPARK_DRIVER_MEMORY", "2g"),
         "spark.driver.extraJavaOptions": f'"-Dlog4j2.configurationFile={logging.as_uri()}"',
+        "spark.driver.defaultJavaOptions": _QUICK_JAVA,
+        "spark.executor.defaultJavaOptions": _QUICK_JAVA,
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.warehouse.dir": (folder / "warehouse").as_uri(),

@@ -20,6 +20,7 @@ from trailwise.sensing.database.schema import (
     sessions,
     submissions,
 )
+from trailwise.sensing.database.wiping import note_erasure, wipe
 from trailwise.sensing.processors.chain import Chain
 from trailwise.sensing.queries.exports import WRITERS, spooled
 from trailwise.sensing.queries.frames import Frames
@@ -59,6 +60,7 @@ def erase(db: Database, user: int, also: Also = None) -> None:
     Their extensions of others' points go too, and so these points are as they were without them.
     """
     with db.exclusive("views"), db.write() as connection:
+        note_erasure(db)
         _retire(connection, user, None)
         extended = set(connection.scalars(sa.select(submissions.c.user_id).filter_by(author=user)))
         connection.execute(submissions.delete().where(_from(user)))
@@ -67,7 +69,7 @@ def erase(db: Database, user: int, also: Also = None) -> None:
             _replay(connection, other)
         if also:
             also(connection)
-    db.wipe_deleted()
+    wipe(db)
 
 
 def drop_feed(db: Database, feed: int, also: Also = None) -> None:

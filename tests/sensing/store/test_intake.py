@@ -11,7 +11,8 @@ from databases import Postgres
 
 from trailwise.errors import InputError
 from trailwise.sensing import queries as q
-from trailwise.sensing.database import Unavailable, open_database
+from trailwise.sensing.accounts.users import add_user
+from trailwise.sensing.database import Questions, Unavailable, groups, open_database
 from trailwise.sensing.database.schema import chunks, submissions
 from trailwise.sensing.raw import Intake, Submission, intake
 from trailwise.sensing.views import Worker, catch_up, extend, progress
@@ -144,12 +145,32 @@ def test_a_refused_row_does_not_take_its_group_along(db):
 
 
 def test_overload_is_refused_at_once(db, monkeypatch):
-    monkeypatch.setattr(intake, "MOST_WAITING_BYTES", 10_000)
+    monkeypatch.setattr(groups, "MOST_WAITING_BYTES", 10_000)
     with Intake(db) as way, db.write() as connection:
         intake.lock_arrivals(connection)
         futures = [way.submit(submission([k])) for k in range(20)]
         assert isinstance(futures[-1].exception(timeout=0), Unavailable)
     assert len(raw(db)) == sum(future.exception() is None for future in futures)
+
+
+def test_an_answer_is_reused_until_any_process_makes_an_edit(db, location):
+    asked = []
+
+    def count_users(connection):
+        asked.append(connection.scalar(sa.text("SELECT count(*) FROM users")))
+        return asked[-1]
+
+    def refuse(_):
+        raise InputError("No.")
+
+    with Questions(db) as questions, location.open() as other:
+        assert isinstance(questions.ask(refuse, "users").exception(), InputError)
+        assert questions.ask(count_users, "users").result() == 3
+        store(other, submission([packet(heat=1)]))
+        assert questions.ask(count_users, "users").result() == 3
+        add_user(other, "dee")
+        assert questions.ask(count_users, "users").result() == questions.ask(count_users).result() == 4
+    assert asked == [3, 4, 4]
 
 
 def test_a_full_disk_is_unavailable_and_passes(sqlite_location):

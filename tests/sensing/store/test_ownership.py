@@ -1,5 +1,6 @@
 import io
 import json
+import random
 import struct
 import zipfile
 
@@ -21,7 +22,7 @@ from campaign_data import (
 )
 
 from trailwise.sensing import queries as q
-from trailwise.sensing.database import metadata
+from trailwise.sensing.database import metadata, wiping
 from trailwise.sensing.ownership import claim, drop_feed, erase, export_user
 from trailwise.sensing.views import Worker, catch_up, extend, rebuild
 
@@ -98,6 +99,24 @@ def test_erasing_takes_the_bytes_out_of_sqlites_files(sqlite_location):
         assert all(traces())
         erase(db, BOB)
         assert not any(traces())
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_rows_that_sqlite_has_moved_leave_no_copy(sqlite_location, monkeypatch, is_large):
+    monkeypatch.setattr(wiping, "LARGEST_AT_ONCE", 0 if is_large else wiping.LARGEST_AT_ONCE)
+    rng = random.Random(0)
+    with sqlite_location.open() as db:
+        senders = rng.choices(range(1, 13), k=2400)
+        store(
+            db, *(submission([k, "hidden" * rng.randrange(60) * (u < 12)], u) for k, u in enumerate(senders))
+        )
+        for user in range(1, 12):
+            erase(db, user)
+        wiping.wipe_if_due(db)
+        assert (sqlite_location.folder / "sensing.sqlite.to-wipe").exists() == is_large
+        monkeypatch.setattr(wiping, "DAY", -1)
+        wiping.wipe_if_due(db)
+        assert not any(b"hidden" in path.read_bytes() for path in sqlite_location.folder.iterdir())
 
 
 def test_erasing_is_all_or_nothing(db):

@@ -3,6 +3,7 @@
 from trailwise.sensing.database.backups import backup, restore
 from trailwise.sensing.database.connections import Database, Unavailable
 from trailwise.sensing.database.opening import open_database
+from trailwise.sensing.database.questions import Questions
 from trailwise.sensing.database.schema import metadata
 
-__all__ = ["Database", "Unavailable", "backup", "metadata", "open_database", "restore"]
+__all__ = ["Database", "Questions", "Unavailable", "backup", "metadata", "open_database", "restore"]

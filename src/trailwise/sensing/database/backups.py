@@ -11,7 +11,14 @@ import sqlalchemy as sa
 from trailwise.errors import InputError
 from trailwise.sensing.database.connections import Database
 from trailwise.sensing.database.opening import FILE_NAME, Folder, migrate, open_database
-from trailwise.sensing.database.schema import arrivals, generations, metadata, retired_feeds, retired_users
+from trailwise.sensing.database.schema import (
+    arrivals,
+    edition,
+    generations,
+    metadata,
+    retired_feeds,
+    retired_users,
+)
 
 _BYTES_AT_ONCE = 8 << 20
 
@@ -49,7 +56,7 @@ def _copy(origin: Database, destination: Database) -> None:
     import_module("trailwise.sensing.accounts.tables")
     with origin.read() as source, destination.write() as sink:
         for table in metadata.sorted_tables:
-            if table in (arrivals, generations):
+            if table in (arrivals, edition, generations):
                 sink.execute(table.delete())
             elif sink.execute(sa.select(sa.literal(1)).select_from(table).limit(1)).first():
                 raise InputError("The database has data already. Restore into a new folder or database.")

@@ -12,6 +12,7 @@ import psycopg
 import sqlalchemy as sa
 
 from trailwise.errors import TrailwiseError
+from trailwise.sensing.database.schema import edition
 
 PATIENCE = 20.0  # Seconds to wait for a lock or a connection.
 
@@ -39,7 +40,7 @@ class Database:
 
     def __init__(self, url: sa.URL) -> None:
         self.url, self.is_sqlite = url, url.get_backend_name() == "sqlite"
-        self._queues, self._is_closed = {name: threading.Lock() for name in _LOCKS}, threading.Event()
+        self._queues = {name: threading.Lock() for name in _LOCKS}
         options: dict[str, Any] = {"isolation_level": None} if self.is_sqlite else _NETWORK
         self.engine = sa.create_engine(
             url,
@@ -63,12 +64,14 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[sa.Connection]:
-        """A transaction that is on disk when the block ends."""
+    def write(self, is_edit: bool = True) -> Iterator[sa.Connection]:
+        """A transaction that is on disk when the block ends. An edit makes `Questions` forget its answers."""
         with _outages(), self.engine.begin() as connection:
             if self.is_sqlite:
                 _take_turn(_driver(connection))
             yield connection
+            if is_edit:
+                connection.execute(edition.update().values(number=edition.c.number + 1))
 
     @contextmanager
     def exclusive(self, name: str) -> Iterator[None]:
@@ -84,29 +87,11 @@ class Database:
                 lock.execute("PRAGMA journal_mode = OFF")
                 _take_turn(lock)
             else:
-                connection = held.enter_context(self.write())
+                connection = held.enter_context(self.write(is_edit=False))
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCKS[name])))
             yield
 
-    def wipe_deleted(self) -> None:
-        """Take the bytes of deleted rows out of SQLite's log. Its file has them overwritten already.
-
-        A reader that began earlier, such as a backup, still needs them. Then they go as soon as it ends.
-        """
-        if self.is_sqlite:
-            wiping = threading.Thread(target=self._empty_log, daemon=True)
-            wiping.start()
-            wiping.join(PATIENCE)
-
-    def _empty_log(self) -> None:
-        # Short tries, because writers wait meanwhile.
-        with closing(sqlite3.connect(str(self.url.database), timeout=0.1)) as connection:
-            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                if self._is_closed.wait(0.3):
-                    return
-
     def close(self) -> None:
-        self._is_closed.set()
         self.engine.dispose()
 
     def __enter__(self) -> Self:

@@ -49,6 +49,9 @@ submissions = sa.Table(
 # One row: the last id given to a submission. Whoever adds submissions locks it, so ids commit in order.
 arrivals = sa.Table("arrivals", metadata, _key(), _needed("last"))
 
+# One row, which counts the transactions that did more than store or process points.
+edition = sa.Table("edition", metadata, _key(), _needed("number"))
+
 # Erased and claimed users, and deleted feeds, for requests that were under way and for rebuilds.
 retired_users = sa.Table("retired_users", metadata, _key(), sa.Column("successor", BigInteger))
 retired_feeds = sa.Table("retired_feeds", metadata, _key())

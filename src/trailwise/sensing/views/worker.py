@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from trailwise.sensing.database.connections import Database, Unavailable, fetch_rows
 from trailwise.sensing.database.schema import arrivals, generations, submissions
+from trailwise.sensing.database.wiping import wipe_if_due
 from trailwise.sensing.processors.chain import Chain
 from trailwise.sensing.views.generations import BUILDING, LIVE, OLD, adopt, current, discard_some, switch
 from trailwise.sensing.views.updates import Update
@@ -38,6 +39,7 @@ class Worker:
             try:
                 self.adopt()
                 self.step()
+                wipe_if_due(self._db)
             except Unavailable as fault:
                 if not is_failing:
                     _log.warning("The worker waits for the database: %s", fault.__cause__ or fault)
@@ -66,7 +68,7 @@ class Worker:
             if BUILDING in found:
                 self._advance(found[BUILDING])
             elif OLD in found:
-                with self._db.write() as connection:
+                with self._db.write(is_edit=False) as connection:
                     discard_some(connection, found[OLD].id)
         return True
 
@@ -85,7 +87,7 @@ class Worker:
             if reached == generation.processed and generation.state == LIVE:
                 return True
             update = Update(connection, self._chain, generation.id, submission_rows(connection, ids))
-        with self._db.write() as connection:
+        with self._db.write(is_edit=False) as connection:
             unmoved = generations.update().filter_by(
                 id=generation.id, state=generation.state, processed=generation.processed
             )

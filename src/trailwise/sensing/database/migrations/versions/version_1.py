@@ -73,6 +73,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_contents")),
     )
     op.create_table(
+        "edition",
+        sa.Column(
+            "id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
+        ),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_edition")),
+    )
+    op.create_table(
         "extensions",
         sa.Column("generation", sa.BigInteger(), nullable=False),
         sa.Column("feed", sa.BigInteger(), nullable=False),
@@ -225,6 +233,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("digest", name=op.f("uq_tokens_digest")),
     )
     op.create_index(op.f("ix_tokens_user_id"), "tokens", ["user_id"], unique=False)
+    op.execute("INSERT INTO edition (id, number) VALUES (1, 0)")
     op.execute("INSERT INTO arrivals (id, last) VALUES (1, 0)")
     op.execute("INSERT INTO generations (id, state, processors, processed) VALUES (1, 'live', '{}', 0)")
     if op.get_bind().dialect.name == "postgresql":

@@ -1,0 +1,77 @@
+"""Doing many callers' small jobs in one transaction."""
+
+import threading
+from abc import ABC, abstractmethod
+from concurrent.futures import Future
+from typing import Any, Generic, Self, TypeVar
+
+from trailwise.sensing.database.connections import Unavailable
+
+Job = TypeVar("Job")
+
+MOST_WAITING_BYTES = 256 << 20
+
+_MOST_AT_ONCE = 2000
+_BYTES_OF_ANY_JOB = 2000
+
+
+class Grouped(ABC, Generic[Job]):
+    """A thread that takes all the jobs that came while it did the last ones. A lone job does not wait."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._waiting: list[tuple[Job, Future[Any], int]] = []
+        self._bytes, self._is_closed = 0, False
+        self._thread = threading.Thread(target=self._run, name=type(self).__name__, daemon=True)
+        self._thread.start()
+
+    @abstractmethod
+    def _do(self, jobs: list[Job]) -> list[Any]:
+        """For each job its result, or its exception."""
+
+    def _add(self, job: Job, size: int = 0) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_running_or_notify_cancel()
+        with self._changed:
+            if self._is_closed or self._bytes > MOST_WAITING_BYTES:
+                future.set_exception(Unavailable("The server cannot take more now. Try again later."))
+            else:
+                self._waiting.append((job, future, size + _BYTES_OF_ANY_JOB))
+                self._bytes += size + _BYTES_OF_ANY_JOB
+                self._changed.notify()
+        return future
+
+    def close(self) -> None:
+        """Do what is waiting, and stop."""
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify()
+        self._thread.join()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._waiting or self._is_closed)
+                group, self._waiting = self._waiting[:_MOST_AT_ONCE], self._waiting[_MOST_AT_ONCE:]
+                self._bytes -= sum(size for _, _, size in group)
+            if not group:
+                return
+            for (_, future, _), result in zip(
+                group, self._results([job for job, _, _ in group]), strict=True
+            ):
+                (future.set_exception if isinstance(result, Exception) else future.set_result)(result)
+
+    def _results(self, jobs: list[Job]) -> list[Any]:
+        try:
+            return self._do(jobs)
+        except Exception as fault:
+            if isinstance(fault, Unavailable) or len(jobs) == 1:
+                return [fault] * len(jobs)
+        # A job that the database refuses must not take the others with it.
+        return [self._results([job])[0] for job in jobs]

@@ -199,7 +199,7 @@ def test_new_york(page, real, expected_errors):
         page.evaluate("() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
         assert colour_at(page, *airport) == darkest
     page.get_by_label("Draw the commonest transitions").check()
-    drawn(page, "lines:1", at_least=100)
+    drawn(page, "lines:1", at_least=40)
 
     click_map(page, *airport)
     expect(page.get_by_role("heading", name="JFK Airport")).to_be_visible()

@@ -17,7 +17,9 @@ let cameBySwitching = false;
 function sizes({ transitions, all_transitions, states, users }: Overview): string {
   const share = transitions < all_transitions ? ` (${formatPercent(transitions / all_transitions)})` : "";
   const parts = [counted(transitions, "transition") + share, counted(states, "state")];
-  return [...parts, ...(users ? [counted(users, "user")] : [])].join(" · ");
+  return [...parts, ...(users ? [counted(users, "user")] : [])]
+    .map((part) => part.replace(" ", "\u00a0"))
+    .join(" · ");
 }
 
 export function Header() {

@@ -25,7 +25,9 @@ export function Overlay({ children, foldLegend }: { children?: ComponentChildren
         )}
         {address.trail.value && (
           <div class="chip">
-            <span>{trail.data?.user ? `A trail of ${trail.data.user}` : `Trail ${address.trail.value}`}</span>
+            <span>
+              {trail.data?.user ? `A trail of user ${trail.data.user}` : `Trail ${address.trail.value}`}
+            </span>
             <CloseButton label="Hide the trail" onClick={() => address.trail.set("")} />
           </div>
         )}

@@ -3,6 +3,16 @@ import earcut from "earcut";
 
 type Position = [number, number];
 
+interface Run {
+  start: number;
+  end: number;
+  top: number;
+  bottom: number;
+}
+
+const RUN = 3 * 2048;
+const BOX = [0, 1, 2, 0, 2, 3];
+
 export const mercatorY = (lat: number) =>
   -Math.asinh(Math.tan((Math.min(Math.max(lat, -89), 89) * Math.PI) / 180)) / (2 * Math.PI);
 
@@ -17,6 +27,8 @@ export class Shapes {
   readonly triangles: Uint32Array;
   /** The width of an ordinary area. */
   readonly usualWidth: number;
+  /** Stretches of `triangles` with their extents, so that those out of sight can be passed over. */
+  private readonly runs: Run[];
   private readonly centreDegrees: Float32Array;
   private readonly cornerDegrees: Float32Array;
   private readonly ringEnds: Int32Array;
@@ -35,6 +47,7 @@ export class Shapes {
     this.corners = this.projected(this.cornerDegrees);
     this.owners = new Float32Array(corners);
     this.triangles = this.triangulated();
+    this.runs = this.boundedRuns();
     this.usualWidth = this.medianWidth();
   }
 
@@ -60,13 +73,20 @@ export class Shapes {
     return [east / 360, mercatorY(lat) - mercatorY(this.origin[1])];
   }
 
+  /** From where to where in `triangles` are all that reach between two heights. Cells come row by row. */
+  span(top: number, bottom: number): [number, number] {
+    const within = this.runs.filter((run) => run.top <= bottom && run.bottom >= top);
+    return [within[0]?.start ?? 0, within.at(-1)?.end ?? 0];
+  }
+
   /** The state whose area holds a position, or -1. */
   areaAt([x, y]: Position): number {
     const { corners, triangles } = this;
     const side = (from: number, to: number) =>
       (corners[to]! - corners[from]!) * (y - corners[from + 1]!) -
       (corners[to + 1]! - corners[from + 1]!) * (x - corners[from]!);
-    for (let at = 0; at < triangles.length; at += 3) {
+    const [start, end] = this.span(y, y);
+    for (let at = start; at < end; at += 3) {
       const a = 2 * triangles[at]!;
       const b = 2 * triangles[at + 1]!;
       const c = 2 * triangles[at + 2]!;
@@ -124,6 +144,19 @@ export class Shapes {
     return triangles.subarray(0, filled);
   }
 
+  private boundedRuns(): Run[] {
+    const { corners, triangles } = this;
+    return Array.from({ length: Math.ceil(triangles.length / RUN) }, (_, run) => {
+      const [start, end] = [run * RUN, Math.min((run + 1) * RUN, triangles.length)];
+      let [top, bottom] = [Infinity, -Infinity];
+      for (let at = start; at < end; at++) {
+        top = Math.min(top, corners[2 * triangles[at]! + 1]!);
+        bottom = Math.max(bottom, corners[2 * triangles[at]! + 1]!);
+      }
+      return { start, end, top, bottom };
+    });
+  }
+
   private isBox(at: number): boolean {
     const xy = this.corners;
     return xy[at + 1] === xy[at + 3] && xy[at + 2] === xy[at + 4] && xy[at + 5] === xy[at + 7];
@@ -141,5 +174,3 @@ export class Shapes {
     return widths.sort((a, b) => a - b)[widths.length >> 1] ?? 0;
   }
 }
-
-const BOX = [0, 1, 2, 0, 2, 3];

@@ -13,7 +13,7 @@ import type { Shapes } from "../shapes";
 import { arc, arrowhead } from "./arcs";
 
 const INK = "#17222b";
-const BUSIEST = 150;
+const BUSIEST = 60;
 
 const ARROWS: Style[] = [
   {
@@ -104,7 +104,7 @@ export function Lines({ shapes }: { shapes: Shapes }) {
     for (const { source, target, count } of busiest?.transitions ?? []) {
       moves.push({ from: source.index, to: target.index, size: count, colour: "#2b3a48" });
     }
-    return featureCollection(arrows(shapes, moves, flows.data ? 7 : 5));
+    return featureCollection(arrows(shapes, moves, flows.data ? 7 : 4));
   }, [flows.data, busiest, address.diverging.value]);
 
   const walked = useMemo(() => {

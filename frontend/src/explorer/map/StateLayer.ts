@@ -169,7 +169,8 @@ export class AreaLayer extends StateLayer {
     if (this.width >= NARROWEST) {
       this.areas ??= this.own(new Mesh(gl, shapes.corners, shapes.owners).ordered(shapes.triangles));
       this.numbering.use({ camera, dotSize: 0 });
-      this.areas.draw(gl.TRIANGLES);
+      const [middle, half] = [camera[1]!, -1 / camera[3]!];
+      this.areas.draw(gl.TRIANGLES, ...shapes.span(middle - half, middle + half));
     } else {
       this.dots ??= this.own(new Mesh(gl, shapes.centres).ordered(this.placed()));
       this.numbering.use({ camera, dotSize: Math.max(1, this.width * this.map.getPixelRatio()) + 0.5 });

@@ -12,8 +12,9 @@ import { AreaLayer, PointLayer } from "./StateLayer";
 
 /** Up to so many areas get smooth outlines. */
 const OUTLINED = 3000;
-/** Layers that answer the pointer themselves, and lie over the states. */
-const ON_TOP = ["pois:0", "points:0"];
+/** The layers over the states that have clicks, and tooltips, of their own. */
+const CLICKED = ["points:0"];
+const HOVERED = ["pois:0", ...CLICKED];
 
 function layerFor(shapes: Shapes, { kind, bounds }: Overview) {
   if (kind === "areas") return new AreaLayer(shapes, shapes.size > OUTLINED);
@@ -50,12 +51,12 @@ export function States({ shapes, overview }: { shapes: Shapes; overview: Overvie
 
   useEffect(() => {
     const canvas = map.getCanvas();
-    const isCovered = ({ point }: MapMouseEvent) => {
-      const layers = ON_TOP.filter((id) => map.getLayer(id));
+    const isCovered = ({ point }: MapMouseEvent, by: string[]) => {
+      const layers = by.filter((id) => map.getLayer(id));
       return layers.length > 0 && map.queryRenderedFeatures(point, { layers }).length > 0;
     };
     function hover(event: MapMouseEvent) {
-      if (map.isMoving() || isCovered(event)) return;
+      if (map.isMoving() || isCovered(event, HOVERED)) return;
       const state = layer.stateAt(event.lngLat);
       const { labels, paint } = latest.current;
       const label = (labels.data?.labels ?? labels.data?.ids)?.[state];
@@ -67,7 +68,7 @@ export function States({ shapes, overview }: { shapes: Shapes; overview: Overvie
       map.on("mousemove", hover),
       map.on("mouseout", hideTooltip),
       map.on("click", (event) => {
-        if (isCovered(event)) return;
+        if (isCovered(event, CLICKED)) return;
         hideTooltip();
         choose(layer.stateAt(event.lngLat));
       }),

@@ -16,10 +16,19 @@ const POIS: Style[] = [
     type: "circle",
     paint: {
       "circle-radius": ["get", "radius"],
-      "circle-color": "#f59e0b",
-      "circle-opacity": 0.3,
-      "circle-stroke-color": "#9a5200",
-      "circle-stroke-width": 1.2,
+      // A fill would falsify the colours of the states beneath.
+      "circle-opacity": 0,
+      "circle-stroke-color": "#ffffff",
+      "circle-stroke-width": 3.5,
+    },
+  },
+  {
+    type: "circle",
+    paint: {
+      "circle-radius": ["+", 0.75, ["get", "radius"]],
+      "circle-opacity": 0,
+      "circle-stroke-color": "#c96a00",
+      "circle-stroke-width": 2,
     },
   },
   {
@@ -40,10 +49,10 @@ const POINTS: Style[] = [
   {
     type: "circle",
     paint: {
-      "circle-radius": ["case", ["get", "open"], 8, 4],
+      "circle-radius": ["case", ["get", "open"], 8, 3],
       "circle-color": ["case", ["get", "open"], "#d6247f", "#17222b"],
       "circle-stroke-color": "#ffffff",
-      "circle-stroke-width": 1.5,
+      "circle-stroke-width": 1,
     },
   },
 ];

@@ -90,10 +90,10 @@ export class Mesh {
     return this;
   }
 
-  draw(mode: number): void {
+  draw(mode: number, start = 0, end = this.count): void {
     const { gl } = this;
     gl.bindVertexArray(this.handle);
-    gl.drawElements(mode, this.count, gl.UNSIGNED_INT, 0);
+    gl.drawElements(mode, end - start, gl.UNSIGNED_INT, 4 * start);
     gl.bindVertexArray(null);
   }
 

@@ -37,6 +37,13 @@ function aligned(standings: Standing[]) {
   };
 }
 
+/** Large powers of ten are written as such, since the axis has little room. */
+function kappaText(kappa: number): string {
+  const power = Math.log10(kappa);
+  if (power < 4 || !Number.isInteger(power)) return formatCompact(kappa);
+  return `10${[...String(power)].map((digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[Number(digit)]).join("")}`;
+}
+
 /** The log evidence of each hypothesis, as the belief in it grows. */
 export function Curves({ standings }: { standings: Standing[] }) {
   const { x, series } = useMemo(() => aligned(standings), [standings]);
@@ -48,7 +55,7 @@ export function Curves({ standings }: { standings: Standing[] }) {
       xScale="symlog"
       xLabel="Strength of belief (kappa)"
       yLabel="Log evidence"
-      formatX={formatCompact}
+      formatX={kappaText}
       height={210}
     />
   );

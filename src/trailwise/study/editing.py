@@ -2,12 +2,13 @@
 
 import ast
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import tomlkit
+from tomlkit.items import Array, Comment, Table, Whitespace
 
 from trailwise.study.paths import Folder
 from trailwise.study.schema import LAYOUTS, VERSION
@@ -20,47 +21,61 @@ _PATH_KEYS = (*LAYOUTS, "states", "attributes")
 
 @dataclass(frozen=True)
 class Draft:
-    """The text of a study file. Each method gives a new one."""
+    """A study file. Each method gives a new one."""
 
-    text: str = f"version = {VERSION}\n"
+    _source: str = f"version = {VERSION}\n"
+    _steps: tuple[dict[str, str], ...] = ()
+
+    @property
+    def text(self) -> str:
+        document = tomlkit.parse(self._source)
+        if isinstance(inline := document.get("prepare"), Array):
+            inline.extend(map(_item, self._steps))
+            return tomlkit.dumps(document)
+        # Beside the other steps, they would come between the next section and the comment above that.
+        steps = "".join(f"\n[[prepare]]\n{tomlkit.dumps(step)}" for step in self._steps)
+        return f"{self._source.rstrip()}\n{steps}"
 
     def with_keys(self, section: str, keys: Mapping[str, Any]) -> "Draft":
         """With these keys set in a section, or at the top for "". None takes a key out."""
-        document = tomlkit.parse(self.text)
+        document = tomlkit.parse(self._source)
         if section and section not in document and any(value is not None for value in keys.values()):
             document[section] = tomlkit.table()
         table = document.get(section, {}) if section else document
+        # The comments after a section's last key are mostly about the next section, and so stay last.
+        body, last = table.value.body if isinstance(table, Table) else [], []
+        while body and isinstance(body[-1][1], Comment | Whitespace):
+            last.insert(0, body.pop())
         for key, value in keys.items():
             if value is None:
                 table.pop(key, None)
             elif table.get(key) != value:
                 table[key] = _item(value)
-        return Draft(tomlkit.dumps(document))
+        body.extend(last)
+        return replace(self, _source=tomlkit.dumps(document))
 
     def with_hypotheses(self, formulas: Mapping[str, str | None]) -> "Draft":
         """With these formulas, in this order, since each may use those above it. None takes one out."""
         wanted = [name for name, formula in formulas.items() if formula is not None]
-        present = [name for name in tomlkit.parse(self.text).get("hypotheses", {}) if name in wanted]
+        present = [name for name in tomlkit.parse(self._source).get("hypotheses", {}) if name in wanted]
         settled = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(wanted, present, strict=False))))
-        return self.with_keys("hypotheses", dict.fromkeys(present[settled:])).with_keys(
-            "hypotheses", formulas
-        )
+        without = self.with_keys("hypotheses", dict.fromkeys(present[settled:]))
+        return without.with_keys("hypotheses", formulas)
 
     def with_step(self, method: str, argument: str) -> "Draft":
         """With one more [[prepare]], after the others."""
-        document = tomlkit.parse(self.text)
-        document.setdefault("prepare", tomlkit.aot()).append({method: argument})
-        return Draft(tomlkit.dumps(document))
+        return replace(self, _steps=(*self._steps, {method: argument}))
 
     def with_note(self, note: str) -> "Draft":
-        """With a comment at the end."""
+        """With a comment after the sections."""
         lines = "".join(f"# {plain(line)}\n" for line in note.splitlines())
-        return Draft(f"{self.text.rstrip()}\n\n{lines}")
+        return replace(self, _source=f"{self._source.rstrip()}\n\n{lines}")
 
     def without_passwords(self) -> "Draft":
-        if (text := without_passwords(self.text)) == self.text:
+        if (source := without_passwords(self._source)) == self._source:
             return self
-        return Draft(text).with_note("The database's password was left out. Put it back, or set PGPASSWORD.")
+        note = "The database's password was left out. Put it back, or set PGPASSWORD."
+        return replace(self, _source=source).with_note(note)
 
 
 def anchored_keys(keys: Mapping[str, Any]) -> dict[str, Any]:

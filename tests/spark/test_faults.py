@@ -69,7 +69,7 @@ def test_ctrl_c_cancels_the_jobs_and_releases_the_caches(spark, tmp_path):
 
 def test_events_counts_and_links_never_reach_the_driver(spark, monkeypatch):
     """Spark reports the size of every task's result, whichever call asked for it."""
-    monkeypatch.setattr(grounds, "SAMPLE", 2_000)
+    monkeypatch.setattr(grounds, "SAMPLE", 600)
     n, size = 600, 400_000
     events = spark.range(0, size, 1, 2).selectExpr(
         "id DIV 200 AS user_id",
@@ -86,16 +86,18 @@ def test_events_counts_and_links_never_reach_the_driver(spark, monkeypatch):
     )
 
     def largest_result(work):
+        """Its bytes, and the job's description and number."""
         context, group = spark.sparkContext, work.__name__
         context.setJobGroup(group, group)
         work()
         context.setLocalProperty("spark.jobGroup.id", None)
         context._jsc.sc().listenerBus().waitUntilEmpty()
         tracker, store = context.statusTracker(), context._jsc.sc().statusStore()
-        stages = (
-            stage for job in tracker.getJobIdsForGroup(group) for stage in tracker.getJobInfo(job).stageIds
+        return max(
+            (store.lastStageAttempt(stage).resultSize(), store.job(job).description().get(), job)
+            for job in tracker.getJobIdsForGroup(group)
+            for stage in tracker.getJobInfo(job).stageIds
         )
-        return max(store.lastStageAttempt(stage).resultSize() for stage in stages)
 
     def analyse():
         result = tw.compare(
@@ -109,7 +111,7 @@ def test_events_counts_and_links_never_reach_the_driver(spark, monkeypatch):
         links.toArrow()
 
     # A byte for each observed cell.
-    assert largest_result(analyse) < 200_000 < largest_result(collect)
+    assert largest_result(analyse) < (200_000,) < largest_result(collect)
 
 
 def test_mistakes_in_links_read_as_on_one_machine(spark, tmp_path):

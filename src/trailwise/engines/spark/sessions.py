@@ -50,8 +50,10 @@ def session(frame: "DataFrame | None" = None) -> "SparkSession":
         )
     if found is not None:
         return found
-    if SparkContext._active_spark_context or "PYSPARK_GATEWAY_PORT" in os.environ:
+    if SparkContext._active_spark_context:
         return SparkSession.builder.getOrCreate()
+    if "PYSPARK_GATEWAY_PORT" in os.environ:
+        return _stopped_at_exit(SparkSession.builder.getOrCreate())
     return start_local()
 
 
@@ -88,11 +90,18 @@ def start_local(master: str | None = None, settings: Mapping[str, str] | None = 
     }
     try:
         with stage("Starting Spark"):
-            return SparkSession.builder.config(map=dict(chosen)).getOrCreate()
+            return _stopped_at_exit(SparkSession.builder.config(map=dict(chosen)).getOrCreate())
     except PySparkRuntimeError as failure:
         raise TrailwiseError(
             f"Spark did not start, for the reason that Java printed. {_INSTALL_JAVA}"
         ) from failure
+
+
+def _stopped_at_exit(spark: "SparkSession") -> "SparkSession":
+    """Otherwise the cluster takes the end of Python for a failure."""
+    context = spark.sparkContext
+    atexit.register(lambda: context._jsc and context.stop())
+    return spark
 
 
 def _ignore_pandas() -> None:

@@ -71,7 +71,8 @@ class Client:
         self.writer.close()
 
     async def request(self, method, path, token, headers="", body=b""):
-        head = f"{method} /api/v1{path} HTTP/1.1\r\nHost: {self.address.netloc}\r\nAuthorization: Bearer {token}\r\n"
+        head = f"{method} /api/v1{path} HTTP/1.1\r\nHost: {self.address.netloc}\r\n"
+        head += f"Authorization: Bearer {token}\r\n"
         self.writer.write(f"{head}{headers}Content-Length: {len(body)}\r\n\r\n".encode() + body)
         head = await self.reader.readuntil(b"\r\n\r\n")
         reply = await self.reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1]))

@@ -1,6 +1,8 @@
 import gzip
 import io
+import itertools
 import json
+import sys
 import zipfile
 
 import pytest
@@ -9,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from trailwise.errors import LimitError
-from trailwise.sensing.processors import Chain, Point, Processor, files, preview
+from trailwise.sensing.processors import Chain, Point, Processor, preview
 from trailwise.sensing.processors.everyaware import Generic
 from trailwise.sensing.queries.paging import point_fields
 from trailwise.sensing.raw import check_size
@@ -250,11 +252,19 @@ def test_the_noisecapture_apps_own_export(shared):
     assert found[0]["source"] == "4362e1c5-c25d-4938-882c-c3a9c86de8f3"
 
 
-def test_an_archive_is_unpacked_only_up_to_the_limit(monkeypatch):
-    monkeypatch.setattr(files, "MOST_UNPACKED_BYTES", 1 << 20)
+def test_an_archive_is_unpacked_only_up_to_the_limit():
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("track.geojson", b" " * (2 << 20))
-    assert "over 1 MB" in read(content.getvalue(), kind="file")[1][-1]
+    assert "over 100 times its size" in read(content.getvalue(), kind="file")[1][-1]
+
+
+def test_a_processor_that_exits_or_gives_endless_records_fails_one_submission():
+    class Endless(Generic):
+        def records(self, submission):
+            return itertools.count() if submission.content else sys.exit(3)
+
+    assert "more than 1,000,000 records" in read(b"x", Chain([Endless()]))[1][-1]
+    assert read(b"", Chain([Endless()]))[1] == {-1: "SystemExit: 3"}
 
 
 def test_the_highest_priority_wins_and_a_broken_processor_is_passed_over():

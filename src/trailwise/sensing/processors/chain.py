@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
+from itertools import islice
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from trailwise.errors import InputError, TrailwiseError, listing
+from trailwise.errors import InputError, LimitError, TrailwiseError, listing
 from trailwise.sensing.processors.air import Air
 from trailwise.sensing.processors.blocks import LONGEST_NAME, RECORD, Block, Shape, checked
 from trailwise.sensing.processors.contract import Point, Processor
@@ -24,6 +25,7 @@ from trailwise.sensing.raw.submissions import Submission, storable
 ENTRY_POINTS = "trailwise.processors"
 BUILT_IN = (Generic, Noise, Air, Tags, Answers, OwnTracks, OsmAnd, Gpx, NoiseCapture, Attachment)
 WHOLE = -1  # The record of a failure that concerns the whole submission.
+MOST_RECORDS_READ = 1_000_000
 MOST_FAILURES = 1000  # For one submission. Further ones are only counted.
 
 _FAULTS = (Exception, SystemExit)
@@ -62,7 +64,11 @@ class Chain:
         try:
             processor = self._choice(submission)
             outcome.processor = processor.name
-            records = list(processor.records(submission))
+            records = list(islice(processor.records(submission), MOST_RECORDS_READ + 1))
+            if len(records) > MOST_RECORDS_READ:
+                raise LimitError(
+                    f"The content has more than {MOST_RECORDS_READ:,} records. Send it in parts."
+                )
         except _FAULTS as fault:
             outcome.failures.append(Failure(WHOLE, reason(fault)))
             return outcome

@@ -14,7 +14,8 @@ from trailwise.sensing.processors.fields import fields_of, flattened, number, sp
 from trailwise.sensing.processors.noise import LEVELS
 from trailwise.sensing.raw.submissions import Submission
 
-MOST_UNPACKED_BYTES = 256 << 20
+MOST_UNPACKED_BYTES = 64 << 20
+MOST_GROWTH = 100  # Times the packed size. Real tracks grow about tenfold.
 
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 
@@ -62,13 +63,13 @@ class NoiseCapture(Processor):
         features = fields_of(parse_json(track), "The track").get("features")
         if not isinstance(features, list):
             raise InputError("The track is not GeoJSON. It must be a collection of features.")
-        return [(feature, meta) for feature in features]
+        return ((feature, meta) for feature in features)
 
     def point(self, record: Any, submission: Submission) -> Point:
         feature, meta = record
         fields = fields_of(fields_of(feature).get("properties"), "properties")
         coordinates = (feature.get("geometry") or {}).get("coordinates") or []
-        lon, lat, altitude, *_ = [*coordinates, None, None, None]
+        lon, lat, altitude = (dict(enumerate(coordinates)).get(axis) for axis in range(3))
         channels = {"noise": number(fields.get("leq_mean"), "leq_mean", *LEVELS)}
         # The app writes a band that it could not measure as NaN, or as a text.
         channels |= {
@@ -118,14 +119,20 @@ def _start(submission: Submission) -> bytes:
 
 
 def _unpacked(content: bytes) -> bytes:
-    return _limited(gzip.GzipFile(fileobj=io.BytesIO(content))) if content.startswith(_GZIP) else content
+    return (
+        _limited(gzip.GzipFile(fileobj=io.BytesIO(content)), content)
+        if content.startswith(_GZIP)
+        else content
+    )
 
 
-def _limited(stream: IO[bytes] | gzip.GzipFile) -> bytes:
+def _limited(stream: IO[bytes] | gzip.GzipFile, packed: bytes) -> bytes:
+    most = min(MOST_UNPACKED_BYTES, MOST_GROWTH * len(packed))
     with stream:
-        content = stream.read(MOST_UNPACKED_BYTES + 1)
-    if len(content) > MOST_UNPACKED_BYTES:
-        raise LimitError(f"The file unpacks to over {MOST_UNPACKED_BYTES >> 20} MB. Import it in parts.")
+        content = stream.read(most + 1)
+    if len(content) > most:
+        limits = f"{MOST_UNPACKED_BYTES >> 20} MB, or over {MOST_GROWTH} times its size"
+        raise LimitError(f"The file unpacks to over {limits}. Import it unpacked, or in parts.")
     return content
 
 
@@ -143,5 +150,5 @@ def _members(content: bytes) -> tuple[bytes, str]:
         metas = [name for name in names if name.endswith(".properties")]
         if len(tracks) != 1:
             raise InputError(f"The archive has {len(tracks)} .geojson files, but NoiseCapture's have one.")
-        properties = _limited(archive.open(metas[0])) if metas else b""
-        return _limited(archive.open(tracks[0])), properties.decode("latin-1")
+        properties = _limited(archive.open(metas[0]), content) if metas else b""
+        return _limited(archive.open(tracks[0]), content), properties.decode("latin-1")

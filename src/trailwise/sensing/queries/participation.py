@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -33,10 +33,10 @@ def overview(db: Database, selection: Selection) -> dict[str, Any]:
 
 
 def bounds_of(connection: sa.Connection, selection: Selection) -> Box | None:
-    sides = [sa.func.min(chunks.c.west), sa.func.min(chunks.c.south)]
+    sides: list[Any] = [sa.func.min(chunks.c.west), sa.func.min(chunks.c.south)]
     sides += [sa.func.max(chunks.c.east), sa.func.max(chunks.c.north)]
-    west, south, east, north = connection.execute(sa.select(*sides).where(*selection.owned(chunks))).one()
-    return None if west is None else (west, south, east, north)
+    row = connection.execute(sa.select(*sides).where(*selection.owned(chunks))).one()
+    return None if row[0] is None else cast(Box, tuple(row))
 
 
 def statistics(db: Database, selection: Selection, time_zone: str = "UTC") -> dict[str, Any]:

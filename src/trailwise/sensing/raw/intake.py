@@ -53,7 +53,7 @@ def append(connection: sa.Connection, rows: Sequence[list[Any]]) -> int:
     last = lock_arrivals(connection)
     known = set(connection.scalars(_KNOWN, {"digests": [row[_DIGEST] for row in rows]}))
     users = {user for row in rows for user in (row[_USER], row[_AUTHOR]) if user}
-    successors = dict(connection.execute(_RETIRED, {"users": list(users)}).all())
+    successors: dict[int, int | None] = dict(connection.execute(_RETIRED, {"users": list(users)}).all())
     new = []
     for row in rows:
         digest, user, author, *rest = row

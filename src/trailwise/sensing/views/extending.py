@@ -58,7 +58,7 @@ def _checked(fields: dict[str, Any], for_session: bool) -> Change:
         raise InputError("The extension changes nothing. Give it tags, values, offsets, a place or a note.")
     if for_session and len(json.dumps(change.values)) > MOST_SESSION_CHARACTERS:
         raise LimitError(
-            f"The values for a whole session may have {MOST_SESSION_CHARACTERS} characters. Put text in the note."
+            f"A session's values may have {MOST_SESSION_CHARACTERS} characters. Put longer text in the note."
         )
     return change
 

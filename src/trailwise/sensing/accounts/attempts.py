@@ -29,12 +29,12 @@ def spend(db: Database, what: str, allowances: Sequence[Allowance]) -> None:
     """
     now = clock.now()
     insert = sqlite.insert if db.is_sqlite else postgresql.insert
-    with db.write() as connection:
+    with db.write(is_edit=False) as connection:
         expired = sa.select(attempts.c.digest).where(attempts.c.expires <= now)
         connection.execute(
             attempts.delete().where(attempts.c.digest.in_(expired.with_for_update(skip_locked=True)))
         )
-    with db.write() as connection:
+    with db.write(is_edit=False) as connection:
         for key, most in allowances:
             first = insert(attempts).values(digest=digest(key), count=1, expires=now + WINDOW)
             further = first.on_conflict_do_update(

@@ -1,4 +1,4 @@
-"""Who stands behind a request. Nothing is cached, so a revocation holds in every process at once."""
+"""Who stands behind a request."""
 
 from dataclasses import dataclass
 from typing import Literal

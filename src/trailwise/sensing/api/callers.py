@@ -1,7 +1,7 @@
 """From a request to the visitor behind it, and to their rights."""
 
 import base64
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Annotated, TypeVar
@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from fastapi import Depends, Request, Response
 
 from trailwise.sensing.accounts.access import Access, access_to
+from trailwise.sensing.accounts.credentials import digest
 from trailwise.sensing.accounts.refusals import Forbidden, Missing, NotSignedIn
 from trailwise.sensing.accounts.signing_in import STAY
 from trailwise.sensing.accounts.visitors import STRANGER, Visitor, identify
@@ -89,18 +90,28 @@ def recognise(connection: sa.Connection, request: Request, *, strictly: bool = F
 
 
 async def admit(
-    request: Request, rights: Callable[[sa.Connection, Visitor], T], *, strictly: bool = False
+    request: Request,
+    rights: Callable[[sa.Connection, Visitor], T],
+    *,
+    strictly: bool = False,
+    key: Hashable = None,
 ) -> T:
-    """Find the visitor and their `rights` in one trip to the database, and count the request."""
+    """Find the visitor and their `rights` in one trip to the database, and count the request.
+
+    `key` names all that `rights` depends on beside the visitor, and lets the answer be reused.
+    """
     service, visitor = service_of(request), STRANGER
 
-    def ask(connection: sa.Connection) -> T:
+    # As a hash, so that neither secrets nor long headers stay in memory.
+    asked = key and digest(repr((key, offered_token(request), cookie(request))))
+
+    def ask(connection: sa.Connection) -> tuple[Visitor, T]:
         nonlocal visitor
         visitor = recognise(connection, request, strictly=strictly)
-        return rights(connection, visitor)
+        return visitor, rights(connection, visitor)
 
     try:
-        granted = await service.check(ask)
+        visitor, granted = await service.check(ask, asked)
     except (NotSignedIn, Forbidden, Missing):
         _count(request, visitor)
         raise

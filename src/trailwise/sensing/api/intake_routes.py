@@ -138,7 +138,7 @@ async def _admit(request: Request, feeds: str) -> tuple[int | None, list[int]]:
             )
         return visitor.id, feeds_to_write(connection, visitor, names.listed(feeds))
 
-    return await admit(request, rights, strictly=True)
+    return await admit(request, rights, strictly=True, key=(feeds, "token" in request.path_params))
 
 
 async def _admit_app(request: Request) -> tuple[int | None, list[int]]:

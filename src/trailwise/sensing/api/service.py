@@ -2,8 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Annotated, TypeVar
 
@@ -13,7 +12,7 @@ from fastapi import Depends, Request
 from trailwise.errors import require_whole
 from trailwise.sensing.api.following import Following
 from trailwise.sensing.api.rates import Rate
-from trailwise.sensing.database import Database
+from trailwise.sensing.database import Database, Questions
 from trailwise.sensing.raw import Intake
 from trailwise.web import Site
 
@@ -43,22 +42,17 @@ class Service:
         self.following = Following(db)
         # Reading a file takes many times its size in memory.
         self.importing = asyncio.Semaphore(1)
-        # Threads of their own, so that a sensor never waits behind slow queries or password hashes.
-        self._doormen = ThreadPoolExecutor(4, thread_name_prefix="rights")
+        # A thread of its own, so that a sensor never waits behind slow queries or password hashes.
+        self._questions = Questions(db)
 
-    async def check(self, question: Callable[[sa.Connection], T]) -> T:
-        """Ask the database a quick question about rights."""
-
-        def ask() -> T:
-            with self.db.read() as connection:
-                return question(connection)
-
-        return await asyncio.get_running_loop().run_in_executor(self._doormen, ask)
+    async def check(self, question: Callable[[sa.Connection], T], key: Hashable = None) -> T:
+        """Ask the database a quick question about rights. With a `key`, the answer holds until an edit."""
+        return await asyncio.wrap_future(self._questions.ask(question, key))
 
     def close(self) -> None:
         self.intake.close()
         self.following.close()
-        self._doormen.shutdown()
+        self._questions.close()
 
 
 def service_of(request: Request) -> Service:

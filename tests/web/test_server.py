@@ -55,11 +55,13 @@ def test_an_app_that_cannot_start_is_not_announced():
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_ctrl_c_stops_it_quietly_and_no_path_is_logged(tmp_path, workers):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_lets_the_caller_clean_up_and_no_path_is_logged(tmp_path, workers, stop):
     (tmp_path / "served.py").write_text(SERVED)
     code = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
-        f"from trailwise.web import serve; serve('served:make', port=0, workers={workers}, on_ready=print)"
+        f"from trailwise.web import serve; serve('served:make', port=0, workers={workers}, on_ready=print);"
+        "print('cleaned up')"
     )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen([sys.executable, "-u", "-c", code], cwd=tmp_path, **pipes) as process:
@@ -67,5 +69,5 @@ def test_ctrl_c_stops_it_quietly_and_no_path_is_logged(tmp_path, workers):
             url = process.stdout.readline().strip()
             assert httpx.get(f"{url}/healthz?token=secret", timeout=60, trust_env=False).status_code == 200
         finally:
-            process.send_signal(signal.SIGINT)
-        assert (process.communicate(timeout=60)[0], process.returncode) == ("", 0)
+            process.send_signal(stop)
+        assert (process.communicate(timeout=60)[0], process.returncode) == ("cleaned up\n", 0)

@@ -1,10 +1,11 @@
 """Runs an app under Uvicorn: in this thread, in several processes, or in the background."""
 
 import errno
+import signal
 import socket
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import uvicorn
@@ -26,12 +27,12 @@ def serve(
     on_stop: Callable[[], object] | None = None,
     **options: Any,
 ) -> None:
-    """Serve until Ctrl-C. Port 0 takes a free port, and `on_ready` is given the address.
+    """Serve until Ctrl-C or SIGTERM. Port 0 takes a free port, and `on_ready` is given the address.
 
     Several `workers` need the app as `"module:factory"`. With one, `on_stop` is called before open requests
     are waited for, so that it can end the endless ones. Other options are Uvicorn's.
     """
-    with _listen(host, port) as listener, suppress(KeyboardInterrupt):
+    with _listen(host, port) as listener, _until_interrupted():
         config = _config(app, workers=workers, **options)
 
         def announce() -> None:
@@ -70,6 +71,16 @@ def running(
         finally:
             server.should_exit = True
             thread.join()
+
+
+@contextmanager
+def _until_interrupted() -> Iterator[None]:
+    """Uvicorn raises a signal again once it has stopped. SIGTERM would then skip the caller's cleaning up."""
+    with ExitStack() as stack, suppress(KeyboardInterrupt):
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, before)
+        yield
 
 
 class _Server(uvicorn.Server):

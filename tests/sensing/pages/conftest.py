@@ -2,8 +2,8 @@ import threading
 from contextlib import ExitStack
 from urllib.parse import urlencode
 
-import httpx
 import pytest
+from sensing_servers import Caller, connect
 
 from trailwise.sensing.accounts.users import add_user
 from trailwise.sensing.api import Settings, sensing_app
@@ -18,7 +18,7 @@ class Platform:
 
     def __init__(self, db, url, stack):
         self.db, self.url, self.tokens = db, url, {}
-        self.client = stack.enter_context(httpx.Client(base_url=f"{url}/api/v1", trust_env=False, timeout=60))
+        self.client = stack.enter_context(connect(url))
         self.call("POST", "/feeds", json={"name": "city"})
 
     def token(self, user):
@@ -27,11 +27,7 @@ class Platform:
         return self.tokens[user]
 
     def call(self, method, path, user="ada", **options):
-        reply = self.client.request(
-            method, path, headers={"authorization": f"Bearer {self.token(user)}"}, **options
-        )
-        assert reply.is_success, reply.text
-        return reply.json() if reply.content else None
+        return Caller(self.client, self.token(user)).do(method, path, **options)
 
     def open_feed(self):
         self.call("PATCH", "/feeds/city", json={"read": "open", "write": "open"})

@@ -128,7 +128,7 @@ class Links(Belief):
             ends, unknown = found[ends], ids.filter(found < 0)
         known = (ends >= 0).all(axis=0)
         if not known.any() or (self.unknown_states == "error" and not known.all()):
-            raise states.fault(unknown_ids(states, unknown, len(unknown), int(known.sum()), len(known)))
+            raise states.fault(unknown_ids(states, unknown, len(unknown), int(known.sum()), known.size))
         if not known.all():
             ends, weights = ends[:, known], weights[known]
         # Links to self are checked too, since the shape also serves trails that keep self-transitions.

@@ -99,8 +99,7 @@ def start_local(master: str | None = None, settings: Mapping[str, str] | None = 
 
 def _stopped_at_exit(spark: "SparkSession") -> "SparkSession":
     """Otherwise the cluster takes the end of Python for a failure."""
-    context = spark.sparkContext
-    atexit.register(lambda: context._jsc and context.stop())
+    atexit.register(spark.sparkContext.stop)
     return spark
 
 

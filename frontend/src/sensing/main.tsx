@@ -3,12 +3,13 @@ import "./pages.css";
 import { render } from "preact";
 import { App } from "./App";
 import { keepFlushing } from "./record/outbox";
-import { refreshVisitor, unreachable } from "./visitor";
+import { checkKey, refreshVisitor, unreachable } from "./visitor";
 
 const RETRY_MS = 10_000;
 
 render(<App />, document.getElementById("app")!);
 refreshVisitor();
+checkKey();
 keepFlushing();
 addEventListener("online", refreshVisitor);
 setInterval(() => unreachable.value && navigator.onLine && refreshVisitor(), RETRY_MS);

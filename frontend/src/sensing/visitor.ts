@@ -1,6 +1,6 @@
 // Who is looking, and which feeds they have.
 import { computed, signal } from "@preact/signals";
-import { messageOf, request } from "../shared/api";
+import { ApiError, messageOf, request } from "../shared/api";
 import { pageParam } from "./places";
 import { bearer, type Feed, type Me, path } from "./server";
 import { stored } from "./stored";
@@ -53,5 +53,20 @@ export async function ensureKey(): Promise<string> {
   return anonymousKey.value;
 }
 
+/** Forgets a key that was erased or claimed on another device. It would be refused, or send under a name. */
+export async function checkKey(): Promise<void> {
+  const key = anonymousKey.value;
+  if (!key) return;
+  const spent = await request<Me>(path`/me`, { headers: bearer(key) }).then(
+    ({ user }) => !user?.anonymous,
+    (error) => error instanceof ApiError && error.status === 401,
+  );
+  if (spent && anonymousKey.value === key) anonymousKey.value = null;
+}
+
 /** What a contribution is sent with. Without an account it is the key, so that it can be claimed or erased. */
-export const senderHeaders = async () => (user.value ? undefined : bearer(await ensureKey()));
+export async function senderHeaders(): Promise<Record<string, string> | undefined> {
+  if (user.value) return undefined;
+  await checkKey();
+  return bearer(await ensureKey());
+}

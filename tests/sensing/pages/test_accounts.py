@@ -118,3 +118,26 @@ def test_each_copied_set_up_works_until_its_token_is_revoked(platform, browse):
         press(page.get_by_role("dialog"), "Revoke")
         expect(page.get_by_text("My phone")).to_have_count(0)
         assert app.post(traccar, data={"lat": 4, "lon": 9}).status_code == 401
+
+
+def test_a_key_that_is_claimed_on_another_device_no_longer_sends_from_the_first(platform, page, browse):
+    def answer(text):
+        platform.visit(page, "questionnaire", None)
+        page.get_by_label("Why?").fill(text)
+        press(page, "Send answers")
+        expect(page.get_by_text("Thank you")).to_be_visible()
+
+    platform.open_feed()
+    platform.call("PUT", "/feeds/city/questionnaire", json={"questions": [{"name": "why", "text": "Why?"}]})
+    answer("first")
+    page.get_by_role("link", name="Sign in").click()
+    key = page.get_by_role("figure", name="Key").locator("code").inner_text()
+    laptop = platform.visit(browse(), "account")
+    laptop.get_by_label("Key from another device").fill(key)
+    press(laptop, "Claim")
+    expect(laptop.get_by_text("You claimed 1 point.")).to_be_visible()
+    answer("second")
+    assert {each["channels"]["answers.why"]: each["user"] == "ada" for each in platform.points()} == {
+        "first": True,
+        "second": False,
+    }

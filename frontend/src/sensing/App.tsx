@@ -62,7 +62,7 @@ export function App() {
     main.current!.focus({ preventScroll: true });
     scrollTo(0, 0);
     // Someone may have let this visitor into a feed since.
-    if (navigator.onLine) refreshVisitor();
+    refreshVisitor();
   }, [page]);
   return (
     <>

@@ -123,9 +123,11 @@ export function WithFeed({
         </p>
         <div class="row centred">
           {!user.value && <SignInLink />}
-          <Link class="button" href={addressOf("feeds", { feed: "" })}>
-            {user.value ? "Go to feeds" : "See open feeds"}
-          </Link>
+          {(user.value || feeds.value.length > 0) && (
+            <Link class="button" href={addressOf("feeds", { feed: "" })}>
+              Go to feeds
+            </Link>
+          )}
           {usable[0] && (
             <Link class="button" href={changed({ feed: usable[0].name, channel: null })}>
               Use {usable[0].name}

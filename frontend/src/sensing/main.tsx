@@ -12,6 +12,6 @@ refreshVisitor();
 checkKey();
 keepFlushing();
 addEventListener("online", refreshVisitor);
-setInterval(() => unreachable.value && navigator.onLine && refreshVisitor(), RETRY_MS);
+setInterval(() => unreachable.value && refreshVisitor(), RETRY_MS);
 // It exists only under HTTPS and on localhost. Without it, the page needs a connection to open.
 navigator.serviceWorker?.register("/sw.js").catch(() => {});

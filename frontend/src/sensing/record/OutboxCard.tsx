@@ -1,7 +1,7 @@
 import { Button } from "../../shared/controls";
 import { formatDateTime } from "../../shared/format";
 import { Card, Confirm } from "../layout";
-import { user } from "../visitor";
+import { unreachable, user } from "../visitor";
 import { delivered, discard, type Entry, flush, retry, sending, waiting } from "./outbox";
 
 function Described({ entry: { measurement, feed }, note }: { entry: Entry; note?: string }) {
@@ -18,7 +18,7 @@ function Described({ entry: { measurement, feed }, note }: { entry: Entry; note?
 
 export function OutboxCard() {
   if (!waiting.value.length && !delivered.value.length) return null;
-  const stuck = waiting.value.some(({ refusal }) => !refusal) && !sending.value;
+  const stuck = waiting.value.some(({ refusal }) => !refusal) && (!sending.value || !!unreachable.value);
   return (
     <Card
       title="Your measurements"
@@ -27,7 +27,7 @@ export function OutboxCard() {
       }
       actions={
         stuck && (
-          <Button small onClick={flush}>
+          <Button small busy={sending.value} onClick={flush}>
             Send now
           </Button>
         )

@@ -119,8 +119,12 @@ async function deliverAll(): Promise<void> {
   }
 }
 
+let again = false;
+
 export async function flush(): Promise<void> {
-  if (sending.value || !navigator.onLine || waiting.value.every(({ refusal }) => refusal)) return;
+  // A connection that returns in the middle of a failing round must not wait for the timer.
+  again = sending.value;
+  if (sending.value || waiting.value.every(({ refusal }) => refusal)) return;
   sending.value = true;
   try {
     // Tabs take turns, or each would get a key of its own.
@@ -128,6 +132,7 @@ export async function flush(): Promise<void> {
   } finally {
     sending.value = false;
   }
+  if (again) flush();
 }
 
 /** Sends what waits: now, when the connection returns, and every few seconds. */

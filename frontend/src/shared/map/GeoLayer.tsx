@@ -81,13 +81,13 @@ export function GeoLayer(props: GeoLayerProps) {
     sent.current = data;
   }, [data]);
 
-  // MapLibre ignores a value that has not changed.
+  // Even a value that has not changed would have the whole map drawn again.
   useLayoutEffect(() => {
     styles.forEach(({ paint = {} }, index) => {
       for (const [name, value] of Object.entries(paint)) {
         map.setPaintProperty(layerId(index), name as "fill-color", value as string);
       }
     });
-  });
+  }, [JSON.stringify(styles.map((style) => style.paint))]);
   return null;
 }

@@ -4,7 +4,7 @@
 
 A study of 84,000 grid cells and a million transitions, and one of ten times as much, is opened with
 `trailwise explore`. The first picture counts from the browser's request for the page to the frame that has
-the cells in their colours. A click counts from the mouse event to the ranked list being in the page,
+the cells in their colours. A click counts from the release to the ranked list being in the page,
 with what a hypothesis expects. The targets are for the usual size.
 """
 
@@ -132,7 +132,11 @@ def in_the_page(page, states):
     """The seconds from each click to its list, and to its colours. The map zooms in on each by itself."""
     page.evaluate("seen.clicks = []")
     for state in states:
-        page.mouse.click(*page.evaluate(AIM, [state["lon"], state["lat"]]))
+        page.mouse.move(*page.evaluate(AIM, [state["lon"], state["lat"]]))
+        # As with a hand, the pointer rests and the button is down for a moment.
+        page.mouse.down()
+        page.wait_for_timeout(100)
+        page.mouse.up()
         page.wait_for_function("() => seen.clicks.at(-1)?.listed && seen.clicks.at(-1).painted", polling=50)
     clicks = page.evaluate("seen.clicks")
     return ([(click[end] - click["at"]) / 1000 for click in clicks] for end in ("listed", "painted"))

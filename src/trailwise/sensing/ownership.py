@@ -3,7 +3,7 @@
 import json
 import time
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import IO, Any
 
 import sqlalchemy as sa
@@ -82,8 +82,13 @@ def drop_feed(db: Database, feed: int, also: Also = None) -> None:
             also(connection)
 
 
-def export_user(db: Database, user: int, extra: Mapping[str, bytes] | None = None) -> Iterator[bytes]:
-    """A zip archive: each submission as it was sent, a list of their attributes, and the points by feed."""
+def export_user(
+    db: Database, user: int, extra: Mapping[str, bytes] | None = None, readable: Container[int] | None = None
+) -> Iterator[bytes]:
+    """A zip archive: each submission as it was sent, a list of their attributes, and the points by feed.
+
+    Points carry others' tags and corrections, so they are given only for the `readable` feeds.
+    """
 
     def write(file: IO[bytes]) -> None:
         with (
@@ -93,10 +98,13 @@ def export_user(db: Database, user: int, extra: Mapping[str, bytes] | None = Non
             for name, content in (extra or {}).items():
                 archive.writestr(name, content)
             names = dict(connection.execute(sa.select(feeds.c.id, feeds.c.name)).all())
-            for rows in _batches(connection, _from(user)):
+            own = (submissions.c.author == user) | (_from(user) & submissions.c.author.is_(None))
+            for rows in _batches(connection, own):
                 for row in rows:
                     _write_raw(archive, row[0], Submission.of_row(row), names)
             for feed in connection.scalars(sa.select(chunks.c.feed).filter_by(user_id=user).distinct()).all():
+                if readable is not None and feed not in readable:
+                    continue
                 entry = zipfile.ZipInfo(f"points/{names[feed]}.csv", time.localtime()[:6])
                 entry.compress_type = zipfile.ZIP_DEFLATED
                 with archive.open(entry, "w", force_zip64=True) as member:

@@ -23,12 +23,10 @@ Url = Annotated[
     ),
 ]
 
-URL_FILE = "database.url"
-
 
 def campaign(data: Path | None, url: str | None, *, create: bool = False) -> "Database":
     """Open the database. A folder remembers the URL that it was set up with."""
-    url = locate(data, url)
+    check_location(data, url)
     from trailwise.sensing.database import open_database
 
     if create and data:
@@ -39,8 +37,7 @@ def campaign(data: Path | None, url: str | None, *, create: bool = False) -> "Da
     return db
 
 
-def locate(data: Path | None, url: str | None) -> str | None:
-    """The database's URL, unless it is SQLite in the folder."""
+def check_location(data: Path | None, url: str | None) -> None:
     if not all(map(find_spec, ("sqlalchemy", "alembic", "argon2", "psycopg", "fastapi", "uvicorn"))):
         raise MissingExtraError("The sensing platform", "sensing")
     if data is None and url is None:
@@ -52,7 +49,6 @@ def locate(data: Path | None, url: str | None) -> str | None:
             f"{data} holds a campaign in SQLite, but --database or TRAILWISE_DATABASE names another. "
             "Name one of them, or move the campaign with backup and restore."
         )
-    return url or (_remembered(data) if data else None)
 
 
 def make_private(folder: Path) -> None:
@@ -63,11 +59,9 @@ def make_private(folder: Path) -> None:
 
 
 def remember(data: Path | None, url: str | None) -> None:
-    if data and url and url != _remembered(data):
+    from trailwise.sensing.database.opening import URL_FILE, remembered_url
+
+    if data and url and url != remembered_url(data):
         (data / URL_FILE).touch(mode=0o600)
         (data / URL_FILE).write_text(f"{url}\n", encoding="utf-8")
         say(f"From now on, --data {data} means this database. {data / URL_FILE} holds its URL.")
-
-
-def _remembered(data: Path) -> str | None:
-    return (data / URL_FILE).read_text(encoding="utf-8").strip() if (data / URL_FILE).is_file() else None

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from trailwise.cli.console import say, show
-from trailwise.cli.sensing.location import Data, Url, campaign, locate, make_private
+from trailwise.cli.sensing.location import Data, Url, campaign, check_location, make_private
 from trailwise.errors import InputError, TrailwiseError
 
 Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 is every network.")]
@@ -85,7 +85,7 @@ def demo(
     ] = True,
 ) -> None:
     """Fill a folder with a generated campaign, and serve it. Prints its researcher's token."""
-    locate(data, None)
+    check_location(data, None)
     from trailwise.sensing.accounts.tokens import add_token
     from trailwise.sensing.accounts.users import OPERATORS_LABEL, find_user
     from trailwise.sensing.api import Settings

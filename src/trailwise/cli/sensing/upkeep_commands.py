@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from trailwise.cli.console import say, show
-from trailwise.cli.sensing.location import Data, Url, campaign, locate, make_private, remember
+from trailwise.cli.sensing.location import Data, Url, campaign, check_location, make_private, remember
 
 File = Annotated[Path, typer.Argument(metavar="FILE")]
 
@@ -41,7 +41,7 @@ def backup(file: File, data: Data = None, url: Url = None) -> None:
 
 def restore(file: File, data: Data = None, url: Url = None) -> None:
     """Read a backup into a new folder or an empty database."""
-    url = locate(data, url)
+    check_location(data, url)
     from trailwise.sensing import database
 
     if data:

@@ -7,10 +7,11 @@ from dataclasses import asdict
 import sqlalchemy as sa
 
 from trailwise.sensing import ownership
+from trailwise.sensing.accounts.access import known_feeds
 from trailwise.sensing.accounts.refusals import Missing
 from trailwise.sensing.accounts.tables import dashboards, feeds, members, tokens, users
 from trailwise.sensing.accounts.tokens import list_tokens
-from trailwise.sensing.accounts.visitors import identify
+from trailwise.sensing.accounts.visitors import Visitor, identify
 from trailwise.sensing.database import Database
 
 _UNKNOWN_KEY = "The key is unknown, or was claimed already."
@@ -47,8 +48,10 @@ def export_account(db: Database, user: int) -> Iterator[bytes]:
             "feeds": [row._asdict() for row in connection.execute(roles)],
             "dashboards": [row._asdict() for row in connection.execute(saved)],
         }
+        known = known_feeds(connection, Visitor(user, name, scope="read"))
     account["tokens"] = [asdict(token) for token in list_tokens(db, user)]
-    return ownership.export_user(db, user, extra={"account.json": json.dumps(account, indent=2).encode()})
+    extra = {"account.json": json.dumps(account, indent=2).encode()}
+    return ownership.export_user(db, user, extra, readable={each.feed for each in known if each.can_read})
 
 
 def erase_account(db: Database, user: int) -> None:

@@ -113,7 +113,7 @@ def set_password(request: Request, db: Db, visitor: Caller, form: NewPassword) -
 
 @routes.get("/me/export", response_class=Response)
 def export_my_data(db: Db, visitor: Caller) -> Response:
-    """A zip of everything that the user sent, as it was sent and as points."""
+    """A zip of everything that the user sent, as it was sent, and as points where they may read."""
     parts = belongings.export_account(db, visitor.account(or_key=True))
     return download(parts, "my-data.zip", "application/zip")
 

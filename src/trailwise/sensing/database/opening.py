@@ -16,6 +16,7 @@ from trailwise.sensing.database.connections import Database, Unavailable
 Folder = str | PathLike[str]
 
 FILE_NAME = "sensing.sqlite"
+URL_FILE = "database.url"
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -72,7 +73,15 @@ def _revision(db: Database, place: str) -> str | None:
         raise InputError(f"{place} is no sensing database: {fault.orig}.") from None
 
 
+def remembered_url(folder: Folder) -> str | None:
+    """A folder can stand for a database elsewhere."""
+    path = Path(folder).expanduser() / URL_FILE
+    return path.read_text(encoding="utf-8").strip() if path.is_file() else None
+
+
 def _address(folder: Folder | None, url: str | None, create: bool) -> sa.URL:
+    if url is None and folder is not None:
+        url = remembered_url(folder)
     if url is None:
         if folder is None:
             raise InputError("Name the campaign's data folder, or the URL of its database.")

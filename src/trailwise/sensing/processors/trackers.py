@@ -15,6 +15,8 @@ _OWNTRACKS_NAMES = {"acc": "accuracy", "alt": "altitude", "batt": "battery", "co
 # These tell of the message, and differ when the app sends one fix again.
 _OWNTRACKS_ENVELOPE = ("_type", "_id", "_http", "created_at", "t", "topic", "conn", "SSID", "BSSID")
 _OSMAND_NAMES = {"batt": "battery", "heading": "bearing"}
+# These name a device, a network or a person's places. An open feed shows all channels, so they stay raw.
+_IDENTIFYING = ("wifi", "cell", "driverUniqueId", "notificationToken", "inregions", "inrids")
 _UNKNOWN_IF_NEGATIVE = ("speed", "bearing", "accuracy")
 
 
@@ -73,7 +75,7 @@ def _unnested(location: dict[str, Any]) -> dict[str, Any]:
 
 
 def _fix(time: Any, fields: dict[str, Any], names: dict[str, str], speed_unit: float, source: Any) -> Point:
-    lat, lon, others = split_place(fields)
+    lat, lon, others = split_place({key: each for key, each in fields.items() if key not in _IDENTIFYING})
     channels = {names.get(name, name): value for name, value in flattened(others).items()}
     for name in _UNKNOWN_IF_NEGATIVE:
         if name in channels and (isinstance(channels[name], str) or not channels[name] >= 0):

@@ -8,7 +8,7 @@ import trailwise as tw
 from trailwise import beliefs as b
 from trailwise import datasets
 from trailwise.errors import InputError
-from trailwise.tables import published
+from trailwise.tables import files
 
 ROWS = [
     ("other-search", '"Heroes"', "external", 900),
@@ -34,7 +34,7 @@ def release(folder, name="monthly", more=""):
 
 @pytest.mark.parametrize("name", RELEASES)
 def test_each_release_gives_the_clicks_between_articles(tmp_path, name, monkeypatch):
-    monkeypatch.setattr(published, "_CHUNK_BYTES", 50)
+    monkeypatch.setattr(files, "TEXT_LENGTH", 50)
     path, columns = release(tmp_path, name), ("source", "target", "type", "count")
     trails = datasets.clickstream(path)
     assert trails.transitions.select(columns).rows() == ROWS[1:5]

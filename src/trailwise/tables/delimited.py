@@ -3,9 +3,12 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
+from functools import partial
 from itertools import chain, islice, pairwise
+from typing import IO
 
 import numpy as np
 import polars as pl
@@ -50,8 +53,7 @@ class Delimited(Part):
             [cell.strip() for row in rows[header.skip :] for cell in row[:100]], dtype=pl.String
         )
         self.mark = decimal_mark(cells) or self._usual_mark(cells)
-        start = "".join(lines).encode(errors="replace")
-        self.expected_rows = file.expected_bytes(start) * len(lines) // len(start)
+        self.expected_rows = file.expected_count(b"\r" if ends_in_returns else b"\n")
         outside_quotes = "".join(lines).split('"')[:-1:2]
         padded = any(
             text.endswith(" ") and text.rstrip(" ").endswith(self._separator) for text in outside_quotes
@@ -117,21 +119,38 @@ class Delimited(Part):
     def _chunks_of(self, span: range) -> Iterator[bytes]:
         with self._file.binary() as stream:
             stream.seek(span.start)
-            while chunk := stream.read(min(_CHUNK_BYTES, span.stop - stream.tell())):
-                yield b"".join([b"\n", chunk, stream.readline() if stream.tell() < span.stop else b""])
+            while (left := span.stop - stream.tell()) > 0 and (
+                chunk := _lines_in_place(stream, min(_CHUNK_BYTES, left - 1))
+            ):
+                yield chunk
 
     def _chunks(self) -> Iterator[bytes]:
         """Whole rows, a few megabytes at a time. Polars would map all of the file into memory."""
-        with self._file.utf8(self._encoding) as (read, read_line):
+        with self._readers() as (read_chunk, read_line):
             for _ in range(self._skip):
                 read_line()
-            while chunk := read(_CHUNK_BYTES):
-                pieces = [b"\n", chunk, read_line()]
-                in_quotes = (_quotes(chunk) + _quotes(pieces[-1])) % 2
+            while chunk := read_chunk():
+                pieces, in_quotes = [chunk], _quotes(chunk) % 2
                 while in_quotes and pieces[-1] and len(pieces) < _MOST_LINES_IN_A_CELL:
                     pieces.append(read_line())
                     in_quotes ^= _quotes(pieces[-1]) % 2
                 yield b"".join(pieces)
+
+    @contextmanager
+    def _readers(self) -> Iterator[tuple[Callable[[], bytes], Callable[[], bytes]]]:
+        """Functions that read a chunk of whole lines, and one line, as UTF-8."""
+        if self._encoding:
+            with self._file.text(self._encoding) as text:
+                yield (
+                    lambda: _joined(text.read(_CHUNK_BYTES).encode(), text.readline().encode()),
+                    lambda: text.readline().encode(),
+                )
+            return
+        with self._file.binary() as stream:
+            if self._file.is_gzipped:
+                yield lambda: _joined(stream.read(_CHUNK_BYTES), stream.readline()), stream.readline
+            else:
+                yield partial(_lines_in_place, stream, _CHUNK_BYTES), stream.readline
 
     def _tidy_chunks(self, start: int) -> Iterator[bytes]:
         """The rows from `start` on, rewritten as standard CSV."""
@@ -151,7 +170,6 @@ class Delimited(Part):
         places = {name: str(place) for place, name in enumerate(self.columns)}
         chosen = [*(pl.col(places[name]).alias(name) for name in columns), pl.col(_SURPLUS)]
         for chunk in chunks:
-            # A chunk starts with an empty line, so that its first bytes are never taken for compression.
             scan = pl.scan_csv(
                 chunk,
                 has_header=False,
@@ -219,6 +237,21 @@ class Delimited(Part):
         except (InputError, StopIteration):
             line = self._skip + row + 1
         return f"{self.name}, line {line:,}"
+
+
+def _joined(start: bytes, rest: bytes) -> bytes:
+    """A chunk starts with an empty line, so that Polars never takes its first bytes for compression."""
+    return b"".join([b"\n", start, rest]) if start or rest else b""
+
+
+def _lines_in_place(stream: IO[bytes], size: int) -> bytes:
+    """`_joined` for so many bytes and the rest of their line, without a copy."""
+    if not (start := stream.tell()):
+        return _joined(stream.read(size), stream.readline())
+    stop = stream.seek(start + size) + len(stream.readline())
+    stream.seek(start - 1)  # The line before lends its end.
+    chunk = stream.read(stop - start + 1)
+    return chunk if len(chunk) > 1 else b""
 
 
 def _quotes(chunk: bytes) -> int:

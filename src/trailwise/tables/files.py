@@ -5,8 +5,8 @@ import gzip
 import os
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -21,6 +21,8 @@ from trailwise.tables.faults import cause, explained
 from trailwise.tables.ids import natural_order
 
 FORMATS = ("clickstream", "clickstream-all", "clickstream-links", "sparktrails")
+TEXT_LENGTH = 1 << 23
+_GLANCE_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,17 @@ def _in_order(names: list[str]) -> list[str]:
     return [names[place] for place in natural_order(pl.Series(names))]
 
 
+def _inflated(stored: bytes) -> tuple[bytes, int]:
+    """What the start of a gzip file holds, and in how many of its bytes. It may have many small members."""
+    content, rest = bytearray(), stored
+    with suppress(zlib.error):  # Reading the rows will name the damage.
+        while rest and len(content) < TEXT_LENGTH:
+            member = zlib.decompressobj(zlib.MAX_WBITS | 16)
+            content += member.decompress(rest, TEXT_LENGTH)
+            rest = member.unused_data or member.unconsumed_tail
+    return bytes(content), len(stored) - len(rest)
+
+
 class File:
     """One file, as it was when it was first opened."""
 
@@ -141,10 +154,17 @@ class File:
         copies = archive.unpack(self.name, pattern)
         return [File(copies[each], f"{self.name}/{each}", archive) for each in _in_order(list(copies))]
 
-    def expected_bytes(self, start: bytes) -> int:
-        """About how long the content is, given how it starts."""
-        size = self.path.stat().st_size
-        return size * len(start) // len(zlib.compress(start)) if self.is_gzipped else size
+    def expected_count(self, sign: bytes) -> int:
+        """About how often the content has that sign, such as the end of a line."""
+        size, found, seen = self.path.stat().st_size, 0, 0
+        with explained(f"{self.name} cannot be read"), self.path.open("rb") as stream:
+            # The first rows may be unlike the others, but gzip can only be read from its start.
+            for start in [0] if self.is_gzipped else range(0, size, max(size // 8, _GLANCE_BYTES)):
+                stream.seek(start)
+                stored = stream.read(_GLANCE_BYTES)
+                content, used = _inflated(stored) if self.is_gzipped else (stored, len(stored))
+                found, seen = found + content.count(sign), seen + used
+        return found * size // max(seen, 1)
 
     def _current_stamp(self) -> tuple[int, ...]:
         try:
@@ -169,14 +189,11 @@ class File:
         """The file as a stream of bytes."""
         return self._opened("rb", None, None)
 
-    @contextmanager
-    def utf8(self, encoding: str | None) -> Iterator[tuple[Callable[[int], bytes], Callable[[], bytes]]]:
-        """Functions that read about so many bytes of the file, and the rest of a line, as UTF-8."""
-        with self._opened("rt" if encoding else "rb", encoding, encoding) as stream:
-            if encoding:
-                yield lambda size: stream.read(size).encode(), lambda: stream.readline().encode()
-            else:
-                yield stream.read, stream.readline
+    def texts(self, encoding: str | None) -> Iterator[str]:
+        """The text, a few megabytes of whole lines at a time."""
+        with self.text(encoding) as stream:
+            while text := stream.read(TEXT_LENGTH):
+                yield text + stream.readline()
 
     @contextmanager
     def _opened(self, mode: str, codec: str | None, encoding: str | None) -> Iterator[Any]:

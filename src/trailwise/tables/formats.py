@@ -1,6 +1,5 @@
 """The reader for each kind of file."""
 
-import json
 from collections.abc import Sequence
 
 import polars as pl
@@ -8,9 +7,10 @@ import polars as pl
 from trailwise.errors import InputError
 from trailwise.tables.columns import matching
 from trailwise.tables.delimited import Delimited
-from trailwise.tables.faults import cause, explained
+from trailwise.tables.faults import cause
 from trailwise.tables.files import File, TableFile
 from trailwise.tables.headers import ROWS_SEEN, find_header
+from trailwise.tables.json_lines import JsonLines, JsonList
 from trailwise.tables.parts import Framed, Part
 from trailwise.tables.published import Clickstream, SparkTrailsRows
 from trailwise.tables.recordings import NoPointsError, geojson, gpx
@@ -55,26 +55,16 @@ def _open_file(file: File, told: TableFile, wanted: Sequence[str]) -> Part:
     if file.suffix in (".gpx", ".geojson"):
         return (gpx if file.suffix == ".gpx" else geojson)(file, told)
     if file.suffix in (".jsonl", ".ndjson", ".json"):
-        return _json_lines(file, told)
+        return _json(file, told)
     return Delimited(file, told, wanted)
 
 
-def _json_lines(file: File, told: TableFile) -> Part:
+def _json(file: File, told: TableFile) -> Part:
     with file.text(told.encoding) as stream:
-        content = stream.read().encode(errors="replace")
-    if b'"FeatureCollection"' in content[:1000]:
+        start = stream.read(1000)
+    if '"FeatureCollection"' in start:
         return geojson(file, told)
-    if content[:1000].lstrip().startswith(b"["):
-        try:
-            records = json.loads(content, parse_int=str, parse_float=str)
-        except (ValueError, RecursionError) as fault:
-            raise InputError(f"{file.name} is not JSON: {cause(fault)}.") from None
-        content = "\n".join(map(json.dumps, records)).encode()
-    remedy = "Each line must be one object, such as " + '{"user_id": 1, "event": "a"}.'
-    with explained(f"{file.name} is not JSON Lines", remedy):
-        keys = pl.scan_ndjson(content, infer_schema_length=None).collect_schema().names()
-        frame = pl.read_ndjson(content, schema=dict.fromkeys(keys, pl.String))
-    return Framed(file.name, frame, file=file, is_text=True)
+    return (JsonList if start.lstrip().startswith("[") else JsonLines)(file, told)
 
 
 def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:

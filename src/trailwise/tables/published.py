@@ -8,8 +8,7 @@ from trailwise.errors import InputError
 from trailwise.tables.files import File, TableFile
 from trailwise.tables.parts import Part
 
-_CHUNK_BYTES = 1 << 23
-_GLANCE_BYTES = 1 << 16
+_LONGEST_HEADER = 1000
 # No article's title starts with a small letter, so these are the names of sources outside the wiki.
 _OUTSIDE = "^other(-[a-z]+)?$"
 _CLICKSTREAM = ("prev", "curr", "type", "n")
@@ -31,21 +30,15 @@ class _Lines(Part):
     def __init__(self, file: File, told: TableFile, columns: list[str], mark: bytes) -> None:
         super().__init__(file.name, columns, is_text=True, file=file)
         self._file, self._encoding = file, told.encoding
-        with file.utf8(told.encoding) as (read, _):
-            self._start = read(_GLANCE_BYTES)
-        self.expected_rows = (
-            file.expected_bytes(self._start) * self._start.count(mark) // max(len(self._start), 1)
-        )
+        self.expected_rows = file.expected_count(mark)
 
     def _lines(self) -> Iterator[pl.DataFrame]:
         """`line`, from 1, and `text`."""
         done = 0
-        with self._file.utf8(self._encoding) as (read, read_line):
-            while chunk := read(_CHUNK_BYTES):
-                text = (chunk + read_line()).decode("utf-8" if done else "utf-8-sig").removesuffix("\n")
-                lines = pl.Series("text", [text]).str.split("\n")[0].str.strip_chars_end("\r ").alias("text")
-                yield lines.to_frame().with_columns(line=pl.int_range(pl.len()) + done + 1)
-                done += len(lines)
+        for text in self._file.texts(self._encoding):
+            lines = pl.Series([text.removesuffix("\n")]).str.split("\n")[0].str.strip_chars_end(" ")
+            yield lines.to_frame("text").with_columns(line=pl.int_range(pl.len()) + done + 1)
+            done += len(lines)
 
     def _require_none(self, faulty: pl.DataFrame, expected: str) -> None:
         if len(faulty):
@@ -62,7 +55,8 @@ class Clickstream(_Lines):
 
     def __init__(self, file: File, told: TableFile) -> None:
         super().__init__(file, told, ["source", "target", "count", "type"], b"\n")
-        first = self._start.decode("utf-8-sig", errors="replace").partition("\n")[0].strip().split("\t")
+        with file.text(told.encoding) as stream:
+            first = stream.readline(_LONGEST_HEADER).strip().split("\t")
         self._has_header = {"source", "target", "count"} <= {_OURS.get(name) for name in first}
         self._names, self._variant = first if self._has_header else list(_CLICKSTREAM), told.format
         if self._variant == "clickstream-links" and "type" not in self._names:

@@ -45,6 +45,13 @@ class Chain:
         whole = Block(total, partial(self._column, 0, groups))
         return whole, blocks or [whole]
 
+    def users_and_trails(self) -> tuple[int, int]:
+        """How many have a transition."""
+        firsts = np.flatnonzero(self.linked[1:] > self.linked[:-1]) + 1
+        firsts = np.append(np.flatnonzero(self.linked[:1]), firsts)
+        users = self.group_user[np.diff(np.searchsorted(firsts, self.ends)) > 0]
+        return int(np.count_nonzero(np.diff(users, prepend=-1))), len(firsts)
+
     def _column(self, first: int, last: int, name: str) -> pl.Series:
         span = slice(self.ends[first], self.ends[last])
         linked, rows = self.linked[span], self.rows[span]

@@ -1,6 +1,7 @@
 """The matrix of counts and the summary, from one run of a plan."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from trailwise.errors import InputError
+from trailwise.trails.chains import Chain
 from trailwise.trails.origin import SOURCE, SPREAD, TARGET, TRAIL, USER
 from trailwise.trails.piles import Pile
 from trailwise.trails.plan import Plan, Run
@@ -66,7 +68,9 @@ def count_transitions(plan: Plan, size: int) -> tuple[Any, Summary]:
             pile.add(_merged([own]) if is_dealt else own)
         return Figures.of(frame)
 
-    run = plan.run(figure_columns(plan), count)
+    # Where no step leaves anything out, the events know their users and trails without a column of each.
+    chain = None if is_dealt or plan.keeps_some else plan.origin.observed.chain
+    run = plan.run([SOURCE, TARGET] if chain else figure_columns(plan), count)
     require_some(plan, sum(figures.rows for figures in run.results), run.left_out)
     cells, counts = pile.merged()
     indptr = np.zeros(size + 1, np.int32)
@@ -75,7 +79,11 @@ def count_transitions(plan: Plan, size: int) -> tuple[Any, Summary]:
         indptr[start : start + len(firsts)] = np.searchsorted(cells, firsts)
     cells &= (1 << bits) - 1
     matrix = sparse.csr_array((counts, cells.astype(np.int32), indptr), shape=(size, size))
-    return matrix, summary_of(plan, run, size, matrix.nnz)
+    summary = summary_of(plan, run, size, matrix.nnz)
+    if isinstance(chain, Chain):
+        users, trails = chain.users_and_trails()
+        summary = replace(summary, users=users, trails=trails)
+    return matrix, summary
 
 
 def summary_of(plan: Plan, run: Run[Figures], states: int, cells: int) -> Summary:

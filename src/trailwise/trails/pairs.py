@@ -8,7 +8,7 @@ import polars as pl
 from trailwise.arrays import Codes, Floats
 from trailwise.tables import Table, TableLike
 from trailwise.tables.growing import Growing
-from trailwise.tables.reading import loaded
+from trailwise.tables.reading import required_ids
 from trailwise.trails.coding import EMPTY, Index
 from trailwise.trails.piles import Pile
 from trailwise.trails.pipeline import ahead
@@ -24,20 +24,24 @@ def placed_pairs(
     `columns` has the keywords source, target and perhaps weight.
     """
     opened, index = Table(table, columns), Index(states)
-    size, numbers = opened.size(), [keyword for keyword in columns if keyword == "weight"]
+    size, is_weighted = opened.size(), "weight" in columns
     ends, weights = [Growing(np.int32, size) for _ in _ENDS], Growing(np.float64, size)
     no_ids = pl.Series(dtype=pl.String)
     unknown = [
         Pile[pl.Series](lambda ids: pl.concat([no_ids, *ids]).unique(maintain_order=True), len) for _ in _ENDS
     ]
-    batches = opened.record_batches(list(opened.found.values()))
-    for batch in ahead(loaded(opened, frame, rows, _ENDS, numbers) for frame, rows in batches):
+    for frame, rows in ahead(opened.record_batches(list(opened.found.values()))):
         for at, end in enumerate(_ENDS):
-            ends[at].extend(len(batch))[:] = found = index.find(batch[end])
-            unknown[at].add(batch[end].filter(found == EMPTY).unique(maintain_order=True) + "")
-        if numbers:
-            weights.extend(len(batch))[:] = batch["weight"].to_numpy()
+            # Most cells are a state's id as they stand, and only the others need trimming.
+            values, found = frame[opened.found[end]], ends[at].extend(len(frame))
+            found[:] = index.find(values) if values.dtype == pl.String else EMPTY
+            missed = np.flatnonzero(found == EMPTY)
+            ids = required_ids(opened, values.gather(missed), rows.gather(missed))
+            found[missed] = index.find(ids)
+            unknown[at].add(ids.filter(found[missed] == EMPTY).unique(maintain_order=True) + "")
+        if is_weighted:
+            weights.extend(len(frame))[:] = opened.numbers(frame[opened.found["weight"]], rows, "weight")
     del index
     pairs = np.stack([each.finish() for each in ends])
     others = pl.concat([each.merged() for each in unknown]).unique(maintain_order=True)
-    return pairs, weights.finish() if numbers else np.broadcast_to(1.0, pairs.shape[1]), others
+    return pairs, weights.finish() if is_weighted else np.broadcast_to(1.0, pairs.shape[1]), others

@@ -150,6 +150,11 @@ class Plan:
         """This plan with fewer transitions. A test that is null fails."""
         return replace(self, steps=(*self.steps, Keep(test, reason)))
 
+    @property
+    def keeps_some(self) -> bool:
+        """Whether a step may leave transitions out."""
+        return any(isinstance(step, Keep) for step in self.steps)
+
     def run(
         self, wanted: Collection[str], task: Callable[[pl.DataFrame], Result], *, by_user: bool = False
     ) -> Run[Result]:

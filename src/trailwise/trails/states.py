@@ -3,12 +3,13 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
 
-from trailwise.arrays import Codes
+from trailwise.arrays import Codes, Flags
 from trailwise.errors import InputError, did_you_mean, listing, require_choice
 from trailwise.tables import Table, TableFile, TableLike
 from trailwise.tables.columns import matching
@@ -57,17 +58,22 @@ class StateOptions:
 
         Ids that no column holds any more count for nothing. `where` gives the place of a row.
         """
-        seen = np.zeros(len(ids) + 1, np.bool_)
-        for codes in columns:
-            seen[codes] = True
+
+        @cache
+        def seen() -> Flags:
+            flags = np.zeros(len(ids) + 1, np.bool_)
+            for codes in columns:
+                flags[codes] = True
+            return flags[:-1]
+
         states = self.given
         if states is None:
-            kept = ids.filter(seen[:-1])
+            kept = ids.filter(seen())
             states = kept.gather(natural_order(kept)).to_frame("state")
         if self._rival in states.columns[1:]:
-            self._require_clear_ids(states, ids.filter(seen[:-1]))
+            self._require_clear_ids(states, ids.filter(seen()))
         new = places(ids, states.to_series())
-        if (unknown := (new == EMPTY) & seen[:-1]).any():
+        if (new == EMPTY).any() and (unknown := (new == EMPTY) & seen()).any():
             self._require_header(ids.filter(unknown))
             if not self._drop:
                 row = min(int(np.argmax(at)) for c in columns if (at := np.append(unknown, False)[c]).any())

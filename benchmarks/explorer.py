@@ -5,7 +5,8 @@
 A study of 84,000 grid cells and a million transitions, and one of ten times as much, is opened with
 `trailwise explore`. The first picture counts from the browser's request for the page to the frame that has
 the cells in their colours. A click counts from the release to the ranked list being in the page,
-with what a hypothesis expects. The targets are for the usual size.
+with what a hypothesis expects. The page asks when the button goes down, so every other click is a tap, which
+takes no time, and the others are held as a hand holds a mouse's button. The targets are for the usual size.
 """
 
 import argparse
@@ -27,6 +28,7 @@ from playwright.sync_api import sync_playwright
 
 CELLS, TRANSITIONS, STEPS, CLICKS = 84_000, 1_000_000, 50, 40
 PICTURE_SECONDS, CLICK_SECONDS = 3.0, 0.1
+HELD_MS = 80
 SLOW = "decay(power=between(0.5, 3)) * near(sigma=between('5km', '50km'), cutoff=0)"
 STUDY = """
 [trails]
@@ -51,7 +53,10 @@ new MutationObserver((changes) => {
     }
     const listed = document.querySelector("[data-state]")?.dataset.state;
     const wanted = new URLSearchParams(location.search).get("state");
-    if (listed && listed === wanted) click.listed ??= performance.now();
+    if (listed && listed === wanted && !click.listed) {
+      click.listed = performance.now();
+      requestAnimationFrame(() => setTimeout(() => { click.framed = performance.now(); }));
+    }
   }
 }).observe(document, { subtree: true, childList: true, attributeFilter: ["data-painted", "data-state"] });
 """
@@ -129,17 +134,16 @@ def over_http(url, ids):
 
 
 def in_the_page(page, states):
-    """The seconds from each click to its list, and to its colours. The map zooms in on each by itself."""
+    """The seconds from each click to its list, the list's frame and its colours. Odd ones are taps."""
     page.evaluate("seen.clicks = []")
-    for state in states:
-        page.mouse.move(*page.evaluate(AIM, [state["lon"], state["lat"]]))
-        # As with a hand, the pointer rests and the button is down for a moment.
-        page.mouse.down()
-        page.wait_for_timeout(100)
-        page.mouse.up()
-        page.wait_for_function("() => seen.clicks.at(-1)?.listed && seen.clicks.at(-1).painted", polling=50)
+    for at, state in enumerate(states):
+        spot = page.evaluate(AIM, [state["lon"], state["lat"]])
+        page.mouse.click(*spot, delay=0 if at % 2 else HELD_MS)
+        page.wait_for_function("() => seen.clicks.at(-1)?.framed && seen.clicks.at(-1).painted", polling=50)
     clicks = page.evaluate("seen.clicks")
-    return ([(click[end] - click["at"]) / 1000 for click in clicks] for end in ("listed", "painted"))
+    return (
+        [(click[end] - click["at"]) / 1000 for click in clicks] for end in ("listed", "framed", "painted")
+    )
 
 
 def report(label, seconds, target=None):
@@ -147,7 +151,7 @@ def report(label, seconds, target=None):
     figure = float(np.percentile(seconds, 95))
     median = f"  (median {np.median(seconds) * 1000:,.0f} ms)" if np.size(seconds) > 1 else ""
     verdict = f"  target {target * 1000:,.0f} ms: {'met' if figure <= target else 'MISSED'}" if target else ""
-    print(f"  {label:<52}{figure * 1000:>8,.0f} ms{median}{verdict}", flush=True)
+    print(f"  {label:<60}{figure * 1000:>8,.0f} ms{median}{verdict}", flush=True)
     return not target or figure <= target
 
 
@@ -176,8 +180,10 @@ def run(browser, folder, scale):
         for when in ("idle", "beside a slow formula"):
             if when != "idle":
                 job = ask(url, "POST", "/api/hypotheses?wait=1", {"name": "slow", "formula": SLOW})
-            listed, painted = in_the_page(page, states)
-            met.append(report(f"click to the list in the page, {when}", listed, click))
+            listed, framed, painted = in_the_page(page, states)
+            met.append(report(f"click to the list in the page, {when}", listed[::2], click))
+            met.append(report(f"tap to the list in the page, {when}", listed[1::2], click))
+            report(f"either to the frame with the list, {when}", framed)
             report(f"click to the recoloured map, {when}", painted)
             met.append(
                 report(

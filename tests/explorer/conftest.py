@@ -1,12 +1,16 @@
 import shlex
+import threading
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 from fastapi.testclient import TestClient
 
 import trailwise as tw
+from trailwise.engines.progress import unless_stopped
 from trailwise.explorer.api.app import explorer_app
 from trailwise.explorer.opening import of_study, of_trails
+from trailwise.explorer.views import View
 from trailwise.study.demo import write_demo
 
 
@@ -69,3 +73,24 @@ def command(monkeypatch):
 def town(tmp_path):
     """The demo's study file."""
     return write_demo(tmp_path / "town")
+
+
+@pytest.fixture
+def slow_filter(monkeypatch):
+    """A condition that is worked on until it is stopped, or the test is over."""
+    slow = SimpleNamespace(condition="step > 0", began=threading.Event(), ended=threading.Event())
+    usual, over = View.filtered, threading.Event()
+
+    def filtered(view, condition):
+        if condition == slow.condition:
+            slow.began.set()
+            try:
+                while not over.wait(0.01):
+                    unless_stopped()
+            finally:
+                slow.ended.set()
+        return usual(view, condition)
+
+    monkeypatch.setattr(View, "filtered", filtered)
+    yield slow
+    over.set()

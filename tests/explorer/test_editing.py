@@ -1,8 +1,10 @@
 """Typed formulas, their ranking, cancelling them, and the study file that comes of it."""
 
 import json
+import sqlite3
 import threading
 import tomllib
+from contextlib import closing
 
 import explored_studies
 import numpy as np
@@ -72,6 +74,16 @@ def test_the_download_of_a_table_and_flags(command, town, reproduces, monkeypatc
     )
     client.result("hypotheses", name="close", formula="sights * near()")
     reproduces(client, filter="hour < 12")
+
+
+def test_the_download_of_a_database(command, town, reproduces, monkeypatch):
+    monkeypatch.chdir(town.parent)
+    with closing(sqlite3.connect("visits.db")) as database, database:
+        database.execute("CREATE TABLE visits (user_id, event, timestamp)")
+        database.executemany("INSERT INTO visits VALUES (?, ?, ?)", tw.read("visits.csv").cast(str).rows())
+    client = command("sqlite:///visits.db --query 'SELECT * FROM visits' --states pois.csv -H 'near()'")
+    assert client.json("study")["title"] == "visits.db"
+    assert "SELECT * FROM visits" in reproduces(client)
 
 
 def test_the_download_of_another_space(serve, tmp_path, town, reproduces):
@@ -173,3 +185,43 @@ def test_cancelling_stops_every_thread_and_frees_a_place():
     for job in running:
         job.thread.join()
     assert 0 < len(done) < 500
+
+
+def test_cancelled_jobs_that_have_not_ended_cannot_pile_up():
+    jobs, go = Jobs(), threading.Event()
+    stuck = []
+    for _ in range(2 * MOST_RUNNING):
+        stuck.append(jobs.start(go.wait))
+        stuck[-1].cancel()
+    with pytest.raises(Refusal, match="still ending"):
+        jobs.start(int)
+    go.set()
+    for job in stuck:
+        job.thread.join()
+    assert jobs.start(int).settled.wait(60)
+
+
+def test_a_slow_filter_holds_up_no_other_and_ends_when_cancelled(serve, town, slow_filter):
+    client = serve(town)
+    number = client.post("/api/views", json={"filter": slow_filter.condition}).json()["id"]
+    assert slow_filter.began.wait(60)
+    assert client.result("views", filter="age > 30") == client.json("overview", filter="age > 30")
+    assert client.delete(f"/api/jobs/{number}").json()["status"] == "cancelled"
+    assert slow_filter.ended.wait(60)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["x://a:b@c", "?password=abc", '?pwd="', "?pwd=\\", "x://a:' , ' @ ", "'''\"\"\"\n[trails]\nuser = 1"],
+)
+def test_the_download_holds_what_was_checked_and_nothing_else(serve, town, text):
+    """Text that looks like a password must stay, since cutting it out would move the quotes around it."""
+    client = serve(town)
+    condition = "country <> '{}'".format(text.replace("'", "''"))
+    formula = f"mixed(group(nearby, when='age > 40', name={text!r} ), group(popular)) # @ ') * links('a.csv'"
+    client.result("hypotheses", name="typed", formula=formula)
+    due = tomllib.loads(town.read_text()) | {"folder": str(town.parent.resolve())}
+    due["hypotheses"]["typed"] = formula
+    due["prepare"] = [*due.get("prepare", ()), {"filter": condition}]
+    assert tomllib.loads(client.get("/api/study.toml", params={"filter": condition}).text) == due
+    assert client.json("hypotheses")[-1]["formula"] == formula

@@ -51,6 +51,11 @@ CONDITIONS = [
     "array_agg({column}) IS NULL",
     "{column} = 'a'; DROP TABLE t",
     "(" * 5000 + "1" + ")" * 5000,
+    # Each of these would take gigabytes on a million rows.
+    f"least({{column}}, '{'x' * 9000}') = 'a'",
+    f"CASE WHEN {{column}} = 'a' THEN '{'a,' * 4000}' END",
+    f"greatest({'length({column}), ' * 500}1) > 0",
+    f"{{column}} IN ({'1, ' * 5000}{{column}})",
 ]
 
 
@@ -110,9 +115,16 @@ def test_ordinary_sql_passes(serve, town):
         "Age BETWEEN 18 AND 60.5 AND NOT country IN ('select', '--', 'it''s')",
         "source_name ILIKE '%a%' OR \"country\" IS DISTINCT FROM 'DE'",
         "time >= DATE '2000-01-31' AND extract(hour FROM time) >= 0 AND date_part('dow', time) < 9",
+        f"source_name <> '{'x' * 5000}' AND age IN (-1, {', '.join(map(str, range(1000)))})",
         "CASE WHEN step = 1 THEN ln(1e3) ELSE CAST(age AS DOUBLE) / 2 END > -1 AND age >= avg(age)",
     ):
         assert client.json("overview", filter=condition)["transitions"] > 0
+
+
+def test_a_rule_is_not_taken_for_sql(serve, town):
+    table = "{'park': {'park': 2}, 'nowhere': {'park': 1}}"
+    formula = f"uniform() + kinds('category', {table}, unknown_kinds='drop')"
+    assert serve(town).job("hypotheses", name="x", formula=formula)["error"] is None
 
 
 def test_the_files_own_paths_work_by_name(serve, town):

@@ -81,13 +81,18 @@ def first_flow(page, table="Where people go next"):
     return page.get_by_role("table", name=table).locator("tbody tr").first.locator("td")
 
 
-def colour_at(page, lon, lat):
-    """What the screen shows at a place."""
-    x, y = page.locator(".maplibregl-map").evaluate(
+def spot_of(page, lon, lat):
+    """Where a place is in the window."""
+    return page.locator(".maplibregl-map").evaluate(
         "(e, place) => [e.map.project(place).x + e.getBoundingClientRect().x, "
         "e.map.project(place).y + e.getBoundingClientRect().y]",
         [lon, lat],
     )
+
+
+def colour_at(page, lon, lat):
+    """What the screen shows at a place."""
+    x, y = spot_of(page, lon, lat)
     png = page.screenshot(clip={"x": round(x), "y": round(y), "width": 1, "height": 1})
     start = png.index(b"IDAT")
     (size,) = struct.unpack(">I", png[start - 4 : start])
@@ -183,7 +188,7 @@ def test_melbourne(page, real):
     expect(page.get_by_text("Hypothesis 'popular':")).to_be_visible()
 
 
-def test_new_york(page, real, expected_errors):
+def test_new_york(page, real):
     url, study = real("new_york")
     zones = {row["zone"]: row for row in study.trails.states.to_dicts()}
     airport = zones["JFK Airport"]["lon"], zones["JFK Airport"]["lat"]
@@ -212,7 +217,6 @@ def test_new_york(page, real, expected_errors):
     expect(ranked(page)).to_have_count(4)
 
     tab(page, "Filter")
-    expected_errors.append("status of 400")
     page.get_by_label("Condition").fill("colour = 'green'")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("Did you mean 'color'?")
@@ -231,13 +235,11 @@ def test_new_york(page, real, expected_errors):
     tab(page, "Context")
     button(page, "Show all states").click()
     button(page, "Draw a box").click()
-    x, y = page.locator(".maplibregl-map").evaluate(
-        "(e, at) => [e.map.project(at).x, e.map.project(at).y]", airport
-    )
-    frame = page.locator(".drawing").bounding_box()
-    page.mouse.move(frame["x"] + x - 8, frame["y"] + y - 8)
+    expect(page.locator(".drawing")).to_be_visible()
+    x, y = spot_of(page, *airport)
+    page.mouse.move(x - 8, y - 8)
     page.mouse.down()
-    page.mouse.move(frame["x"] + x + 8, frame["y"] + y + 8)
+    page.mouse.move(x + 8, y + 8)
     page.mouse.up()
     # 137 rides leave the airport, and 10 stay in its zone.
     expect(page.get_by_text("147 points.")).to_be_visible()
@@ -409,3 +411,49 @@ def test_names_stay_text_and_a_slow_formula_is_cancelled(page):
             "[window.ran, document.querySelectorAll('a[href^=java], img[src=x]').length]"
         ) == [None, 0]
         page.close()
+
+
+def test_a_stale_link_an_early_question_and_a_slow_filter(page, town, slow_filter, expected_errors):
+    expected_errors.append("status of 404")
+    with explored(town) as explorer:
+        page.set_viewport_size({"width": 900, "height": 800})
+        page.goto(f"{explorer.url}/?state=gone&tab=hypotheses")
+        expect(page.get_by_text("There is no state 'gone'")).to_be_visible()
+        painted(page, "Visits")
+        expect(ranked(page)).to_have_count(5)
+        drawn(page, "names:0")
+
+        # The list is asked for when the button goes down, and not again.
+        questions = []
+        page.on("request", lambda request: "/api/flows" in request.url and questions.append(request.url))
+        square = tw.load_study(town).trails.states.filter(name="Market Square")
+        page.mouse.move(*spot_of(page, square["lon"][0], square["lat"][0]))
+        with page.expect_response(re.compile("/api/flows")):
+            page.mouse.down()
+        page.mouse.up()
+        expect(page.get_by_role("heading", name="Market Square")).to_be_visible()
+        expect(page.get_by_role("table").locator("tbody tr").nth(6)).to_be_in_viewport()
+        assert len(questions) == 1
+
+        tab(page, "Filter")
+        page.get_by_label("Condition").fill(slow_filter.condition)
+        page.keyboard.press("Enter")
+        button(page, "Cancel").click()
+        expect(page.get_by_text("Cancelled.")).to_be_visible()
+        assert slow_filter.ended.wait(30)
+        assert asked(page, "filter") is None
+        page.close()
+
+
+def test_an_edit_in_another_tab_shows_on_return(browse, town):
+    with explored(town) as explorer:
+        pages = first, second = browse(), browse()
+        for page in pages:
+            page.goto(f"{explorer.url}/?tab=hypotheses&figure=graph")
+            expect(ranked(page)).to_have_count(5)
+        judge(second, "near(sigma='2km')", "far")
+        expect(ranked(second)).to_have_count(6)
+        first.evaluate("dispatchEvent(new Event('focus'))")
+        expect(ranked(first)).to_have_text(ranked(second).all_text_contents())
+        for page in pages:
+            page.close()

@@ -66,9 +66,7 @@ function Explorer({ study }: { study: Study }) {
         ) : (
           <main class="empty whole">
             {error ? <Problem error={error} retry={reload} /> : <Spinner />}
-            {error && address.filter.value && (
-              <Button onClick={() => setFilter("")}>Remove the filter</Button>
-            )}
+            {address.filter.value && <Button onClick={() => setFilter("")}>Remove the filter</Button>}
             {error && location.search && <Button onClick={() => go("/")}>Start afresh</Button>}
           </main>
         )}

@@ -64,7 +64,7 @@ export function useJob<T>(): Job<T> {
       }
       const { status, result, error } = report;
       update(result ? { result, key } : { error: error ?? undefined, cancelled: status === "cancelled" });
-      return result ?? undefined;
+      return (current.current === run && result) || undefined;
     } catch (error) {
       update({ error: messageOf(error) });
     } finally {

@@ -4,8 +4,9 @@ import { createContext } from "preact";
 import { useContext, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Query } from "../shared/api";
 import type { Bounds } from "../shared/map/view";
+import { toast } from "../shared/notices";
 import { useResource } from "../shared/resource";
-import { address } from "./address";
+import { address, setFilter } from "./address";
 import { type Focus, focusOf } from "./focus";
 import { useJob } from "./jobs";
 import { usePaint } from "./layers";
@@ -46,6 +47,9 @@ export function useGet<T>(path: string, query: Query | null, ...keys: unknown[])
   ]);
 }
 
+const spelled = (hypotheses: { name?: string; hypothesis?: string; formula: string }[]) =>
+  String(hypotheses.map((each) => JSON.stringify([each.name ?? each.hypothesis, each.formula])).sort());
+
 function useRanking() {
   const job = useJob<Ranking>();
   const scope = { space: address.space.value, filter: address.filter.value };
@@ -56,7 +60,30 @@ function useRanking() {
   const forget = () => {
     setEdition(edition + 1);
   };
-  return { job, refresh, forget, key, current: job.key === key ? job.result : undefined };
+  const current = job.key === key ? job.result : undefined;
+  // The hypotheses are the server's, and another tab may have changed them.
+  useEffect(() => {
+    if (!current || job.running) return;
+    const listening = new AbortController();
+    const { signal } = listening;
+    const known = [...current.ranking.filter((each) => each.role !== "baseline"), ...current.misfits];
+    async function check() {
+      const now = await get<{ formula: string }[]>("hypotheses", {}, signal).catch(() => null);
+      if (now && spelled(now) !== spelled(known)) forget();
+    }
+    addEventListener("focus", check, { signal });
+    return () => listening.abort();
+  }, [current, !job.running]);
+  return { job, refresh, forget, key, current };
+}
+
+/** A filter is tried first, so the view stays as it is after a mistake, and a slow one can be cancelled. */
+function useFiltering(space: string) {
+  const job = useJob<Overview>();
+  async function apply(filter: string, further = {}) {
+    if (await job.start("views", { space, filter })) setFilter(filter, further);
+  }
+  return { job, apply };
 }
 
 function usePois(study: Study) {
@@ -72,14 +99,30 @@ function useFlows({ scope, flowQuery, show, formulas }: Focus) {
   const [more, setMore] = useState<{ state: string; rows: number }>();
   const rows = more?.state === state ? more.rows : FIRST_ROWS;
   const asked = { ...scope, ...flowQuery, order: show, limit: rows };
+  const keyOf = (query: Query) => JSON.stringify([query, formulas]);
+  const early = useRef<{ key: string; answer: Promise<Transitions> } | null>(null);
+  /** Asks when the button goes down, so that the list is there when it comes up, before the map's next frame. */
+  function expectClick(id: string) {
+    const query = { ...asked, id, limit: FIRST_ROWS };
+    early.current = { key: keyOf(query), answer: get<Transitions>("flows", query) };
+    return early.current.answer.catch(() => {});
+  }
   const listing = useRef<Promise<unknown> | undefined>(undefined);
   async function load(signal: AbortSignal) {
-    const answer = get<Transitions>("flows", asked, signal);
+    const answer =
+      early.current?.key === keyOf(asked) ? early.current.answer : get<Transitions>("flows", asked, signal);
+    early.current = null;
     listing.current = answer.catch(() => {});
+    answer.catch((error) => {
+      // A bookmark may name a state that the data no longer have.
+      if (signal.aborted || error.status !== 404) return;
+      toast(error.message, "problem");
+      address.state.set("");
+    });
     return { ...(await answer), show, direction };
   }
-  const flows = useResource(state ? load : null, [JSON.stringify(asked), formulas]);
-  return { flows, listing, moreFlows: () => setMore({ state, rows: rows * 4 }) };
+  const flows = useResource(state ? load : null, [keyOf(asked)]);
+  return { flows, listing, expectClick, moreFlows: () => setMore({ state, rows: rows * 4 }) };
 }
 
 /** It lives as long as one space is shown, so nothing in it belongs to other states. */
@@ -89,7 +132,7 @@ export function useScene(study: Study) {
   const { scope } = focus;
   const { space } = scope;
 
-  const { flows, listing, moreFlows } = useFlows(focus);
+  const { flows, listing, expectClick, moreFlows } = useFlows(focus);
   const overview = useGet<Overview>("overview", scope);
   const shapes = useResource(async (signal) => new Shapes(await getBytes("shapes", { space }, signal)), []);
   const paint = usePaint(overview.data, focus, () => listing.current);
@@ -117,10 +160,12 @@ export function useScene(study: Study) {
     labels,
     paint,
     ranking,
+    filtering: useFiltering(space),
     proposal: useJob<Ranking>(),
     subgroups: useJob<Subgroups>(),
     pois: usePois(study),
     flows,
+    expectClick,
     moreFlows,
     trail,
     points,

@@ -19,7 +19,7 @@ from trailwise.wording import without_folders
 if TYPE_CHECKING:
     from trailwise.study.loading import Study
 
-_READING = ("columns", "separator", "encoding", "missing")
+_READING = ("columns", "separator", "encoding", "missing", "query")
 _NO_KEYS = ("path", "hypothesis", "data", "layout", "no_user", "no_time", *_READING)
 _OF_POINTS = ("space", "crs", "lat", "lon", "max_accuracy", "max_jump", "max_speed", "min_stay")
 # Any verb may ask for these keys of the trails, and no belief has a keyword of their name.
@@ -37,7 +37,10 @@ class Source:
     """A study file or a table. A flag that is left out is not passed on."""
 
     path: Annotated[
-        str, typer.Argument(metavar="STUDY.toml|TABLE", help="A study file, or a table (a path or a glob).")
+        str,
+        typer.Argument(
+            metavar="STUDY.toml|TABLE", help="A study file, or a table (a path, a glob or a URL)."
+        ),
     ]
     hypothesis: Annotated[
         list[str] | None,
@@ -105,6 +108,7 @@ class Source:
     missing: Annotated[list[str] | None, _flag("TEXT", "What marks a missing value in TABLE. Repeat it.")] = (
         None
     )
+    query: Annotated[str | None, _flag("SQL", "What to read, where TABLE is a database's URL.")] = None
 
     @property
     def is_study(self) -> bool:
@@ -114,7 +118,9 @@ class Source:
         """`verb` and `engine` say where the data are read: see `Study.on_engine`."""
         if not self.path:
             raise InputError("The first argument is empty. Name a study file or a table.")
-        keys, formulas = self._keys(), self._formulas()
+        with self.in_own_words():
+            keys = self._keys()
+        formulas = self._formulas()
         from trailwise.study.loading import assemble
 
         with self.in_own_words():
@@ -131,10 +137,13 @@ class Source:
         try:
             yield
         except InputError as mistake:
+            from trailwise.tables.databases import without_passwords
+
             names = [*further, *(each.name for each in fields(self) if each.name not in ("path", "data"))]
             message = str(mistake)
             # Flags tell how to read TABLE alone, so another file that needs telling needs a study file.
-            as_flags = not self.is_study and ("tw.read" not in message or self.path in message)
+            is_of_table = "tw.read" not in message or without_passwords(self.path) in message
+            as_flags = not self.is_study and is_of_table
             raise InputError(reworded(message, names, as_flags=as_flags)) from None
 
     def _given(self, names: Any) -> dict[str, Any]:
@@ -158,7 +167,7 @@ class Source:
         table = {"path": self.path, **self._given(_READING)}
         if self.columns is not None:
             table["columns"] = [name.strip() for name in self.columns.split(",")]
-        return {self.layout or _implied_layout(keys, self.path): table, **keys}
+        return {self.layout or _implied_layout(keys, table): table, **keys}
 
     def _formulas(self) -> dict[str, str]:
         formulas: dict[str, str] = {}
@@ -171,10 +180,10 @@ class Source:
         return formulas
 
 
-def _implied_layout(keys: dict[str, Any], path: str) -> str:
+def _implied_layout(keys: dict[str, Any], table: dict[str, Any]) -> str:
     if keys.keys() & {"source", "target", "count"}:
         return "transitions"
-    if keys.keys() & _OF_POINTS or _is_recording(path):
+    if keys.keys() & _OF_POINTS or ("query" not in table and _is_recording(table["path"])):
         return "points"
     return "wide" if "steps" in keys else "sequences" if "attributes" in keys else "events"
 
@@ -188,7 +197,10 @@ def _is_recording(path: str) -> bool:
 
 def _too_many(arguments: list[str]) -> str:
     """A shell turns a pattern into its files, and cuts a value at its spaces."""
-    fault = f"Give one study file or table, but there are {len(arguments):,}: {listing(arguments, 3)}."
+    from trailwise.tables.databases import without_passwords
+
+    given = listing([without_passwords(each) for each in arguments], 3)
+    fault = f"Give one study file or table, but there are {len(arguments):,}: {given}."
     if not all(map(os.path.isfile, arguments)):
         return f"{fault} Put a name, a pattern or a formula in quotes if it has spaces or a *."
     start = os.path.commonprefix(arguments)  # noqa: RUF071 - by letters is meant

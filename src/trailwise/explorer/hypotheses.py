@@ -28,17 +28,22 @@ class Entry(NamedTuple):
 
     @property
     def shown(self) -> str:
+        if self.formula and not self.folder:
+            # It names no database, and a cut would make it another, unchecked formula.
+            return self.formula
         return without_passwords(self.formula or short_formula(repr(self.hypothesis)))
 
     @property
     def written(self) -> str | None:
-        """The formula that a hypothesis from Python prints as, if that reads back as the same."""
+        """For a study file. One from Python has the formula it prints as, if that reads back the same."""
+        if self.formula:
+            return self.shown
         text, defined = repr(self.hypothesis), Formulas()
         try:
             defined.define("", text, Folder())
         except TrailwiseError:
             return None
-        return text if repr(defined.hypotheses[""]) == text else None
+        return without_passwords(text) if repr(defined.hypotheses[""]) == text else None
 
     @property
     def uses(self) -> set[str]:

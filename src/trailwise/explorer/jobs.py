@@ -106,10 +106,15 @@ class Jobs:
 
     def start(self, work: Callable[[], Any], then: Callable[[Any], object] | None = None) -> Job:
         with self._lock:
-            over = [number for number, job in self._jobs.items() if job.status != "running"]
-            if len(self._jobs) - len(over) >= MOST_RUNNING:
+            if sum(job.status == "running" for job in self._jobs.values()) >= MOST_RUNNING:
                 message = f"{MOST_RUNNING} jobs are running already. Wait for one, or cancel it."
                 raise Refusal(429, message, {"retry-after": "5"})
+            # A cancelled job keeps its memory until the end of the block that it is in.
+            over = [number for number, job in self._jobs.items() if not job.thread.is_alive()]
+            if len(self._jobs) - len(over) >= 2 * MOST_RUNNING:
+                raise Refusal(
+                    429, "Cancelled jobs are still ending. Try again shortly.", {"retry-after": "5"}
+                )
             for number in over[:-_KEPT]:
                 del self._jobs[number]
             job = Job(next(self._numbers), work, then)

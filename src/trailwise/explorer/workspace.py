@@ -4,7 +4,9 @@ import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
+from trailwise.engines.progress import stage
 from trailwise.errors import InputError, StudyError, require_choice
 from trailwise.explorer.attributes import attribute_names
 from trailwise.explorer.hypotheses import Slate
@@ -48,14 +50,14 @@ class Workspace:
         self._filtered: dict[tuple[str, str], View] = {}
         self._found_sights: dict[str, tuple[str | None, list[Sight]]] = {}
         self._descriptions: set[str] = set()
-        self._loading = {name: threading.Lock() for name in self.spaces}
-        self._filtering, self._editing = threading.Lock(), threading.Lock()
+        self._makers: WeakValueDictionary[tuple[str, str], threading.Lock] = WeakValueDictionary()
+        self._lock = threading.Lock()
 
     def view(self, space: str = "", condition: str = "") -> View:
         """A space, by default the first, under a condition from the page."""
         space, condition = space or next(iter(self.spaces)), condition.strip()
         require_choice("space", space, self.spaces)
-        with self._loading[space]:
+        with self._making(space, ""):
             if space not in self._wholes:
                 trails = self.spaces[space].load()
                 points = Points(trails, self.point_id, self.picture) if has_points(trails) else None
@@ -67,12 +69,18 @@ class Workspace:
             return known
         if condition not in self._descriptions:
             require_harmless(condition, _columns(whole))
-        with self._filtering:
-            if (space, condition) not in self._filtered:
-                self._filtered[space, condition] = whole.filtered(condition)
+        with self._making(space, condition), stage("Filtering"):
+            view = self._filtered.get((space, condition)) or whole.filtered(condition)
+            with self._lock:
+                self._filtered[space, condition] = view
                 for stale in list(self._filtered)[:-_MOST_FILTERS]:
                     del self._filtered[stale]
-            return self._filtered[space, condition]
+        return view
+
+    def _making(self, space: str, condition: str) -> threading.Lock:
+        """A lock for each view, so that each is made once, and a slow one holds up no other."""
+        with self._lock:
+            return self._makers.setdefault((space, condition), threading.Lock())
 
     def propose(self, view: View, name: str, formula: str) -> tuple[Slate, Ruling]:
         """The hypotheses as they stand, and the ruling with this formula among them. Nothing changes yet."""
@@ -84,7 +92,7 @@ class Workspace:
 
     def replace(self, before: Slate, after: Slate) -> None:
         """Make an edit count, unless another came first."""
-        with self._editing:
+        with self._lock:
             if self.slate is not before:
                 raise StudyError("The hypotheses were changed meanwhile, perhaps in another tab. Try again.")
             self.slate = after
@@ -110,7 +118,7 @@ class Workspace:
     def study_file(self, space: str = "", condition: str = "", *, judged: bool = True) -> str:
         """The study as it is on the page. `trailwise compare` gives the page's ranking from it."""
         slate, view = self.slate, self.view(space, condition)
-        draft = self.spaces[space or next(iter(self.spaces))].draft
+        draft = self.spaces[space or next(iter(self.spaces))].draft.without_passwords()
         problems = view.judge.ruling(slate).problems if judged else {}
         if condition.strip():
             draft = draft.with_step("filter", condition.strip())
@@ -118,7 +126,7 @@ class Workspace:
         notes = []
         for name, entry in slate.entries.items():
             lost = entry.uses & {each for each in slate.entries if written[each] is None}
-            formula = entry.formula or entry.written
+            formula = entry.written
             if name in problems or lost or formula is None:
                 why = "does not fit these trails" if name in problems else "needs what was made in Python"
                 notes.append(f"Left out, as it {why}: {name} = {entry.shown}")
@@ -130,7 +138,7 @@ class Workspace:
             notes.append(f"Left out of [compare], as the page has one ranking: by = {by!r}")
         if (against := self.search.get("against")) and not written.get(against):
             draft = draft.with_keys("subgroups", {"against": None})
-        return (draft.with_note("\n".join(notes)) if notes else draft).without_passwords().text
+        return (draft.with_note("\n".join(notes)) if notes else draft).text
 
 
 def _columns(view: View) -> list[str]:

@@ -43,7 +43,8 @@ class Draft:
             document[section] = tomlkit.table()
         table = document.get(section, {}) if section else document
         # The comments after a section's last key are mostly about the next section, and so stay last.
-        body, last = table.value.body if isinstance(table, Table) else [], []
+        body = table.value.body if isinstance(table, Table) else []
+        last: list[Any] = []
         while body and isinstance(body[-1][1], Comment | Whitespace):
             last.insert(0, body.pop())
         for key, value in keys.items():
@@ -72,6 +73,7 @@ class Draft:
         return replace(self, _source=f"{self._source.rstrip()}\n\n{lines}")
 
     def without_passwords(self) -> "Draft":
+        """For the author's own text alone. A cut through quotes would turn another's text into code."""
         if (source := without_passwords(self._source)) == self._source:
             return self
         note = "The database's password was left out. Put it back, or set PGPASSWORD."

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any, NoReturn
 
-from trailwise.errors import StudyError, did_you_mean, listing
+from trailwise.errors import LimitError, StudyError, did_you_mean, listing
 from trailwise.study.paths import Folder
 from trailwise.study.vocabulary import FUNCTIONS, PATH_PARAMETERS
 from trailwise.tables.columns import matching
@@ -25,7 +25,7 @@ CALLS = (
 # Text for any other parameter is taken for SQL.
 _PLAIN_TEXT = (
     *("sigma", "scale", "within", "floor", "low", "high", "name", "direction", "measure", "separator"),
-    *("stop_words", "unknown_states"),
+    *("stop_words", "unknown_states", "unknown_kinds"),
 )
 SQL_FUNCTIONS = (
     *("abs", "ceil", "floor", "round", "sign", "sqrt", "cbrt", "exp", "ln", "log", "log2", "log10", "log1p"),
@@ -43,6 +43,10 @@ _TOKEN = re.compile(
     r"""(?P<text>'(?:[^']|'')*')|(?P<name>"(?:[^"]|"")*")|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?(?!\w))"""
     r"|(?P<word>\w+)|(?P<sign><=|>=|<>|!=|==|::|-(?!-)|/(?!\*)|[+*%<>=(),])|(?P<other>\S)"
 )
+# Each term, and each text that is a value, may take memory for every row.
+MOST_TERMS = 150
+LONGEST_VALUE = 100
+_COMPARISONS = ("=", "==", "<>", "!=", "like", "ilike")
 _ONLY_IN_THE_FILE = "Define that hypothesis in the study file or in Python, and use it here by its name."
 
 
@@ -63,6 +67,7 @@ def require_harmless(sql: str, columns: Collection[str]) -> None:
     if matching(sql, columns):
         return
     tokens = list(_TOKEN.finditer(sql))
+    _require_small(sql, tokens)
     spelled = ["", "", "", *(token[0].lower() for token in tokens), ""]
     for at, token in enumerate(tokens, 3):
         kind, word, after = token.lastgroup, spelled[at], spelled[at + 1]
@@ -85,6 +90,30 @@ def require_harmless(sql: str, columns: Collection[str]) -> None:
         elif kind == "word" and not matching(token[0], columns):
             advice = did_you_mean(token[0], columns) or f" Text goes in single quotes: '{token[0]:.100}'."
             raise StudyError(f"In {shown(sql)}, {token[0]!r:.100} is not a column.{advice}")
+
+
+def _require_small(sql: str, tokens: list[re.Match[str]]) -> None:
+    """A list of literals after IN is looked up, and so may be long. So may a text that is only compared."""
+    signs = {"text": "l", "number": "l", "word": "w", "name": "w"}
+    outline = "".join(
+        "i" if token[0].lower() == "in" else signs.get(token.lastgroup or "", token[0][0]) for token in tokens
+    )
+    outline = re.sub(r"i\([l,-]*\)", lambda found: " " * len(found[0]), outline)
+    terms = [
+        at for at, sign in enumerate(outline) if sign in "lw" and tokens[at][0].lower() not in _SQL_WORDS
+    ]
+    if len(terms) > MOST_TERMS:
+        raise LimitError(
+            f"{shown(sql)} is past the page's limit of {MOST_TERMS} columns, functions and values. "
+            "Use IN (...) for a list of values."
+        )
+    for at in terms:
+        is_compared = at > 0 and tokens[at - 1][0].lower() in _COMPARISONS
+        if outline[at] == "l" and len(tokens[at][0]) > LONGEST_VALUE + 2 and not is_compared:
+            raise LimitError(
+                f"In {shown(sql)}, a value is past the page's limit of {LONGEST_VALUE} characters. "
+                "A longer one can only be compared, as in name = '...'."
+            )
 
 
 def guarded_functions(columns: Collection[str]) -> dict[str, Callable[..., Any]]:

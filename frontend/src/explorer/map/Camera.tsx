@@ -3,13 +3,10 @@ import { useEffect, useRef } from "preact/hooks";
 import { fitTo, useMap } from "../../shared/map/MapView";
 import { type Bounds, boundsOf } from "../../shared/map/view";
 import { address } from "../address";
-import { MOST_LINES } from "../flows";
+import { levelsCloser, MOST_LINES } from "../flows";
 import { summoned, useTheScene } from "../scene";
 import type { Overview } from "../server";
 import type { Shapes } from "../shapes";
-
-/** In pixels: lines that all end this near their state cannot be told apart, and are drawn out to the second. */
-const [CRAMPED, ROOMY] = [45, 150];
 
 function bringIntoView(map: MapLibre, box: Bounds): void {
   const [west, south, east, north] = box;
@@ -42,10 +39,14 @@ export function Camera({ shapes, overview }: { shapes: Shapes; overview: Overvie
     const isLinked = linked.current === flows.state.id;
     linked.current = null;
     const ends = placesOf(flows.transitions.slice(0, MOST_LINES).map((flow) => flow.index));
-    const reach = Math.max(0, ...ends.map((end) => map.project(end).dist(map.project(place))));
+    const { clientWidth, clientHeight } = map.getContainer();
+    const closer = levelsCloser(
+      ends.map((end) => map.project(end).dist(map.project(place))),
+      Math.min(clientWidth, clientHeight) / 2,
+    );
     const follow = () => map.isMoving() || bringIntoView(map, [...place, ...place]);
-    if (!isLinked && reach > 0 && reach < CRAMPED) {
-      map.easeTo({ center: place, zoom: Math.min(map.getZoom() + Math.log2(ROOMY / reach), 18) });
+    if (!isLinked && closer > 0) {
+      map.easeTo({ center: place, zoom: Math.min(map.getZoom() + closer, 18) });
     } else if (!isLinked) {
       follow();
     }

@@ -8,6 +8,7 @@ import { StateTip } from "../Overlay";
 import { useTheScene } from "../scene";
 import type { Overview } from "../server";
 import { mercatorY, type Shapes } from "../shapes";
+import { holdFrames } from "./frames";
 import { AreaLayer, PointLayer } from "./StateLayer";
 
 /** Up to so many areas get smooth outlines. */
@@ -64,6 +65,12 @@ export function States({ shapes, overview }: { shapes: Shapes; overview: Overvie
       showTooltip(event.originalEvent, label && <StateTip label={label} state={state} paint={paint.data} />);
     }
     const press = (event: KeyboardEvent) => event.key === "Enter" && choose(layer.stateAt(map.getCenter()));
+    let answer: Promise<unknown> | null = null;
+    function anticipate({ offsetX, offsetY }: PointerEvent) {
+      const id = latest.current.labels.data?.ids[layer.stateAt(map.unproject([offsetX, offsetY]))];
+      answer = id === undefined || id === address.state.value ? null : latest.current.expectClick(id);
+    }
+    const release = () => answer && !map.isMoving() && holdFrames(map, answer);
     const listeners = [
       map.on("mousemove", hover),
       map.on("mouseout", hideTooltip),
@@ -73,9 +80,12 @@ export function States({ shapes, overview }: { shapes: Shapes; overview: Overvie
         choose(layer.stateAt(event.lngLat));
       }),
     ];
-    canvas.addEventListener("keydown", press);
+    const listening = new AbortController();
+    canvas.addEventListener("keydown", press, { signal: listening.signal });
+    canvas.addEventListener("pointerdown", anticipate, { signal: listening.signal });
+    canvas.addEventListener("pointerup", release, { signal: listening.signal });
     return () => {
-      canvas.removeEventListener("keydown", press);
+      listening.abort();
       for (const listener of listeners) listener.unsubscribe();
     };
   }, [layer]);

@@ -182,7 +182,7 @@ function Highest({ overview }: { overview: Overview }) {
         value={(state) => formatNumber(state[shown] as number)}
         colour={(state) => (focus.colouring === "measure" ? paint.data?.colourOf(state.index) : undefined)}
       />
-      <small>Select a state to see where people go from it.</small>
+      {!address.state.value && <small>Select a state to see where people go from it.</small>}
     </Section>
   );
 }

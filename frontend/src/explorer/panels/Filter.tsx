@@ -1,30 +1,26 @@
 import { useEffect, useState } from "preact/hooks";
 import { Button, Form, Input, Select } from "../../shared/controls";
-import { counted, formatCompact, formatNumber, formatSigned } from "../../shared/format";
-import { Loaded, Problem } from "../../shared/notices";
-import { useAction, useSettled } from "../../shared/resource";
+import { counted, formatNumber, formatSigned } from "../../shared/format";
+import { Loaded } from "../../shared/notices";
+import { useSettled } from "../../shared/resource";
 import { setParams } from "../../shared/url";
-import { address, setFilter } from "../address";
+import { address } from "../address";
 import { useGet, useTheScene } from "../scene";
-import { type Choice, get, type Overview, type Transitions } from "../server";
+import type { Choice, Overview, Transitions } from "../server";
 import { Progress, Section, StateList } from "./parts";
 
 const MOST_VALUES = 24;
 const SHOW_CONTRAST = { colour: "contrast", usual: 1, state: null };
 
 export function Filter({ overview }: { overview: Overview }) {
-  const { scope } = useTheScene().focus;
+  const { focus, filtering } = useTheScene();
+  const { scope } = focus;
   const [condition, setCondition] = useState(scope.filter);
   useEffect(() => setCondition(scope.filter), [scope.filter]);
-  async function apply() {
-    // A mistake shows here, and the view stays as it is.
-    await get("overview", { ...scope, filter: condition });
-    setFilter(condition.trim());
-  }
   return (
     <>
       <section class="stack" aria-label="Filter">
-        <Form submit="Apply" inline onSubmit={apply}>
+        <Form submit="Apply" inline onSubmit={() => void filtering.apply(condition.trim())}>
           <Input
             label="Condition, in SQL"
             value={condition}
@@ -35,6 +31,7 @@ export function Filter({ overview }: { overview: Overview }) {
             onChange={setCondition}
           />
         </Form>
+        <Progress job={filtering.job} label="Filtering" patient />
         <Values overview={overview} />
       </section>
       {scope.filter && <Contrast />}
@@ -44,7 +41,8 @@ export function Filter({ overview }: { overview: Overview }) {
 }
 
 function Values({ overview: { attributes } }: { overview: Overview }) {
-  const { scope } = useTheScene().focus;
+  const { focus, filtering } = useTheScene();
+  const { scope } = focus;
   const name = attributes.includes(address.attribute.value) ? address.attribute.value : attributes[0]!;
   const [text, setText] = useState("");
   const search = useSettled(text);
@@ -59,9 +57,8 @@ function Values({ overview: { attributes } }: { overview: Overview }) {
       : scope.filter;
     const kept = /\bor\b/i.test(rest) && !set ? `(${rest})` : rest;
     const filter = [kept, set === choice ? "" : choice.condition].filter(Boolean).join(" AND ");
-    return get("overview", { ...scope, filter }).then(() => setFilter(filter));
+    filtering.apply(filter);
   }
-  const action = useAction(toggle);
 
   return (
     <>
@@ -85,7 +82,6 @@ function Values({ overview: { attributes } }: { overview: Overview }) {
           onChange={setText}
         />
       )}
-      <Problem error={action.error} />
       <Loaded from={choices}>
         {(found) => (
           <ul class="bars" aria-label="Values">
@@ -96,9 +92,9 @@ function Values({ overview: { attributes } }: { overview: Overview }) {
                   "--share": `${(100 * choice.transitions) / Math.max(...found.map((each) => each.transitions))}%`,
                 }}
               >
-                <button type="button" aria-pressed={isIn(choice)} onClick={() => action.run(choice)}>
+                <button type="button" aria-pressed={isIn(choice)} onClick={() => toggle(choice)}>
                   <span>{choice.label}</span>
-                  <span class="number">{formatCompact(choice.transitions)}</span>
+                  <span class="number">{formatNumber(choice.transitions)}</span>
                 </button>
               </li>
             ))}
@@ -134,7 +130,7 @@ function Contrast() {
 }
 
 function Discovery() {
-  const { subgroups, ranking, focus } = useTheScene();
+  const { subgroups, ranking, focus, filtering } = useTheScene();
   const [against, setAgainst] = useState("");
   const names =
     ranking.current?.ranking.filter(
@@ -164,7 +160,7 @@ function Discovery() {
                 <button
                   type="button"
                   aria-pressed={description === focus.scope.filter}
-                  onClick={() => setFilter(description, SHOW_CONTRAST)}
+                  onClick={() => filtering.apply(description, SHOW_CONTRAST)}
                 >
                   <code>{description}</code>
                   <small>

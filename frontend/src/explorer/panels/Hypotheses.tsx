@@ -90,7 +90,7 @@ function Details({ standing }: { standing: Standing }) {
       <Facts
         rows={[
           ["Log evidence", formatNumber(log_evidence) + (error ? ` ± ${formatNumber(error)}` : "")],
-          ["Best kappa", formatCompact(best_kappa)],
+          ["Best kappa", (best_kappa < 1e6 ? formatNumber : formatCompact)(best_kappa)],
           ...fitted,
         ]}
       />

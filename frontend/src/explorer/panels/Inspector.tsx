@@ -37,51 +37,55 @@ export function Inspector({ overview }: { overview: Overview }) {
     : names;
   return (
     <aside class="inspector stack" aria-label="Selected state" tabIndex={-1} ref={panel}>
-      <header>
-        <h2>{flows.data?.state.label ?? id}</h2>
-        <CloseButton label="Deselect the state" onClick={() => selectState(null)} />
-      </header>
-      <dl class="tiles">
-        {SHOWN_STATISTICS.filter((name) => overview.measures.some((each) => each.name === name)).map(
-          (name) => (
-            <div key={name}>
-              <dt>{measureLabel(name)}</dt>
-              <dd>{facts?.id === id ? formatNumber(facts[name] as number) : "…"}</dd>
-            </div>
-          ),
+      <div class="stack">
+        <header>
+          <h2>{flows.data?.state.label ?? id}</h2>
+          <CloseButton label="Deselect the state" onClick={() => selectState(null)} />
+        </header>
+        <dl class="tiles">
+          {SHOWN_STATISTICS.filter((name) => overview.measures.some((each) => each.name === name)).map(
+            (name) => (
+              <div key={name}>
+                <dt>{measureLabel(name)}</dt>
+                <dd>{facts?.id === id ? formatNumber(facts[name] as number) : "…"}</dd>
+              </div>
+            ),
+          )}
+        </dl>
+        <Segmented
+          label="Direction"
+          hideLabel
+          value={address.direction.value}
+          options={DIRECTIONS}
+          onChange={address.direction.set}
+        />
+        {besides.length > 0 ? (
+          <>
+            <Select
+              label="Expected by"
+              value={focus.isUsual ? EVERYONE : (focus.first?.hypothesis ?? "")}
+              options={besides}
+              onChange={(name) =>
+                setParams(name === EVERYONE ? { usual: 1 } : { usual: null, hypothesis: name })
+              }
+            />
+            <Segmented
+              label="Show"
+              hideLabel
+              value={focus.show}
+              options={QUANTITIES}
+              onChange={address.show.set}
+            />
+          </>
+        ) : (
+          ranking.job.running && <small>What the hypotheses expect will show once they are judged.</small>
         )}
-      </dl>
-      <Segmented
-        label="Direction"
-        hideLabel
-        value={address.direction.value}
-        options={DIRECTIONS}
-        onChange={address.direction.set}
-      />
-      {besides.length > 0 ? (
-        <>
-          <Select
-            label="Expected by"
-            value={focus.isUsual ? EVERYONE : (focus.first?.hypothesis ?? "")}
-            options={besides}
-            onChange={(name) =>
-              setParams(name === EVERYONE ? { usual: 1 } : { usual: null, hypothesis: name })
-            }
-          />
-          <Segmented
-            label="Show"
-            hideLabel
-            value={focus.show}
-            options={QUANTITIES}
-            onChange={address.show.set}
-          />
-        </>
-      ) : (
-        ranking.job.running && <small>What the hypotheses expect will show once they are judged.</small>
-      )}
-      <Problem error={flows.error} retry={flows.reload} />
-      {flows.data ? <FlowTable isMap={showsMap(overview)} /> : flows.loading && <Spinner />}
-      {facts && <Columns facts={facts} overview={overview} />}
+      </div>
+      <div class="stack">
+        <Problem error={flows.error} retry={flows.reload} />
+        {flows.data ? <FlowTable isMap={showsMap(overview)} /> : flows.loading && <Spinner />}
+        {facts && <Columns facts={facts} overview={overview} />}
+      </div>{" "}
     </aside>
   );
 }

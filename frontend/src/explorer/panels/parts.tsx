@@ -19,9 +19,18 @@ export function Section({ title, children }: { title: string; children: Componen
   );
 }
 
+interface ProgressProps {
+  job: Job<unknown>;
+  label: string;
+  retry?: () => void;
+  /** Work that is mostly quick shows only once it is not, so that the controls below it stay put. */
+  patient?: boolean;
+}
+
 /** A job's progress with a way to stop it, or why it has no result. */
-export function Progress({ job, label, retry }: { job: Job<unknown>; label: string; retry?: () => void }) {
+export function Progress({ job, label, retry, patient }: ProgressProps) {
   const { running, cancelled, error } = job;
+  if (patient && running?.seconds === 0) return null;
   if (running) {
     return (
       <div class="progress" role="status">

@@ -39,6 +39,11 @@ def _view(
 InView = Annotated[View, Depends(_view)]
 
 
+class Scope(BaseModel):
+    space: str = Field("", description=SPACE)
+    filter: str = Field("", description=FILTER)
+
+
 class Paged(BaseModel):
     total: int = Field(description="How many there are on all pages.")
     next: int | None = Field(description="The offset of the next page, if there is one.")

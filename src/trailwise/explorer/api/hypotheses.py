@@ -6,7 +6,17 @@ import numpy as np
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from trailwise.explorer.api.asking import BINARY, FILTER, SPACE, InView, InWorkspace, State, layer, states_at
+from trailwise.explorer.api.asking import (
+    BINARY,
+    FILTER,
+    SPACE,
+    InView,
+    InWorkspace,
+    Scope,
+    State,
+    layer,
+    states_at,
+)
 from trailwise.explorer.api.jobs import InJobs, Report, Wait, report
 from trailwise.explorer.flows import largest
 from trailwise.explorer.judging import Ruling
@@ -14,11 +24,6 @@ from trailwise.report.palette import looks
 from trailwise.tables.databases import without_passwords
 
 routes = APIRouter(prefix="/api", tags=["hypotheses"])
-
-
-class Scope(BaseModel):
-    space: str = Field("", description=SPACE)
-    filter: str = Field("", description=FILTER)
 
 
 class Formula(BaseModel):

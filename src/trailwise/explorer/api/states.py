@@ -8,7 +8,18 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from trailwise.errors import require_choice
-from trailwise.explorer.api.asking import BINARY, InView, InWorkspace, Page, Paged, layer, paging, states_at
+from trailwise.explorer.api.asking import (
+    BINARY,
+    InView,
+    InWorkspace,
+    Page,
+    Paged,
+    Scope,
+    layer,
+    paging,
+    states_at,
+)
+from trailwise.explorer.api.jobs import InJobs, Report, Wait, report
 from trailwise.explorer.attributes import attribute_names, choices
 from trailwise.explorer.points import has_points
 from trailwise.explorer.records import records
@@ -92,6 +103,11 @@ def overview(view: InView) -> Overview:
         ],
         attributes=attribute_names(view.trails),
     )
+
+
+@routes.post("/views", summary="The same as a job, for a filter that may be slow")
+async def make_view(workspace: InWorkspace, jobs: InJobs, body: Scope, wait: Wait = 0) -> Report[Overview]:
+    return await report(jobs.start(lambda: overview(workspace.view(body.space, body.filter))), wait)
 
 
 @routes.get("/states", summary="The states as GeoJSON, with their statistics")

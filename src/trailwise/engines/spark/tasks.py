@@ -1,8 +1,10 @@
 """Run Polars and NumPy code on the executors. Blocks come and go through Arrow."""
 
+import gc
 import json
 import math
 import re
+import sys
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -95,7 +97,14 @@ def _version() -> str:
     return metadata.version("trailwise")
 
 
+@cache
+def _set_imports_aside(_hundreds_of_modules: int) -> None:
+    """PySpark collects garbage after each task. Numba's objects would make that outlast most tasks."""
+    gc.freeze()
+
+
 def _converting(task: Stream, schema: Any, batches: Any) -> Iterator[Any]:
+    _set_imports_aside(len(sys.modules) // 100)
     try:
         for block in task(pl.DataFrame(batch) for batch in batches if batch.num_rows):
             if block.height:

@@ -82,7 +82,9 @@ class Cargo:
 
         A block will hold `width` numbers for each of its rows or, with `by_count`, its transitions.
         """
-        tables, per_block = self._tables_of(holders), dealing.BLOCK_ROWS * 16 // max(width, 16)
+        # A block's arrays are as long as the states, so many small ones would take quadratic time.
+        rows = max(dealing.BLOCK_ROWS, len(self.outline.states) // 8)
+        tables, per_block = self._tables_of(holders), rows * 16 // max(width, 16)
         parcels = with_tables(
             self._parcels(self.trails, columns, partial(tally_parcel, by_count=by_count)), tables
         )

@@ -1,7 +1,7 @@
 """The tables of beliefs that are on Spark, as parcels with the states' places for their ids."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,23 +12,25 @@ from trailwise.arrays import Codes
 from trailwise.beliefs import States
 from trailwise.beliefs.linkage import Links, unknown_ids
 from trailwise.engines.spark import Shared, map_partitions, to_polars
-from trailwise.engines.spark.tasks import Task
-from trailwise.errors import InputError
 from trailwise.inference.distributed import dealing
 from trailwise.inference.distributed.dealing import CELL, PARCELS, summed, table_parcel
 from trailwise.inference.distributed.outline import Cells, Dealt, Outline
-from trailwise.tables import Table, TableFile, load_table
+from trailwise.tables import Table, TableFile
 from trailwise.tables.ids import id_text
+from trailwise.tables.parts import Remote
 from trailwise.tables.reading import loaded
 from trailwise.trails import Trails
+from trailwise.trails.coding import EMPTY
 from trailwise.trails.origin import ROW
+from trailwise.trails.shares.reading import state_codes
 from trailwise.trails.shares.spark_dealer import SparkDealer
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
+Parcel = Callable[[Table, pl.DataFrame], pl.DataFrame]
 
-LARGE_FILE = 10_000_000
+LARGE_FILE = 1_000_000
 """Files with more links than this are read by the executors, if the trails are on Spark too."""
 
 _ENDS = ("source", "target")
@@ -48,42 +50,41 @@ def link_parcels(links: Links, trails: Trails, outline: Shared[Outline]) -> "Dat
     table = Table(links.table, links.columns)
     if not table.is_in_files or table.size() <= LARGE_FILE:
         return None
-    dealer, shares = SparkDealer(trails.spark, table, None), table.size() // dealing.BLOCK_ROWS + 1
-    store = dealer.deal(list(dict.fromkeys(table.found.values())), partial(_in_turn, shares), shares)
-    return store.stream(partial(_from_file, parcel, dealer.table), _SCHEMA)
+    dealer, names = SparkDealer(trails.spark, table, None), list(dict.fromkeys(table.found.values()))
+    return dealer.stream(names, partial(parcel, dealer.table), _SCHEMA)
 
 
-def _from_frame(parcel: Task, columns: dict[str, str], rows: pl.DataFrame) -> pl.DataFrame:
-    ids = {end: columns[end] for end in _ENDS}
-    try:
-        links = load_table(rows, ids, {key: name for key, name in columns.items() if key not in ids})
-    except InputError as fault:
-        raise InputError(f"In one partition of the links, {fault}") from None
-    return parcel(links)
+def _from_frame(parcel: Parcel, columns: dict[str, str], rows: pl.DataFrame) -> pl.DataFrame:
+    table = Table(Remote("the links", rows.columns, 0), columns)
+    return parcel(table, rows.with_columns(pl.lit(0).alias(ROW)))
 
 
-def _in_turn(shares: int, rows: pl.DataFrame) -> Iterator[tuple[int, pl.DataFrame]]:
-    for (share,), own in rows.group_by((pl.col(ROW) // 1024 % shares).alias("\0share")):
-        yield share, own
-
-
-def _from_file(parcel: Task, table: Table, _: int, rows: pl.DataFrame) -> pl.DataFrame:
-    rows = rows.filter(pl.any_horizontal(id_text(rows[name]).is_not_null() for name in table.found.values()))
-    return parcel(loaded(table, rows, rows[ROW], _ENDS, [key for key in table.found if key not in _ENDS]))
-
-
-def _link_parcel(outline: Shared[Outline], formula: str, drop: bool, links: pl.DataFrame) -> pl.DataFrame:
-    states = States(outline.value.trails, Dealt(formula, False, 0))
-    ends = np.array([outline.value.index.find(links[end]) for end in _ENDS])
-    known = (ends >= 0).all(axis=0)
-    weights = links["weight"].to_numpy() if "weight" in links.columns else np.ones(len(links))
+def _link_parcel(
+    outline: Shared[Outline], formula: str, drop: bool, table: Table, rows: pl.DataFrame
+) -> pl.DataFrame:
+    states, ids = States(outline.value.trails, Dealt(formula, False, 0)), [table.found[end] for end in _ENDS]
+    ends = np.array([state_codes(rows[name], outline.value.index) for name in ids])
+    if not (whole := (ends != EMPTY).all(axis=0)).all():
+        _require_blank(table, rows.filter(~whole))
+        rows, ends = rows.filter(whole), ends[:, whole]
+    known, weights = (ends >= 0).all(axis=0), np.ones(len(rows))
+    if column := table.found.get("weight"):
+        weights = table.numbers(rows[column], rows[ROW], "weight").to_numpy()
     cells = Cells(ends[0][known], ends[1][known], weights[known])
     states.check(cells.weights, cells.sources, cells.targets)
-    unknown = pl.concat(links[end].filter(found < 0) for end, found in zip(_ENDS, ends, strict=True))
+    unknown = pl.concat(id_text(rows[name].filter(found < 0)) for name, found in zip(ids, ends, strict=True))
     unknown = unknown.clear() if drop and known.any() else unknown.unique()
     return table_parcel(cells).with_columns(
-        links=len(links), last=ends.max(initial=-1), unknown=unknown.implode()
+        links=len(rows), last=ends.max(initial=-1), unknown=unknown.implode()
     )
+
+
+def _require_blank(table: Table, rows: pl.DataFrame) -> None:
+    """Only a blank line of a file may lack an id."""
+    if table.is_text:
+        filled = (id_text(rows[name]).is_not_null() for name in table.found.values())
+        rows = rows.filter(pl.any_horizontal(filled))
+    loaded(table, rows, rows[ROW], _ENDS, ())
 
 
 def checked(links: Links, parcels: "DataFrame", states: States) -> int:

@@ -71,6 +71,12 @@ class SparkDealer:
 
         return SparkStore(self._read(columns, dealt).repartitionById(shares, "share"))
 
+    def stream(
+        self, columns: Sequence[str], task: Callable[[pl.DataFrame], pl.DataFrame], schema: str
+    ) -> "DataFrame":
+        """The rows that a task makes of each chunk, left on the executors."""
+        return self._read(columns, lambda batches: map(task, batches), schema=schema)
+
     @cached_property
     def _pieces(self) -> list[tuple[int, Part]]:
         def on_executors(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
@@ -83,7 +89,9 @@ class SparkDealer:
         rows = min(PIECE_ROWS, max(self.table.size() // self.workers + 1, dealers.CHUNK_ROWS))
         return self.table.pieces(rows, on_executors)
 
-    def _read(self, columns: Sequence[str], task: Callable[[Batches], Batches], most: int = 0) -> "DataFrame":
+    def _read(
+        self, columns: Sequence[str], task: Callable[[Batches], Batches], most: int = 0, schema: str = _CELLS
+    ) -> "DataFrame":
         table, size = self.table, dealers.CHUNK_ROWS
         if self._frame is not None:
             names = {f"_{table.columns.index(name)}": name for name in columns} | {NUMBER: ROW}
@@ -102,7 +110,7 @@ class SparkDealer:
 
         work = engine.share(self._spark, lambda batches: task(read(batches)), _WHAT, _REMEDY)
         return engine.map_batches(
-            source.coalesce(most) if most else source, lambda each: work.value(each), _CELLS
+            source.coalesce(most) if most else source, lambda each: work.value(each), schema
         )
 
 

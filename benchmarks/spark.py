@@ -3,14 +3,17 @@
 python benchmarks/spark.py [SEED]
 
 Two executors of one core each run on this machine. The thesis had up to 16, so every shape is scaled down.
-Times include reading Parquet files and matching ids. Without a seed, each run draws new inputs.
+As in the thesis, a time is that of ten kappas, and includes reading the files. trailwise also matches the
+ids, and judges its baseline. Without a seed, each run draws new inputs.
 """
 
+import os
 import secrets
 import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
@@ -25,9 +28,11 @@ import trailwise as tw
 from trailwise import beliefs as b
 from trailwise.engines.spark import start_local
 from trailwise.inference.distributed import dealing
+from trailwise.inference.distributed.portion import Portion
 
 KAPPAS = 10.0 ** np.arange(10)
-FASTER, GROWTH, HUB = 10, 1.25, 1.5
+FASTER, GROWTH, HUB = 10, 1.25, 1.25
+FILES = 4
 
 
 class Case(NamedTuple):
@@ -81,54 +86,67 @@ def with_hub(rng, n, share):
     return Case(states, cells(rng, sources, rng.permutation(n)), b.target("views"))
 
 
+def curve(result):
+    return result.curves.filter(hypothesis="it")["log_evidence"]
+
+
 class Cluster:
     def __init__(self, folder):
         self.folder = Path(folder)
+        # Java runs as on anyone's cluster, without the options of the session that trailwise starts.
         settings = {
+            "spark.driver.defaultJavaOptions": "",
+            "spark.executor.defaultJavaOptions": "",
             "spark.executor.memory": "1536m",
             "spark.default.parallelism": "2",
             "spark.locality.wait": "0",
         }
         self.spark = start_local("local-cluster[2,1,1536]", settings)
 
-    def stored(self, table):
+    def stored(self, table, write=pl.DataFrame.write_parquet, suffix="parquet"):
         files = Path(tempfile.mkdtemp(dir=self.folder))
-        for number, part in enumerate(table.iter_slices(len(table) // 4 + 1)):
-            part.write_parquet(files / f"{number}.parquet")
+        for number, part in enumerate(table.iter_slices(len(table) // FILES + 1)):
+            write(part, files / f"{number}.{suffix}")
         return files
 
-    def measure(self, case, kappas=KAPPAS):
-        """Seconds on Spark and on one machine, and the curve, which must be the same."""
+    def row_files(self, table, value):
+        table = table.filter(pl.col("source") != pl.col("target")).sort("source", "target")
+        lines = table.group_by("source").agg(pl.format("{};{}", "target", value).str.join(","))
+        write = partial(pl.DataFrame.write_csv, include_header=False, separator="\t", quote_style="never")
+        return str(self.stored(lines, write, "row") / "*.row")
+
+    def measure(self, case):
+        """Seconds on Spark's DataFrames and on one machine, which must agree, and Spark's result."""
         counts = self.stored(case.counts)
         links = self.stored(case.belief) if isinstance(case.belief, pl.DataFrame) else None
 
-        def curve(read):
+        def compared(read):
             trails = tw.Trails.from_transitions(read(counts), states=case.states, self_transitions=False)
-            belief = b.links(read(links)) if links else case.belief
-            return tw.compare(trails, {"it": belief}, kappas).curves.filter(hypothesis="it")["log_evidence"]
+            return tw.compare(trails, {"it": b.links(read(links)) if links else case.belief}, KAPPAS)
 
-        there, _, found = timed(lambda: curve(lambda files: self.spark.read.parquet(str(files))))
-        here, _, expected = timed(lambda: curve(lambda files: files / "*.parquet"))
-        np.testing.assert_allclose(found, expected, rtol=1e-9)
+        there, _, found = timed(lambda: compared(lambda files: self.spark.read.parquet(str(files))))
+        here, _, expected = timed(lambda: compared(lambda files: files / "*.parquet"))
+        np.testing.assert_allclose(curve(found), curve(expected), rtol=1e-9)
         return there, here, found
 
-    def pytrails(self, case):
-        """Its seconds and its curve. It reads its own row files, which are grouped and normalised for it."""
+    def race(self, case):
+        """The seconds of pytrails and of trailwise, from the same row files to the same curve."""
+        n = len(case.states)
+        counts, links = self.row_files(case.counts, "count"), self.row_files(case.belief, 1 / pl.len())
 
-        def rows(table, value):
-            table = table.filter(pl.col("source") != pl.col("target")).sort("source", "target")
-            entries = pl.format("{};{}", "target", value).str.join(",")
-            lines = (
-                table.group_by("source").agg(entries=entries).select(pl.format("{}\t{}", "source", "entries"))
-            )
-            path = Path(tempfile.mkdtemp(dir=self.folder)) / "rows.txt"
-            path.write_text("\n".join(lines.to_series()))
-            text = self.spark.sparkContext.textFile(str(path), 2)
-            return matrixutils.textfile_rdd_to_csr_matrix_rdd(text, len(case.states))
+        def pytrails():
+            texts = map(self.spark.sparkContext.textFile, (counts, links))
+            rows = (matrixutils.textfile_rdd_to_csr_matrix_rdd(text, n) for text in texts)
+            return MarkovChain.marginal_likelihood(*rows, KAPPAS)
 
-        counts, links = rows(case.counts, "count"), rows(case.belief, 1 / pl.len())
-        seconds, _, curve = timed(lambda: MarkovChain.marginal_likelihood(counts, links, KAPPAS))
-        return seconds, curve
+        def trailwise():
+            trails = tw.datasets.sparktrails_counts(counts, n, self_transitions=False)
+            belief = tw.datasets.sparktrails_belief(links)
+            return curve(tw.compare(trails, {"it": belief}, KAPPAS, engine="spark"))
+
+        (theirs, _, expected), (ours, _, found) = timed(pytrails), timed(trailwise)
+        np.testing.assert_allclose(found, expected, rtol=1e-7)
+        return theirs, ours
 
 
 def shapes(cluster, rng):
@@ -148,20 +166,21 @@ def shapes(cluster, rng):
 
 
 def against_pytrails(cluster, rng):
-    case = wikipedia(rng, 25)
-    (ours, _, found), (theirs, expected) = cluster.measure(case), cluster.pytrails(case)
-    np.testing.assert_allclose(found, expected, rtol=1e-6)
-    print(
-        f"w_nw, 1/25 of the states: pytrails on Spark {theirs:.1f} s, trailwise on Spark {ours:.1f} s, "
-        f"{theirs / ours:.1f}x (target: {FASTER}x)"
-    )
+    """Spark's jobs cost seconds however small they are, so the target is for the largest size."""
+    print("| w_nw, scaled down | Observed cells | pytrails on Spark | trailwise on Spark | Faster |")
+    print("|---|--:|--:|--:|--:|")
+    for scale in (240, 60, 15):
+        theirs, ours = cluster.race(case := wikipedia(rng, scale))
+        times = f"{theirs:.1f} s | {ours:.1f} s | {theirs / ours:.1f}x"
+        print(f"| 1/{scale} of the states | {len(case.counts):,} | {times} |")
+    print(f"Target: {FASTER}x in the last row")
     return theirs >= FASTER * ours
 
 
 def growth(cluster, rng):
     print(f"| Cells of r | Spark | Per million (target: at most {GROWTH}x the row above) |\n|--:|--:|--:|")
     rates = []
-    for n in (100_000, 158_000, 250_000):
+    for n in (100_000, 173_000, 300_000):
         seconds, _, _ = cluster.measure(case := scattered(rng, n))
         rates.append(seconds / len(case.counts) * 1e6)
         print(f"| {len(case.counts):,} | {seconds:.1f} s | {rates[-1]:.2f} s |")
@@ -169,18 +188,20 @@ def growth(cluster, rng):
 
 
 def hub(cluster, rng):
-    """With so many kappas, the evidence is most of the work."""
-    n, kappas = 1_000_000, np.geomspace(1, 1e9, 4000)
-    even, skewed = with_hub(rng, n, 0), with_hub(rng, n, 0.9)
-    seconds = [cluster.measure(case, kappas)[0] for case in (even, skewed)]
-    with patch.object(dealing, "SMALLEST_HUB", n - 1):
-        unsplit = cluster.measure(skewed, kappas)[0]
+    def shares():
+        spread = cluster.measure(case)[2]._details.bench.outcomes["it"].model.family.spread
+        return np.array([each["cells"].sum() for each in spread.ask(Portion.widths)]) / len(case.counts)
+
+    case = with_hub(rng, 1_000_000, 0.9)
+    split = shares()
+    with patch.object(dealing, "SMALLEST_HUB", len(case.counts) - 100):
+        whole = shares()
+    target = HUB / max(len(split), 2)
     print(
-        f"{n:,} cells and {len(kappas):,} kappas: {seconds[0]:.1f} s without a hub, {seconds[1]:.1f} s with "
-        f"90% in one state ({seconds[1] / seconds[0]:.2f}x; target: at most {HUB}x), {unsplit:.1f} s if that "
-        "is not split"
+        f"With 90% of {len(case.counts):,} cells in one state, the largest of {len(split)} tasks has "
+        f"{split.max():.0%} of them (target: at most {target:.0%}), and {whole.max():.0%} if hubs stay whole"
     )
-    return seconds[1] <= HUB * seconds[0]
+    return split.max() <= target
 
 
 def main():
@@ -189,12 +210,13 @@ def main():
     with tempfile.TemporaryDirectory() as folder, ExitStack() as cleanup:
         started, cluster = time.perf_counter(), Cluster(folder)
         cleanup.callback(cluster.spark.stop)
-        cluster.measure(wikipedia(rng, 500))
-        seconds = time.perf_counter() - started
-        print(f"Ten kappas, seed {seed}. Spark's start and first comparison: {seconds:.0f} s")
-        for part in (shapes, against_pytrails, growth, hub):
+        cluster.measure(small := wikipedia(rng, 2000))
+        print(f"Seed {seed}. Spark's start and first comparison: {time.perf_counter() - started:.0f} s")
+        cluster.race(small)  # Both sides start their workers before they are timed.
+        for part in (shapes, growth, hub, against_pytrails):
             print(flush=True)
             met.append(part(cluster, rng))
+        print(f"\nAll took {time.perf_counter() - started:.0f} s, at a load of {os.getloadavg()[1]:.1f}")
     sys.exit(0 if all(met) else "A target was missed.")
 
 

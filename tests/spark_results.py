@@ -1,11 +1,22 @@
 """Tables on Spark, and the check that Spark's results are one machine's."""
 
+import os
 import tempfile
 from pathlib import Path
 
+import pytest
 from polars.testing import assert_frame_equal
 
 import trailwise as tw
+from trailwise.engines.spark.sessions import require_java
+
+
+def need_java():
+    """Skip the test where Java is missing, except in CI."""
+    try:
+        require_java()
+    except tw.TrailwiseError:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Java")
 
 
 def on_spark(spark, table, folder, partitions=3):

@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+from spark_results import need_java
 
 from trailwise.cli.app import main
 from trailwise.study.demo import write_demo
@@ -32,6 +33,8 @@ def run_command(line):
 
 @pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
+    if page.name == "spark.md":
+        need_java()
     write_demo(tmp_path)
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}

@@ -1,11 +1,10 @@
 """One Spark session, with two executor processes, for every test in this folder."""
 
-import os
-import shutil
 import warnings
 
 import pytest
 from pyspark.sql import SparkSession
+from spark_results import need_java
 
 from trailwise.engines.spark import start_local
 
@@ -23,8 +22,7 @@ def nothing_collected(monkeypatch):
 
 @pytest.fixture(scope="session")
 def spark():
-    if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Java")
+    need_java()
     if running := SparkSession.getActiveSession():
         running.stop()
     settings = {

@@ -123,7 +123,7 @@ class Reading:
                 made[LATER] = rows[f"\0{LATER}"]
         if counts is not None:
             made["count"] = pl.Series(counts)
-        ends = [_state_codes(rows[self.table.found[end]], states) for end in self.ends]
+        ends = [state_codes(rows[self.table.found[end]], states) for end in self.ends]
         ends[0][ends[-1] == EMPTY] = EMPTY
         ends[-1][ends[0] == EMPTY] = EMPTY
         return pl.DataFrame(
@@ -131,7 +131,7 @@ class Reading:
         )
 
 
-def _state_codes(values: pl.Series, states: Index) -> Codes:
+def state_codes(values: pl.Series, states: Index) -> Codes:
     def placed(ids: pl.Series) -> Codes:
         codes = states.find(ids)
         codes[(codes == EMPTY) & ids.is_not_null().to_numpy()] = UNKNOWN

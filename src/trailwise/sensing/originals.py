@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,7 +11,8 @@ from trailwise.errors import InputError
 from trailwise.sensing.accounts.refusals import Missing
 from trailwise.sensing.accounts.tables import users
 from trailwise.sensing.database import Database
-from trailwise.sensing.database.schema import submissions
+from trailwise.sensing.database.schema import generations, submissions
+from trailwise.sensing.views.generations import LIVE
 
 _ID = re.compile(r"[0-9]{1,18}")
 _RECEIPT = re.compile(r"[0-9a-f]{32}")
@@ -56,6 +58,22 @@ def original(db: Database, feed: int, sender: int | None, key: str) -> bytes:
     if content is None:
         raise Missing("The feed has no such submission, or it is not yours.")
     return bytes(content)
+
+
+def first_waiting(db: Database, feed: int, most_lag: float) -> float | None:
+    """When the feed's first unprocessed submission came, in seconds since 1970.
+
+    None if there is none, or if the worker is more than `most_lag` seconds behind.
+    """
+    processed = sa.select(generations.c.processed).filter_by(state=LIVE).scalar_subquery()
+    first = (
+        sa.select(submissions.c.id).where(submissions.c.id > processed).order_by(submissions.c.id).limit(1)
+    )
+    with db.read() as connection:
+        if (connection.scalar(first) or 0) / 1e6 < time.time() - most_lag:
+            return None
+        found = connection.scalar(first.where(_sent_to(feed, None)))
+    return None if found is None else int(found) / 1e6
 
 
 def _sent_to(feed: int, sender: int | None) -> sa.ColumnElement[bool]:

@@ -4,10 +4,11 @@ import itertools
 import os
 import resource
 import signal
+import sqlite3
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, contextmanager
 
 import httpx
 import pytest
@@ -24,6 +25,7 @@ from sensing_servers import (
     serving,
 )
 
+from trailwise.sensing.database import connections
 from trailwise.sensing.views import progress
 
 BATCH = 20
@@ -138,6 +140,50 @@ def test_a_database_that_is_away_gives_503_even_before_anyone_is_known(tmp_path)
         owner.send("city", batch(1))
         platform.settle()
         assert batches_in(owner) == {0, 1}
+
+
+def refused_and_then_taken(platform, outage):
+    owner = platform.user("owner")
+    for feed in ("city", "other"):
+        owner.post("/feeds", {"name": feed})
+    token = owner.narrowed("send").token
+    owner.send("city", batch(0))
+    with outage:
+        assert [owner.offer("city", batch(1)).status_code, *ways_in(owner, token)] == [503] * 4
+    assert ways_in(owner, token) == [200] * 3
+    owner.send("city", batch(2))
+    platform.settle()
+    assert batches_in(owner) == {0, 2}
+
+
+def test_a_full_disk_under_postgresql_gives_503(postgres, tmp_path):
+    """A test cannot fill a disk, so PostgreSQL is made to raise that error, and only at the commit."""
+
+    @contextmanager
+    def full_disk(db):
+        with db.write() as connection:
+            connection.exec_driver_sql("""
+                CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+                CREATE CONSTRAINT TRIGGER no_room AFTER INSERT ON submissions INITIALLY DEFERRED
+                    FOR EACH ROW EXECUTE FUNCTION no_room()""")
+        yield
+        with db.write() as connection:
+            connection.exec_driver_sql("DROP FUNCTION no_room CASCADE")
+
+    with Location(tmp_path, postgres.new_database()).open() as db, in_process(db) as platform:
+        refused_and_then_taken(platform, full_disk(db))
+
+
+def test_an_sqlite_file_that_another_program_holds_gives_503(sqlite_location, monkeypatch):
+    @contextmanager
+    def held(db):
+        with closing(sqlite3.connect(db.url.database)) as other, monkeypatch.context() as hurry:
+            hurry.setattr(connections, "PATIENCE", 0.05)
+            other.execute("BEGIN EXCLUSIVE")
+            yield
+
+    with sqlite_location.open() as db, in_process(db) as platform:
+        refused_and_then_taken(platform, held(db))
 
 
 def test_several_servers_and_workers_share_one_database(platform, owner, location, tmp_path):

@@ -36,6 +36,14 @@ def test_weewx_works_with_only_its_url_changed(platform, owner):
     assert (point["channels"]["out_temp"], point["channels"]["info.location"]) == (21.5, "Roof")
 
 
+def test_an_early_weewx_client_gives_its_place_in_headers(platform, owner):
+    headers = {"Meta.feeds": "city", "Geo.latitude": "49.78", "Geo.longitude": "9.97"}
+    record = {"timestamp": START, "channels": {"out_temp": {"value": "21.5"}}}
+    platform.stranger.post(f"/t/{owner.narrowed('send').token}/packets", [record], headers=headers)
+    platform.settle()
+    assert [(point["lat"], point["lon"]) for point in owner.points("city")] == [(49.78, 9.97)]
+
+
 def test_owntracks_gets_200_and_an_empty_list_for_all_that_it_sends(platform, owner):
     phone = {
         "auth": ("walker", owner.narrowed("send").token),

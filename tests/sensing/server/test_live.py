@@ -6,7 +6,8 @@ from contextlib import ExitStack
 import pytest
 from sensing_servers import START, Caller, app_for, connect, eventually, packets
 
-from trailwise.sensing.api import following, live_routes
+from trailwise.sensing.api import following, live_routes, service
+from trailwise.sensing.api.crowds import Seats
 from trailwise.web import running
 
 
@@ -86,9 +87,12 @@ def test_strangers_follow_an_open_feed_under_pseudonyms_until_it_closes(platform
         assert [event["event"] for event in events] == ["end"]
 
 
-def test_streams_are_limited_and_a_closed_one_makes_room(owner, second, monkeypatch):
-    monkeypatch.setattr(live_routes, "MOST_STREAMS_OF_ONE", 2)
+@pytest.fixture
+def two_seats(monkeypatch):
+    monkeypatch.setattr(service, "Seats", lambda what, **_: Seats(what, 10, 2))
 
+
+def test_streams_are_limited_and_a_closed_one_makes_room(two_seats, owner, second):
     def status():
         with second.stream("GET", "/api/v1/feeds/city/live", headers=owner.headers) as reply:
             return reply.status_code

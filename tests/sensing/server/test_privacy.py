@@ -65,6 +65,7 @@ REQUESTS = {
     "POST /feeds/{name}/sessions/{id}/extensions": {"json": {"tags": ["seen"]}},
     "GET /feeds/{name}/cells": BY_CHANNEL,
     "GET /feeds/{name}/series": BY_CHANNEL,
+    "GET /feeds/{name}/tally": BY_CHANNEL,
     "GET /feeds/{name}/tags": {},
     "GET /feeds/{name}/channels": {},
     "GET /feeds/{name}/overview": {},

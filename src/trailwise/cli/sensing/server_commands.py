@@ -33,6 +33,9 @@ def serve(
     ] = None,
     sign_up: Annotated[bool, typer.Option("--sign-up", help="Let anybody make an account.")] = False,
     rate: Annotated[int, typer.Option(metavar="N", min=1, help="Requests a second for each user.")] = 500,
+    quota: Annotated[
+        int, typer.Option(metavar="MB", min=1, help="What strangers may send in a day from one address.")
+    ] = 1000,
     processes: Annotated[int, typer.Option(metavar="N", min=1, max=64, help="Server processes.")] = 1,
     workers: Annotated[
         int, typer.Option(metavar="N", min=0, max=64, help="Processes that make the views.")
@@ -50,7 +53,7 @@ def serve(
         from trailwise.sensing.server import run_server
         from trailwise.web import Site
 
-        settings = Settings(Site(public_name or (), base_map, tile_host or ()), sign_up, rate)
+        settings = Settings(Site(public_name or (), base_map, tile_host or ()), sign_up, rate, quota)
         if not (sign_up or list_users(db)):
             where = f"--data {shlex.quote(str(data))}" if data else "--database URL"
             say(f"Nobody has an account yet. Make one with: trailwise sensing user add NAME {where}")
@@ -87,7 +90,7 @@ def demo(
     """Fill a folder with a generated campaign, and serve it. Prints its researcher's token."""
     check_location(data, None)
     from trailwise.sensing.accounts.tokens import add_token
-    from trailwise.sensing.accounts.users import OPERATORS_LABEL, find_user
+    from trailwise.sensing.accounts.users import find_user
     from trailwise.sensing.api import Settings
     from trailwise.sensing.demo.filling import RESEARCHER, fill_folder
     from trailwise.sensing.demo.live import live_points
@@ -99,7 +102,7 @@ def demo(
     fill_folder(data)
     with campaign(data, None) as db:
         say(f"{data} holds a generated campaign. To sign in as its researcher, use this token:")
-        show(add_token(db, find_user(db, RESEARCHER), "full", OPERATORS_LABEL).token)
+        show(add_token(db, find_user(db, RESEARCHER), "full", "from the demo").token)
         if serving:
             with live_points(db):
                 run_server(db, settings, host=host, port=port, on_ready=_announce)

@@ -31,13 +31,14 @@ def token(
     scope: Annotated[
         Literal["send", "read", "full"], typer.Option(metavar="SCOPE", help="send, read or full.")
     ] = "send",
+    label: Annotated[str, typer.Option(metavar="TEXT", help="What the list of tokens calls it.")] = "",
 ) -> None:
     """Print a further token of a user, by default one for a phone or a sensor."""
     with campaign(data, url) as db:
         from trailwise.sensing.accounts.tokens import add_token
         from trailwise.sensing.accounts.users import OPERATORS_LABEL, find_user
 
-        show(add_token(db, find_user(db, name), scope, OPERATORS_LABEL).token)
+        show(add_token(db, find_user(db, name), scope, label or OPERATORS_LABEL).token)
 
 
 @user.command("list")

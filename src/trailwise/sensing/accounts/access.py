@@ -53,6 +53,11 @@ class Access:
     def is_known(self) -> bool:
         return self.open_to_read or self.open_to_write or self.role is not None
 
+    @property
+    def view(self) -> tuple[object, ...]:
+        """All that decides what the visitor gets to see."""
+        return self.feed, self.visitor.id, self.can_read, self.sees_names, self.role == "owner"
+
     def to_read(self) -> "Access":
         if not self.can_read:
             raise Forbidden(f"You may not read the feed {self.name!r}. {self._remedy('send')}")

@@ -63,6 +63,12 @@ class Dashboard(Layout):
     id: str
     mine: bool
 
+    def widget(self, id: str) -> Widget:
+        for each in self.widgets:
+            if each.id == id:
+                return each
+        raise Missing("There is no such widget, or it is closed to you.")
+
 
 def save_dashboard(db: Database, author: Visitor, layout: Layout, replaces: str | None = None) -> Dashboard:
     user = author.account()

@@ -17,6 +17,7 @@ from trailwise.sensing.accounts.visitors import Visitor, identify
 from trailwise.sensing.database import Database
 
 STAY = 30 * clock.DAY
+MOST_BROWSERS = 100
 GUESSES_AT_A_NAME_FROM_AN_ADDRESS = 10
 GUESSES_AT_A_NAME = 50
 GUESSES_FROM_AN_ADDRESS = 100
@@ -110,5 +111,9 @@ def _count_newcomer(db: Database, address: str) -> None:
 
 
 def _open_browser(connection: sa.Connection, user: int, made_from: str | None = None) -> str:
-    connection.execute(tokens.delete().where(tokens.c.user_id == user, tokens.c.expires <= clock.now()))
+    """Sign-ins that have ended go, and so do the oldest of too many."""
+    own = (tokens.c.user_id == user, tokens.c.expires.is_not(None))
+    lasting = sa.select(tokens.c.id).where(*own, tokens.c.expires > clock.now())
+    kept = lasting.order_by(tokens.c.expires.desc()).limit(MOST_BROWSERS - 1)
+    connection.execute(tokens.delete().where(*own, tokens.c.id.not_in(kept)))
     return issue(connection, user, "full", "browser", clock.now() + STAY, made_from).token

@@ -10,10 +10,11 @@ from trailwise.sensing.accounts.forms import Form, Line
 from trailwise.sensing.accounts.refusals import Forbidden
 from trailwise.sensing.accounts.visitors import STRANGER, Scope, Visitor, identify
 from trailwise.sensing.api.callers import Caller, address, cookie, offered_token, set_cookie
+from trailwise.sensing.api.pacing import ACCOUNT_DOWNLOAD, ACCOUNT_TURN
 from trailwise.sensing.api.replies import download
 from trailwise.sensing.api.service import Db, service_of
 
-routes = APIRouter(tags=["accounts"])
+routes = APIRouter(tags=["accounts"], dependencies=[ACCOUNT_TURN])
 
 
 @dataclass
@@ -83,7 +84,7 @@ async def who_am_i(request: Request, response: Response, visitor: Caller) -> Me:
 
 
 @routes.post("/users", status_code=201)
-def sign_up(request: Request, response: Response, db: Db, _: Caller, form: Password) -> Me:
+def sign_up(request: Request, response: Response, db: Db, form: Password) -> Me:
     """Only where the operator allows it."""
     if not service_of(request).settings.sign_up:
         raise Forbidden("Accounts here are made by the operator. Ask them for one.")
@@ -91,7 +92,7 @@ def sign_up(request: Request, response: Response, db: Db, _: Caller, form: Passw
 
 
 @routes.post("/login")
-def sign_in(request: Request, response: Response, db: Db, _: Caller, form: Login) -> Me:
+def sign_in(request: Request, response: Response, db: Db, form: Login) -> Me:
     """Sets a cookie that lasts 30 days."""
     if form.token is None:
         secret = signing_in.with_password(db, form.name, form.password, address(request))
@@ -111,7 +112,7 @@ def set_password(request: Request, db: Db, visitor: Caller, form: NewPassword) -
     signing_in.set_password(db, visitor, form.password, form.current, address(request))
 
 
-@routes.get("/me/export", response_class=Response)
+@routes.get("/me/export", response_class=Response, dependencies=[ACCOUNT_DOWNLOAD])
 def export_my_data(db: Db, visitor: Caller) -> Response:
     """A zip of everything that the user sent, as it was sent, and as points where they may read."""
     parts = belongings.export_account(db, visitor.account(or_key=True))
@@ -137,7 +138,7 @@ def claim_points(db: Db, visitor: Caller, form: Claim) -> dict[str, int]:
 
 
 @routes.post("/keys", status_code=201)
-def make_anonymous_key(request: Request, db: Db, _: Caller) -> dict[str, str]:
+def make_anonymous_key(request: Request, db: Db) -> dict[str, str]:
     """A secret that is used like a token, and sends to open feeds without an account."""
     return {"key": signing_in.anonymous_key(db, address(request))}
 

@@ -82,9 +82,9 @@ def sensing_app(
         strict_content_type=False,
     )
     word_faults(app)
-    app.include_router(intake_routes.routes, prefix=PREFIX)
-    for each in (reading_routes, live_routes, raw_routes):
+    for each in (intake_routes, reading_routes, live_routes, raw_routes):
         app.include_router(each.routes, prefix=PREFIX)
+    app.include_router(reading_routes.map_routes, prefix=PREFIX)
     for each in (account_routes, feed_routes, extension_routes, dashboard_routes):
         app.include_router(each.routes, prefix=PREFIX, dependencies=[Depends(_check_form)])
     return app

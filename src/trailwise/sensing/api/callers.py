@@ -89,6 +89,13 @@ def recognise(connection: sa.Connection, request: Request, *, strictly: bool = F
     return STRANGER
 
 
+def check_again(connection: sa.Connection, request: Request, before: Access) -> None:
+    """For a request that has waited, or lasts: refuse it if the visitor may no longer see the same."""
+    now = access_to(connection, recognise(connection, request), before.name)
+    if now.view != before.view:
+        raise Forbidden("Your access to the feed has changed. Open it again.")
+
+
 async def admit(
     request: Request,
     rights: Callable[[sa.Connection, Visitor], T],
@@ -124,6 +131,19 @@ def _count(request: Request, visitor: Visitor) -> None:
     rate = service.user_rate if isinstance(who, int) else service.stranger_rate
     if seconds := rate.wait(who):
         advice = f"More than {rate.per_second:g} requests a second. Slow down, or send batches."
+        raise Refusal(429, advice, {"Retry-After": str(seconds)})
+
+
+def charge(request: Request, visitor: Visitor, size: int) -> None:
+    """Count bytes that are to be stored. Where anybody can sign up, an account earns no more trust."""
+    service = service_of(request)
+    if isinstance(sender(request, visitor), int) and not service.settings.sign_up:
+        return
+    if seconds := service.quota.wait(address(request), size):
+        advice = (
+            f"One address may send {service.settings.quota:,} MB a day. "
+            "Try again later, or ask the operator to raise --quota."
+        )
         raise Refusal(429, advice, {"Retry-After": str(seconds)})
 
 

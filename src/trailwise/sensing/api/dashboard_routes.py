@@ -4,11 +4,11 @@ from fastapi import APIRouter
 
 from trailwise.sensing.accounts import dashboards
 from trailwise.sensing.accounts.dashboards import Dashboard, Layout, Widget
-from trailwise.sensing.accounts.refusals import Missing
 from trailwise.sensing.api.callers import Caller
+from trailwise.sensing.api.pacing import ACCOUNT_TURN
 from trailwise.sensing.api.service import Db
 
-routes = APIRouter(prefix="/dashboards", tags=["dashboards"])
+routes = APIRouter(prefix="/dashboards", tags=["dashboards"], dependencies=[ACCOUNT_TURN])
 
 
 @routes.get("")
@@ -39,7 +39,4 @@ def delete_dashboard(db: Db, visitor: Caller, id: str) -> None:
 
 @routes.get("/{id}/widgets/{widget}")
 def get_widget(db: Db, visitor: Caller, id: str, widget: str) -> Widget:
-    for each in dashboards.get_dashboard(db, visitor, id).widgets:
-        if each.id == widget:
-            return each
-    raise Missing("There is no such widget, or it is closed to you.")
+    return dashboards.get_dashboard(db, visitor, id).widget(widget)

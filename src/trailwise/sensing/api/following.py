@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -20,7 +19,6 @@ class Following:
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self.streams: Counter[int | str] = Counter()
         self._asked: dict[tuple[queries.Selection, str], asyncio.Future[dict[str, Any]]] = {}
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="streams")
 

@@ -16,7 +16,7 @@ from trailwise.sensing.accounts.access import feeds_to_write
 from trailwise.sensing.accounts.questionnaires import Answers, questionnaire_of
 from trailwise.sensing.accounts.refusals import Forbidden, NotSignedIn
 from trailwise.sensing.accounts.visitors import Visitor
-from trailwise.sensing.api.callers import KnownFeed, admit, offered_token
+from trailwise.sensing.api.callers import KnownFeed, admit, charge, offered_token
 from trailwise.sensing.api.replies import json_reply
 from trailwise.sensing.api.service import Db, service_of
 from trailwise.sensing.importing import import_file
@@ -27,6 +27,7 @@ routes = APIRouter(tags=["intake"])
 
 LONGEST_LABEL = 200
 MOST_ATTRIBUTE_BYTES = 16_384
+_ROW_BYTES = 500  # What even an empty submission takes on disk, with its indexes and its failure.
 _DESCRIBING = (b"meta.", b"geo.", b"data.")
 
 
@@ -59,13 +60,14 @@ async def send_packets(request: Request) -> Response:
     The query's `feeds`, `source` and `type` do for the three headers. The same content is stored once.
     """
     attributes, query = _attributes(request), request.query_params
-    user, feeds = await _admit(request, attributes.pop("meta.feeds", "") or query.get("feeds", ""))
+    visitor, feeds = await _admit(request, attributes.pop("meta.feeds", "") or query.get("feeds", ""))
     source = attributes.get("meta.sourceid") or query.get("source", "")
     kind = attributes.get("data.contentdetails.type") or query.get("type") or "generic"
     form = attributes.get("data.contentdetails.format") or request.headers.get("content-type", "")
     if max(len(source), len(kind), len(form)) > LONGEST_LABEL:
         raise LimitError(f"A source, a type and a format may each have {LONGEST_LABEL} characters.")
-    submission = Submission(await _content(request), feeds, user, kind.lower(), source, form, attributes)
+    content = await _content(request, visitor, sum(map(len, (*attributes, *attributes.values()))))
+    submission = Submission(content, feeds, visitor.id, kind.lower(), source, form, attributes)
     check_size(submission)
     return json_reply({"id": await _store(request, submission)})
 
@@ -74,10 +76,10 @@ async def send_packets(request: Request) -> Response:
 async def send_owntracks(request: Request) -> Response:
     """OwnTracks in HTTP mode. The password is a token, and the user's name does not matter."""
     try:
-        user, feeds = await _admit_app(request)
+        user, feeds, content = await _receive_from_app(request)
     except NotSignedIn as refusal:
         raise Refusal(401, str(refusal), {"WWW-Authenticate": 'Basic realm="trailwise"'}) from None
-    if content := await request.body():
+    if content:
         device = request.headers.get("x-limit-d") or request.query_params.get("d", "")
         submission = Submission(content, feeds, user, "owntracks", device[:LONGEST_LABEL], "application/json")
         await _store(request, submission)
@@ -88,12 +90,10 @@ async def send_owntracks(request: Request) -> Response:
 @routes.post("/t/{token}/osmand/{feeds:path}", openapi_extra=_documented(("token", "feeds")) | _ANY_BODY)
 async def send_osmand(request: Request) -> Response:
     """OsmAnd and Traccar Client: a query, a form or JSON."""
-    user, feeds = await _admit_app(request)
+    user, feeds, content = await _receive_from_app(request)
     # Someone who pastes the token as the device's identifier too must not find it in the feed.
     token = str(offered_token(request)).encode()
-    query, content = (
-        part.replace(token, b"token") for part in (request.scope["query_string"], await request.body())
-    )
+    query, content = (part.replace(token, b"token") for part in (request.scope["query_string"], content))
     if not (query or content):
         raise InputError("The token and the feed are right, but the request holds no position.")
     attributes = {"method": request.method, "query": query.decode(errors="replace")}
@@ -110,41 +110,43 @@ async def send_osmand(request: Request) -> Response:
 )
 async def send_file(request: Request) -> Response:
     """A GPX file, or NoiseCapture's zip or GeoJSON. A file that gives no point is refused with the reason."""
-    user, feeds = await _admit(request, request.path_params["feeds"])
-    if user is None:
+    visitor, feeds = await _admit(request, request.path_params["feeds"])
+    if (user := visitor.id) is None:
         raise NotSignedIn("Importing a file needs a token or an anonymous key.")
     name, source = (request.query_params.get(key, "")[:LONGEST_LABEL] for key in ("filename", "source"))
-    service, content = service_of(request), await _content(request)
+    service, content = service_of(request), await _content(request, visitor)
     async with service.importing:
         report = await run_in_threadpool(import_file, service.intake, content, name, feeds, user, source)
     return json_reply(report, 201)
 
 
 @routes.post("/feeds/{name}/answers", status_code=201)
-def send_answers(request: Request, db: Db, access: KnownFeed, form: Answers) -> dict[str, str]:
+async def send_answers(request: Request, db: Db, access: KnownFeed, form: Answers) -> dict[str, str]:
     """Answers to the feed's questionnaire. They become a point with a channel `answers.NAME` for each."""
-    content = questionnaire_of(db, access.to_write().feed).content(form)
+    content = (await run_in_threadpool(questionnaire_of, db, access.to_write().feed)).content(form)
+    charge(request, access.visitor, _ROW_BYTES + len(content))
     submission = Submission(
         content, [access.feed], access.visitor.id, "answers", "questionnaire", "application/json"
     )
-    return {"id": service_of(request).intake.store(submission)}
+    return {"id": await _store(request, submission)}
 
 
-async def _admit(request: Request, feeds: str) -> tuple[int | None, list[int]]:
-    def rights(connection: sa.Connection, visitor: Visitor) -> tuple[int | None, list[int]]:
+async def _admit(request: Request, feeds: str) -> tuple[Visitor, list[int]]:
+    def rights(connection: sa.Connection, visitor: Visitor) -> tuple[Visitor, list[int]]:
         if "token" in request.path_params and visitor.scope != "send":
             raise Forbidden(
                 "An address can be seen by others, so it takes only a token with the scope 'send'."
             )
-        return visitor.id, feeds_to_write(connection, visitor, names.listed(feeds))
+        return visitor, feeds_to_write(connection, visitor, names.listed(feeds))
 
     return await admit(request, rights, strictly=True, key=(feeds, "token" in request.path_params))
 
 
-async def _admit_app(request: Request) -> tuple[int | None, list[int]]:
+async def _receive_from_app(request: Request) -> tuple[int | None, list[int], bytes]:
     try:
         # People type a slash at the end, and the apps do not follow a POST's redirect.
-        return await _admit(request, request.path_params["feeds"].rstrip("/"))
+        visitor, feeds = await _admit(request, request.path_params["feeds"].rstrip("/"))
+        return visitor.id, feeds, await _body(request, visitor, len(request.scope["query_string"]))
     except Refusal as overload:
         # OwnTracks on iOS deletes a fix on any 4xx.
         raise Refusal(503, str(overload), overload.headers) from None
@@ -157,10 +159,20 @@ def _attributes(request: Request) -> dict[str, str]:
     return {name.decode("latin-1"): value.decode(errors="replace").strip() for name, value in found}
 
 
-async def _content(request: Request) -> bytes:
+async def _body(request: Request, visitor: Visitor, beside: int) -> bytes:
+    """It is charged as it comes, so that the quota also bounds what an address can hold in memory."""
+    charge(request, visitor, _ROW_BYTES + beside)
+    parts = []
+    async for part in request.stream():
+        charge(request, visitor, len(part))
+        parts.append(part)
+    return b"".join(parts)
+
+
+async def _content(request: Request, visitor: Visitor, beside: int = 0) -> bytes:
     if request.headers.get("content-encoding", "identity").lower() != "identity":
         raise Refusal(415, "The body is compressed. Send it without a Content-Encoding.")
-    if not (content := await request.body()):
+    if not (content := await _body(request, visitor, beside)):
         raise InputError("The request has no body, so there is nothing to store.")
     return content
 

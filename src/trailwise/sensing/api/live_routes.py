@@ -1,7 +1,6 @@
 """New points as server-sent events. The stream asks the database, so it sees what any process took in."""
 
 import time
-from collections import Counter
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
@@ -11,36 +10,27 @@ from pydantic_core import to_json
 
 from trailwise.errors import TrailwiseError
 from trailwise.sensing import queries
-from trailwise.sensing.accounts.access import Access, access_to
+from trailwise.sensing.accounts.access import Access
 from trailwise.sensing.accounts.forms import Line
 from trailwise.sensing.accounts.pseudonyms import Pseudonyms
-from trailwise.sensing.accounts.refusals import Forbidden
-from trailwise.sensing.api.callers import KnownFeed, recognise, sender
+from trailwise.sensing.api.callers import KnownFeed, check_again, sender
+from trailwise.sensing.api.pacing import FEED_TURN
 from trailwise.sensing.api.selections import Choice, Chosen
 from trailwise.sensing.api.service import Db, service_of
 from trailwise.sensing.database import Unavailable
-from trailwise.web import Refusal
 
 routes = APIRouter(tags=["reading"])
 
-MOST_STREAMS = 200
-MOST_STREAMS_OF_ONE = 50
 _QUIET_SECONDS = 2
 
 
 async def _seat(request: Request, access: KnownFeed) -> AsyncIterator[None]:
     """Held until the stream ends."""
-    streams, who = service_of(request).following.streams, sender(request, access.visitor)
-    if streams[who] >= MOST_STREAMS_OF_ONE or streams.total() >= MOST_STREAMS:
-        raise Refusal(429, "Too many live streams are open. Close some.", {"Retry-After": "10"})
-    streams[who] += 1
-    try:
+    with service_of(request).streams.take(sender(request, access.visitor)):
         yield
-    finally:
-        streams -= Counter([who])
 
 
-@routes.get("/feeds/{name}/live", response_class=StreamingResponse, dependencies=[Depends(_seat)])
+@routes.get("/feeds/{name}/live", response_class=StreamingResponse, dependencies=[Depends(_seat), FEED_TURN])
 def follow_live(
     request: Request,
     db: Db,
@@ -76,9 +66,7 @@ async def _events(request: Request, chosen: Chosen, found: dict[str, Any]) -> As
 
 def _check_again(request: Request, before: Access) -> None:
     with service_of(request).db.read() as connection:
-        now = access_to(connection, recognise(connection, request), before.name).to_read()
-    if (now.feed, now.visitor.id, now.sees_names) != (before.feed, before.visitor.id, before.sees_names):
-        raise Forbidden("Your access to the feed has changed. Open it again.")
+        check_again(connection, request, before)
 
 
 def _points_event(access: Access, found: dict[str, Any]) -> bytes:

@@ -7,11 +7,14 @@ from fastapi import APIRouter, Depends, Response
 from trailwise.sensing import originals, queries
 from trailwise.sensing.accounts.forms import Line
 from trailwise.sensing.api.callers import KnownFeed
+from trailwise.sensing.api.pacing import CAUGHT_UP, FEED_DOWNLOAD, FEED_TURN
 from trailwise.sensing.api.reading_routes import Rows
-from trailwise.sensing.api.replies import attachment, json_reply
+from trailwise.sensing.api.replies import download, json_reply
 from trailwise.sensing.api.service import Db
 
 routes = APIRouter(prefix="/feeds/{name}", tags=["raw"])
+
+_PART = 1 << 20
 
 
 async def _whose(access: KnownFeed) -> int | None:
@@ -21,13 +24,13 @@ async def _whose(access: KnownFeed) -> int | None:
 Whose = Annotated[int | None, Depends(_whose)]
 
 
-@routes.get("/failures")
+@routes.get("/failures", dependencies=[CAUGHT_UP, FEED_TURN])
 def list_failures(db: Db, access: KnownFeed, sender: Whose, limit: Rows = 100) -> Response:
     """`failures`, newest first, each with its submission, record, processor and reason."""
     return json_reply(queries.failures(db, queries.Selection(access.feed, sender), limit))
 
 
-@routes.get("/submissions")
+@routes.get("/submissions", dependencies=[FEED_TURN])
 def list_submissions(
     db: Db, access: KnownFeed, sender: Whose, limit: Rows = 100, cursor: Line | None = None
 ) -> Response:
@@ -35,8 +38,9 @@ def list_submissions(
     return json_reply(originals.list_originals(db, access.feed, sender, limit, cursor))
 
 
-@routes.get("/submissions/{id}", response_class=Response)
+@routes.get("/submissions/{id}", response_class=Response, dependencies=[FEED_DOWNLOAD, FEED_TURN])
 def get_submission(db: Db, access: KnownFeed, sender: Whose, id: str) -> Response:
     """The content, byte for byte. It comes as a download, so that no browser runs it."""
     content = originals.original(db, access.feed, sender, id)
-    return Response(content, media_type="application/octet-stream", headers=attachment(id))
+    parts = (content[at : at + _PART] for at in range(0, len(content), _PART))
+    return download(parts, id, "application/octet-stream")

@@ -8,11 +8,14 @@ from trailwise.sensing import queries
 from trailwise.sensing.accounts.forms import Line
 from trailwise.sensing.accounts.pseudonyms import Pseudonyms
 from trailwise.sensing.api.callers import ReadableFeed
+from trailwise.sensing.api.pacing import CAUGHT_UP, FEED_DOWNLOAD, FEED_TURN
 from trailwise.sensing.api.replies import download, json_reply
 from trailwise.sensing.api.selections import Choice
 from trailwise.sensing.api.service import Db
 
-routes = APIRouter(prefix="/feeds/{name}", tags=["reading"])
+routes = APIRouter(prefix="/feeds/{name}", tags=["reading"], dependencies=[CAUGHT_UP, FEED_TURN])
+# A map that is being moved should not wait for the worker. The live stream tells it when to ask again.
+map_routes = APIRouter(prefix="/feeds/{name}", tags=["reading"], dependencies=[FEED_TURN])
 
 MOST_ROWS = 10_000
 Rows = Annotated[int, Query(ge=1, le=MOST_ROWS)]
@@ -48,13 +51,13 @@ def get_session(db: Db, access: ReadableFeed, id: Line, most: Rows = 2000) -> Re
     return json_reply(Pseudonyms(access).hide(queries.session(db, access.feed, id, most)))
 
 
-@routes.get("/cells")
+@map_routes.get("/cells")
 def map_cells(db: Db, chosen: Choice, level: Level = 16) -> Response:
     """`cells`, each with its bounds, its points' count and centre, and a channel's mean, min and max."""
     return json_reply(queries.cells(db, chosen.selection, level))
 
 
-@routes.get("/tags")
+@map_routes.get("/tags")
 def count_tags(db: Db, chosen: Choice, limit: Rows = 100) -> Response:
     """`tags`, each with its count."""
     return json_reply(queries.tags(db, chosen.selection, limit))
@@ -78,6 +81,12 @@ def time_series(db: Db, chosen: Choice, buckets: Rows = 200) -> Response:
     return json_reply(queries.series(db, chosen.selection, buckets))
 
 
+@routes.get("/tally")
+def count_values(db: Db, chosen: Choice, limit: Rows = 100) -> Response:
+    """A channel's most common `values` with their counts, and the count, mean, min and max of all."""
+    return json_reply(queries.tally(db, chosen.selection, limit))
+
+
 @routes.get("/latest")
 def latest_values(db: Db, chosen: Choice) -> Response:
     """The `latest` value of each user, source and channel."""
@@ -96,7 +105,7 @@ def get_coverage(db: Db, chosen: Choice, level: Level = 18, time_zone: Line = "U
     return json_reply(queries.coverage(db, chosen.selection, level, time_zone))
 
 
-@routes.get("/export", response_class=Response)
+@routes.get("/export", response_class=Response, dependencies=[FEED_DOWNLOAD])
 def export_points(db: Db, chosen: Choice, format: Literal["csv", "geojson", "parquet"] = "csv") -> Response:
     """All the chosen points, as a file."""
     rename = None if chosen.access.sees_names else Pseudonyms(chosen.access).rename

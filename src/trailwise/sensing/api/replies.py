@@ -1,6 +1,6 @@
 """Replies that do not go through FastAPI's encoder, which is slow on thousands of points."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from fastapi import Response
 from fastapi.responses import StreamingResponse
@@ -11,10 +11,7 @@ def json_reply(content: object, status: int = 200) -> Response:
     return Response(to_json(content, inf_nan_mode="null"), status, media_type="application/json")
 
 
-def attachment(name: str) -> Mapping[str, str]:
-    """`name` must need no quoting, as the names of users and feeds do not."""
-    return {"Content-Disposition": f'attachment; filename="{name}"'}
-
-
 def download(parts: Iterator[bytes], name: str, media_type: str) -> Response:
-    return StreamingResponse(parts, media_type=media_type, headers=attachment(name))
+    """`name` must need no quoting, as the names of users and feeds do not."""
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return StreamingResponse(parts, media_type=media_type, headers=headers)

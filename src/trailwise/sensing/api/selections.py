@@ -1,5 +1,6 @@
 """The filters that all reading routes take. A pseudonym works in place of the name that it hides."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -100,7 +101,8 @@ def _instant(keyword: str, text: str | None) -> int | None:
     try:
         if text.removeprefix("-").isdecimal() and len(text) < 17:
             return int(text)
-        moment = datetime.fromisoformat(text)
+        # An address turns the plus of an offset into a space.
+        moment = datetime.fromisoformat(re.sub(r"(:\d\d(?:\.\d+)?) (?=\d\d(:?\d\d)?$)", r"\1+", text))
         return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
     except ValueError:
         raise InputError(

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from fastapi import Depends, Request
 
 from trailwise.errors import require_whole
+from trailwise.sensing.api.crowds import Seats, Turns
 from trailwise.sensing.api.following import Following
 from trailwise.sensing.api.rates import Rate
 from trailwise.sensing.database import Database, Questions
@@ -19,18 +20,24 @@ from trailwise.web import Site
 T = TypeVar("T")
 
 STRANGERS_SHARE = 0.2
+_DAY = 86_400
 
 
 @dataclass(frozen=True)
 class Settings:
-    """`sign_up` lets anybody make an account. `rate` is a user's requests a second, in each process."""
+    """`sign_up` lets anybody make an account. `rate` is a user's requests a second, in each process.
+
+    `quota` is the megabytes a day that an address may store without an account from the operator.
+    """
 
     site: Site = field(default_factory=Site)
     sign_up: bool = False
     rate: int = 500
+    quota: int = 1000
 
     def __post_init__(self) -> None:
         require_whole("rate", self.rate, 1)
+        require_whole("quota", self.quota, 1)
 
 
 class Service:
@@ -39,6 +46,12 @@ class Service:
         self.intake = Intake(db)
         self.user_rate = Rate(settings.rate)
         self.stranger_rate = Rate(settings.rate * STRANGERS_SHARE)
+        self.quota = Rate((settings.quota << 20) / _DAY, burst=_DAY)
+        self.streams = Seats("live streams", most=200, most_of_one=50)
+        # Each holds a temporary file, or a submission in memory, until the client has read it.
+        self.downloads = Seats("downloads", most=32, most_of_one=4)
+        # Fewer than the database's connections, so that some are left for storing.
+        self.queries = Turns(most=12, most_of_one=3, patience=60)
         self.following = Following(db)
         # Reading a file takes many times its size in memory.
         self.importing = asyncio.Semaphore(1)

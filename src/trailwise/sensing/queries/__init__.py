@@ -7,6 +7,7 @@ from trailwise.sensing.queries.paging import follow, points
 from trailwise.sensing.queries.participation import coverage, overview, statistics
 from trailwise.sensing.queries.readings import channels, latest, series
 from trailwise.sensing.queries.selection import Selection
+from trailwise.sensing.queries.tallies import tally
 from trailwise.sensing.views.finding import NotFound
 
 __all__ = [
@@ -28,5 +29,6 @@ __all__ = [
     "sessions",
     "statistics",
     "tags",
+    "tally",
     "warm_up",
 ]

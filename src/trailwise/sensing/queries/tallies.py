@@ -1,0 +1,40 @@
+"""How often each value of a channel occurs, as for a questionnaire's results."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from trailwise.errors import InputError, LimitError, require_whole
+from trailwise.sensing.database.connections import Database
+from trailwise.sensing.processors.blocks import VALUES
+from trailwise.sensing.queries.selection import Selection
+from trailwise.sensing.views.chunks import load
+
+MOST_DISTINCT = 1_000_000
+
+
+def tally(db: Database, selection: Selection, limit: int = 100) -> dict[str, Any]:
+    """The most common `values`. `count`, and the numbers' plain `mean`, `min` and `max`, are of all."""
+    limit, channel = require_whole("limit", limit, 1), selection.channel
+    if channel is None:
+        raise InputError("A tally needs a channel.")
+    counts: Counter[float | str] = Counter()
+    with db.read() as connection:
+        for _, block in load(connection, {chunk.id: chunk.shape for chunk in selection.chunks(connection)}):
+            rows, shape = np.flatnonzero(selection.mask(block)), block.shape
+            if channel in shape.places:
+                counts.update(block.rows[rows, VALUES + shape.places[channel]].tolist())
+            else:
+                place = shape.texts.index(channel)
+                counts.update(block.texts[row][place] for row in rows.tolist())
+            if len(counts) > MOST_DISTINCT:
+                raise LimitError(f"The channel has over {MOST_DISTINCT:,} values. Ask for its series.")
+    numbers = {value: count for value, count in counts.items() if not isinstance(value, str)}
+    return {
+        "count": counts.total(),
+        "mean": float(np.average(list(numbers), weights=list(numbers.values()))) if numbers else None,
+        "min": min(numbers, default=None),
+        "max": max(numbers, default=None),
+        "values": [{"value": value, "count": count} for value, count in counts.most_common(limit)],
+    }

@@ -44,6 +44,14 @@ def test_each_release_gives_the_clicks_between_articles(tmp_path, name, monkeypa
     assert_same(datasets.clickstream(path), trails, {"type": "type"})
 
 
+def test_newer_releases_escape_the_quotes_in_a_title(tmp_path):
+    cells = [r'"\"Heroes\""', r'"12\"_single"', r'"a\\\"b"', r"AC\DC"]
+    path = release(tmp_path, more="".join(f"{cell}\t{cell}\tlink\t10\n" for cell in cells))
+    added = datasets.clickstream(path).transitions[-4:]
+    titles = ['"Heroes"', '12"_single', r"a\"b", r"AC\DC"]
+    assert added["source"].to_list() == added["target"].to_list() == titles
+
+
 def test_the_links_of_a_clickstream_are_its_rows_of_that_type(tmp_path):
     trails = datasets.clickstream(path := release(tmp_path))
     weights = datasets.clickstream_links(path, weighted=True).bind(trails).nonzero(100)

@@ -17,7 +17,7 @@ import trailwise as tw
 from trailwise import Trails
 from trailwise import beliefs as b
 from trailwise.errors import InputError, LimitError
-from trailwise.tables import parts, spill
+from trailwise.tables import parts, spill, times
 from trailwise.trails import coding
 from trailwise.trails.ranks import value_at
 from trailwise.trails.shares import dealing, dealt
@@ -38,8 +38,8 @@ def both(make):
 def saved(log, folder, suffix="parquet", files=3):
     for at, piece in enumerate(log.iter_slices(-(-len(log) // files))):
         path = folder / f"log{at + 9}.{suffix}"
-        if suffix == "parquet":
-            piece.write_parquet(path)
+        if suffix in ("parquet", "jsonl"):
+            (piece.write_parquet if suffix == "parquet" else piece.write_ndjson)(path)
         else:
             text = piece.write_csv().encode()
             path.write_bytes(gzip.compress(text) if suffix.endswith("gz") else text)
@@ -61,7 +61,7 @@ OPTIONS = [
 @pytest.mark.parametrize("options", OPTIONS, ids=lambda options: "-".join(options))
 def test_events_in_any_order_give_the_same_trails(tmp_path, options):
     seed = OPTIONS.index(options)
-    path = saved(event_log(seed), tmp_path, ["parquet", "csv", "csv.gz"][seed % 3])
+    path = saved(event_log(seed), tmp_path, ["parquet", "csv", "csv.gz", "jsonl"][seed % 4])
     streamed, held = both(lambda: Trails.from_events(path, **options))
     history = {name: name for name in ("user", "trail", "step", "previous")}
     assert_same(streamed, held, {"price": "price", **history})
@@ -211,6 +211,21 @@ def test_one_value_decides_how_its_whole_column_is_read(tmp_path, case):
     assert_frame_equal(streamed.transitions, held.transitions)
 
 
+def test_much_spelled_text_is_parsed_in_parts(monkeypatch):
+    monkeypatch.setattr(times, "SPELLED_ROWS", 50)
+    trails = Trails.from_events(lines(["3/4/2024 9:05", "4/3/2024 10:00"] * 99 + ["4/13/2024 1:00"]))
+    assert set(trails.transitions["time"].dt.strftime("%m-%d %H:%M")) == {"03-04 09:05", "04-03 10:00"}
+
+
+def test_categories_are_text_in_any_file(tmp_path):
+    log = COLUMNS["one late day first"].with_columns(x=pl.int_range(pl.len()))
+    log[:50].write_parquet(tmp_path / "1.parquet")
+    log[50:].cast(pl.String).cast(pl.Categorical).write_parquet(tmp_path / "2.parquet")
+    expected = Trails.from_events(log.cast({"x": pl.String})).transitions
+    for trails in both(lambda: Trails.from_events(tmp_path / "*.parquet")):
+        assert_frame_equal(trails.transitions, expected)
+
+
 def test_ids_match_by_their_text_across_files(tmp_path):
     log = event_log(2)
     log[:200].write_parquet(tmp_path / "1.parquet")
@@ -222,6 +237,14 @@ TIED = pl.DataFrame({"user_id": np.arange(1500) // 30, "event": np.arange(1500) 
 FLOWS = pl.DataFrame({"source": range(200), "target": range(1, 201), "n": [5, 2] * 100})
 FAULTS = {
     "a time": (lines(["2024-01-01 10:00:00"] * 180 + ["soon"]), Trails.from_events),
+    "times of two kinds": (
+        lines([*map(str, range(100)), *["2024-01-01 10:00:00"] * 99, "x"]),
+        Trails.from_events,
+    ),
+    "a number among dates": (
+        lines(["2024-01-01 10:00:00"] * 100 + [*map(str, range(99, 0, -1))]),
+        Trails.from_events,
+    ),
     "day or month": (lines(["03/04/2024"] * 200), Trails.from_events),
     "a state": (event_log(3), lambda path: Trails.from_events(path, states=STATES[:8])),
     "ties": (TIED, Trails.from_events),
@@ -255,7 +278,7 @@ def test_a_join_without_any_match_is_refused(pair):
 
 def test_what_needs_too_much_memory_is_refused(pair, monkeypatch):
     streamed = pair[0]
-    monkeypatch.setattr(dealt, "_room", lambda: 100)
+    monkeypatch.setattr(dealt, "room", lambda: 100)
     for verb in (tw.order, tw.subgroups, lambda trails: trails.filter("price > avg(price)").counts()):
         with pytest.raises(LimitError, match=r"memory.*trails\.sample"):
             verb(streamed)

@@ -66,6 +66,15 @@ def _offsets() -> dict[str, int]:
     }
 
 
+def first_of_each_date(text: pl.Series) -> pl.Series:
+    """Where each text first comes, apart from its clock time. Those rows prove the order of day and month."""
+    value = pl.col("text")
+    date = value.str.head(
+        (value.str.find(":", literal=True).cast(pl.Int64) - 2).fill_null(value.str.len_bytes())
+    )
+    return text.to_frame("text").select(date.arg_unique()).to_series()
+
+
 def spelled_times(text: pl.Series, refuse: Refuse) -> pl.DataFrame:
     """For texts in any usual spelling: `wall`, the clock's microseconds, and `offset`, null if none is given.
 

@@ -78,7 +78,8 @@ class Framed(Part):
 
     def size(self) -> int:
         with explained(f"{self.name} cannot be read"):
-            return self.expected_rows or int(self._frame.lazy().select(pl.len()).collect().item())
+            self.expected_rows = self.expected_rows or self._frame.lazy().select(pl.len()).collect().item()
+        return self.expected_rows
 
     def pieces(self, rows: int, mapper: Mapper) -> list[tuple[int, Part]]:
         return [

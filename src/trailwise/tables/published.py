@@ -11,6 +11,8 @@ from trailwise.tables.parts import Part
 _LONGEST_HEADER = 1000
 # No article's title starts with a small letter, so these are the names of sources outside the wiki.
 _OUTSIDE = "^other(-[a-z]+)?$"
+# Newer releases put a title that has quotes between quotes, and a backslash before its own.
+_QUOTED = r'^"([^"\\]|\\.)*\\"([^"\\]|\\.)*"$'
 _CLICKSTREAM = ("prev", "curr", "type", "n")
 _OURS = {
     "prev": "source",
@@ -23,7 +25,7 @@ _OURS = {
 
 
 class _Lines(Part):
-    """Lines with tabs, in which quotes mean nothing."""
+    """Lines with tabs, in which a quote never hides a tab or the end of a line."""
 
     is_streamed = True
 
@@ -80,12 +82,20 @@ class Clickstream(_Lines):
                 lines.filter(text != "", text.str.count_matches("\t", literal=True) != width - 1), expected
             )
             rows = lines.with_columns(pl.lit(None, pl.String).alias("type")).with_columns(cells)
-            yield rows.rename(_OURS, strict=False).select(
+            rows = rows.rename(_OURS, strict=False).select(
                 pl.when(kept).then(pl.col(name)).alias(name) for name in columns
             )
+            yield pl.DataFrame([_unquoted(values) for values in rows])
 
     def place(self, row: int) -> str:
         return f"{self.name}, line {row + 1:,}"
+
+
+def _unquoted(titles: pl.Series) -> pl.Series:
+    at = titles.str.starts_with('"').arg_true()
+    at = at.filter(titles.gather(at).str.contains(_QUOTED))
+    bare = titles.gather(at).str.slice(1).str.head(-1).str.replace_all(r'\\(["\\])', "${1}")
+    return titles.scatter(at, bare) if len(at) else titles
 
 
 class SparkTrailsRows(_Lines):

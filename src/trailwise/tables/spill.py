@@ -17,10 +17,12 @@ from trailwise.errors import LimitError
 Span = tuple[int, int]
 
 
-def packed(frame: pl.DataFrame) -> bytes:
+def packed(frame: pl.DataFrame, *, compress: bool = True) -> bytes:
     """A frame as Arrow's bytes. In the oldest layout, a slice of text does not drag the rest along."""
     buffer = io.BytesIO()
-    frame.write_ipc_stream(buffer, compression="lz4", compat_level=pl.CompatLevel.oldest())
+    frame.write_ipc_stream(
+        buffer, compression="lz4" if compress else "uncompressed", compat_level=pl.CompatLevel.oldest()
+    )
     return buffer.getvalue()
 
 
@@ -40,7 +42,8 @@ class Spill:
 
     def add(self, frame: pl.DataFrame) -> Span:
         """Write a frame, and say where it is."""
-        content = packed(frame)
+        # Compressing takes a quarter of all the time, and saves about as much of the disk.
+        content = packed(frame, compress=False)
         with self._lock, self._explained():
             start = self._file.seek(0, os.SEEK_END)
             self._file.write(content)

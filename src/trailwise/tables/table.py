@@ -107,7 +107,8 @@ class Table:
 
     def size(self) -> int:
         """About how many rows there are."""
-        return sum(part.size() for part in self._parts)
+        self.expected_rows = sum(part.size() for part in self._parts)
+        return self.expected_rows
 
     def excerpt(self, rows: pl.Series) -> "Table":
         """This table for a reader that is given those rows alone, and counts them from 0."""
@@ -164,14 +165,17 @@ class Table:
             absent = pl.Series(dtype=pl.String if part.is_text else pl.Null).clear(
                 len(batch) * (len(own) < len(columns))
             )
-            found = {name: self._emptied(batch[own[name]]) if name in own else absent for name in columns}
+            found = {name: self._tidied(batch[own[name]]) if name in own else absent for name in columns}
             if self._file_names and FILE in found:
                 found[FILE] = _labelled(batch, self._file_names[whole], part.is_text)
             yield pl.DataFrame(found)
         if part.file:
             part.file.require_unchanged()
 
-    def _emptied(self, values: pl.Series) -> pl.Series:
+    def _tidied(self, values: pl.Series) -> pl.Series:
+        # Categories are one way to store text, and another file may use the other.
+        if values.dtype in (pl.Categorical, pl.Enum):
+            values = values.cast(pl.String)
         if not self._missing or values.dtype.is_nested():
             return values
         text = values.cast(pl.String).str.strip_chars()
@@ -187,8 +191,6 @@ class Table:
         """A stored column in its natural type."""
         if self.is_text:
             return natural(values, self.mark, may_be_ids=may_be_ids)
-        if values.dtype in (pl.Categorical, pl.Enum):
-            return values.cast(pl.String)
         return values.fill_nan(None) if values.dtype.is_float() else values
 
     def records(self, columns: Sequence[str] | None = None) -> tuple[pl.DataFrame, pl.Series]:

@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from trailwise.errors import InputError, did_you_mean
-from trailwise.tables.calendars import NOT_A_TIME, is_iso, iso_times, spelled_times
+from trailwise.tables.calendars import NOT_A_TIME, first_of_each_date, is_iso, iso_times, spelled_times
 from trailwise.tables.faults import POLARS_FAULTS, explained
 from trailwise.tables.growing import Growing
 from trailwise.tables.table import Table
@@ -23,6 +23,7 @@ _COMPACT = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _EARLIEST = 10**8
 _SPREADSHEET_1970 = 25_569
 _DAY = 86_400
+SPELLED_ROWS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -72,26 +73,27 @@ class Times:
         if self.extremes is not None:
             Times(self.extremes, self.per_second, self.zone).require_seconds(name, gap)
             return
-        if self.zone is None and self.per_second > 1:
-            days = self.ticks[self.ticks != NO_TIME] / self.per_second
-            if len(days) and days.min() > _SPREADSHEET_1970 and days.max() < 3 * _SPREADSHEET_1970:
-                raise InputError(
-                    f"The times of {name}, such as {days[0]:.10g}, could be a spreadsheet's days or "
-                    "seconds, and durations depend on which. Pass time_format='excel' or time_format='s'."
-                )
-        if self.zone is None and len(known := self.ticks[self.ticks != NO_TIME]):
-            low, high = (int(end) / self.per_second for end in (known.min(), known.max()))
-            if gap > high - low and gap >= _DAY / 2:
-                unit, pattern = "days", "excel"
-                if low >= 1000 and high < 2200:
-                    unit, pattern = "years", "%Y"
-                elif low > 100_000 and high < 220_000 and np.isin(known % 100, range(1, 13)).all():
-                    unit, pattern = "months", "%Y%m"
-                raise InputError(
-                    f"The times of {name} are plain numbers, from {low:.10g} to {high:.10g}. As seconds, "
-                    f"they have no pause as long as the one asked for. If they are {unit}, pass "
-                    f"time_format={pattern!r}, and if seconds, time_format='s'."
-                )
+        if self.zone is not None or not (known := self.ticks != NO_TIME).any():
+            return
+        low = int(self.ticks.min(initial=-(NO_TIME + 1), where=known)) / self.per_second
+        high = int(self.ticks.max()) / self.per_second
+        if self.per_second > 1 and low > _SPREADSHEET_1970 and high < 3 * _SPREADSHEET_1970:
+            raise InputError(
+                f"The times of {name}, such as {self.ticks[known.argmax()] / self.per_second:.10g}, could be "
+                "a spreadsheet's days or seconds, and durations depend on which. Pass time_format='excel' or "
+                "time_format='s'."
+            )
+        if gap > high - low and gap >= _DAY / 2:
+            unit, pattern = "days", "excel"
+            if low >= 1000 and high < 2200:
+                unit, pattern = "years", "%Y"
+            elif low > 100_000 and high < 220_000 and np.isin(self.ticks[known] % 100, range(1, 13)).all():
+                unit, pattern = "months", "%Y%m"
+            raise InputError(
+                f"The times of {name} are plain numbers, from {low:.10g} to {high:.10g}. As seconds, "
+                f"they have no pause as long as the one asked for. If they are {unit}, pass "
+                f"time_format={pattern!r}, and if seconds, time_format='s'."
+            )
 
     def at(self, rows: NDArray[Any]) -> pl.Series:
         """The times of those rows, with null for one that has none."""
@@ -139,14 +141,20 @@ class TimeReader:
             return self._from_numbers(pl.concat(self._numbers, how="vertical_relaxed")["time"])
         ticks = self._instants.finish()
         if self._spelled:
-            rows, text = pl.concat(self._spelled)
-            times = spelled_times(text, lambda at, fault: self._refusal(rows[at], text[at], fault))
-            local = times["offset"].is_null()
-            ticks[rows.to_numpy()] = (times["wall"] - times["offset"].fill_null(0)).to_numpy()
-            ticks[rows.filter(local).to_numpy()] = self._in_utc(
-                times["wall"].filter(local), rows.filter(local)
-            )
+            spelled = pl.concat(self._spelled)
+            # Parsing takes several times the memory of the text, so much text is parsed in parts.
+            dates = spelled.clear()
+            if len(spelled) > SPELLED_ROWS:
+                dates = _dates(pl.concat(map(_dates, self._spelled)))
+            for part in spelled.iter_slices(SPELLED_ROWS):
+                self._write_spelled(ticks, *pl.concat([dates, part]))
         return Times(ticks, _MICROS, self._clock.zone, self._repeated)
+
+    def _write_spelled(self, ticks: NDArray[np.int64], rows: pl.Series, text: pl.Series) -> None:
+        times = spelled_times(text, lambda at, fault: self._refusal(rows[at], text[at], fault))
+        local = times["offset"].is_null()
+        ticks[rows.to_numpy()] = (times["wall"] - times["offset"].fill_null(0)).to_numpy()
+        ticks[rows.filter(local).to_numpy()] = self._in_utc(times["wall"].filter(local), rows.filter(local))
 
     def _read(self, values: pl.Series) -> pl.Series:
         pattern = self._clock.format if "%" in (self._clock.format or "") else None
@@ -297,6 +305,10 @@ class TimeReader:
 
     def _refusal(self, row: int, value: object, fault: str) -> InputError:
         return InputError(f"{self._table.place(row)}: {self._column!r} is {str(value)!r:.80}, {fault}.")
+
+
+def _dates(spelled: pl.DataFrame) -> pl.DataFrame:
+    return spelled[first_of_each_date(spelled["text"])]
 
 
 def _nulls(length: int) -> pl.Series:

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from trailwise.tables.calendars import first_of_each_date
 from trailwise.tables.table import Table
 from trailwise.tables.times import Clock, TimeReader, Times, is_no_compact_date
 from trailwise.tables.values import is_plain_text, natural, numbers, without_placeholders
@@ -32,11 +33,15 @@ def time_witnesses(times: pl.DataFrame, mark: str | None) -> pl.DataFrame:
     values, telling = times.to_series(), [pl.int_range(min(_FIRST_ROWS, len(times)), eager=True)]
     if values.dtype == pl.String:
         text, values = values, values.cast(pl.Int64, strict=False)
-        odd = (values.is_null() & ~text.str.contains("^[0-9]{4}-")).arg_true()
-        if len(odd):
+        is_number, is_iso = values.is_not_null(), text.str.contains("^[0-9]{4}-")
+        telling += [kind.arg_true().head(_FIRST_ROWS) for kind in (is_number, is_iso)]
+        if len(odd := (~is_number & ~is_iso).arg_true()):
+            odd = odd.gather(first_of_each_date(text.gather(odd)))
             spelled = without_placeholders(text.gather(odd))
-            fractions = numbers(spelled, mark)
-            telling += [odd.gather(at) for at in (_shapes(spelled), _extremes(fractions))]
+            firsts = spelled.is_not_null().arg_true().head(_FIRST_ROWS)
+            telling += [
+                odd.gather(at) for at in (firsts, _shapes(spelled), _extremes(numbers(spelled, mark)))
+            ]
     if values.dtype.is_integer():
         telling.append(is_no_compact_date(values).arg_true().head(1))
     if values.dtype.is_numeric() or values.dtype in (pl.Duration, pl.Time):

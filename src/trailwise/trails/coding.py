@@ -15,9 +15,9 @@ from trailwise.arrays import Codes
 from trailwise.errors import InputError, LimitError
 from trailwise.tables.growing import Growing
 from trailwise.tables.ids import id_text
+from trailwise.tables.room import MOST_ROWS
 
 EMPTY = -1
-MOST_ROWS = 2**31 - 2
 _SEEDS = (0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F)
 _FIRST_SLOTS = 1 << 16
 _MANY_IDS = 1 << 20
@@ -100,6 +100,11 @@ class Index:
     def __init__(self, ids: pl.Series) -> None:
         self._ids, self._lock = ids, Lock()
         self._slots: NDArray[np.uint64] | None = None
+
+    @classmethod
+    def empty(cls) -> "Index":
+        """One that finds nothing."""
+        return cls(pl.Series(dtype=pl.String))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Index, (self._ids,)

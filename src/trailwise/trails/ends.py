@@ -115,8 +115,16 @@ def _horizon(dealt: "Dealt", wait: float | None, until: Any) -> tuple[int, int]:
     usual = 0
     if wait is None and not dealt.max_gap:
         usual = value_at(lambda task: dealt.run((), lambda share: task(_parted(share)[2])), _usual_rank)
-    lasts = [0] if until is not None else dealt.run((), lambda share: int(share.chain.times.ticks.max()))  # type: ignore[attr-defined]
-    return max(lasts, default=0), usual
+    lasts = [] if until is not None else dealt.run((), _last_time)
+    return max((last for last in lasts if last is not None), default=0), usual
+
+
+def _last_time(observed: Observation) -> int | None:
+    """That of the last event, or of the last fix of a stop."""
+    chain, closing = observed.chain, observed.closing
+    assert isinstance(chain, Chain)
+    rows = chain.rows if closing is None else closing[closing >= 0]
+    return int(chain.times.ticks[rows].max()) if chain.times and len(rows) else None
 
 
 def _with_ends(
@@ -125,9 +133,7 @@ def _with_ends(
     chain, parted, within = _parted(observed)
     running = np.zeros(len(chain.rows), np.bool_)
     if (times := chain.times) and len(chain.rows):
-        seen, last = times.ticks[chain.rows], horizon[0] if horizon else None
-        if (closing := observed.closing) is not None:
-            seen, last = times.ticks[closing[chain.rows]], int(times.ticks[closing[closing >= 0]].max())
+        seen = times.ticks[chain.rows if observed.closing is None else observed.closing[chain.rows]]
         if wait:
             times.require_seconds(name, wait)
         if wait is not None or observed.max_gap:
@@ -137,9 +143,8 @@ def _with_ends(
         else:
             rank = _usual_rank(len(within))
             longest = float(np.partition(within, rank)[rank]) if len(within) else 0
-        if until is not None:
-            last = _moment(until, times)
-        running = (int(seen.max()) if last is None else last) - seen < longest
+        last = _moment(until, times) if until is not None else horizon[0] if horizon else _last_time(observed)
+        running = (last or 0) - seen < longest
     elif observed.last_step is not None and wait is None:
         running = chain.rows >= observed.last_step
     known = chain.states >= 0

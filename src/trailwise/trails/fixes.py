@@ -16,9 +16,13 @@ from trailwise.tables import Table, TableLike
 from trailwise.tables.recordings import SEGMENT
 from trailwise.tables.times import NO_TIME, Clock, Times
 from trailwise.trails.coding import EMPTY
-from trailwise.trails.linking import in_order
-from trailwise.trails.logs import NumberReader, groups, open_log, read_log, require_local
+from trailwise.trails.linking import Cuts, Events, in_order, link
+from trailwise.trails.logs import Log, NumberReader, groups, open_log, read_log, require_local
+from trailwise.trails.origin import Observation
 from trailwise.trails.placing import Placing
+
+NUMBERS = ("lat", "lon", "accuracy")
+_PASSING = "on the way"
 
 
 @dataclass
@@ -47,6 +51,44 @@ class Fixes:
         )
         self.group[rows] = EMPTY
 
+    @property
+    def kept(self) -> int:
+        return int(np.count_nonzero(self.group != EMPTY))
+
+    @property
+    def passing(self) -> int:
+        """How many were left out as they are in no stop."""
+        return self.left_out.get(_PASSING, 0)
+
+    def kept_points(self) -> tuple[Floats, Floats]:
+        """The coordinates. From here on, a fix that is left out has none."""
+        self.lat[self.group == EMPTY] = np.nan
+        return self.lat, self.lon
+
+    def linked(
+        self,
+        name: str,
+        state: Codes,
+        states: pl.DataFrame,
+        cuts: Cuts,
+        cleaning: Cleaning,
+        *,
+        is_share: bool = False,
+    ) -> Observation:
+        """The transitions, given each fix's place among the states."""
+        own = (self.group, self.group_user, self.left_out, self.group_name)
+        events = Events(name, states, self.users, state, *own, times=self.times, piece=self.piece)
+        # A gap is one between fixes, and cleaning has cut there. Stops may be hours apart without one.
+        observed = link(
+            events, replace(cuts, max_gap=None) if cleaning.needs_order else cuts, is_share=is_share
+        )
+        lost = int(np.count_nonzero(np.isnan(self.lat) & (self.group != EMPTY)))
+        left_out = {**observed.left_out, **self.cuts}
+        left_out["outside"] = left_out.pop("empty state") - lost
+        left_out["no coordinates"] = left_out.get("no coordinates", 0) + lost
+        observed = replace(observed, max_gap=cleaning.max_gap, closing=self.closing)
+        return replace(observed, left_out=left_out, skipped=self.skipped)
+
 
 def open_points(source: TableLike, columns: Mapping[str, str | None], cleaning: Cleaning) -> Table:
     """`columns` has the keywords user, lat, lon, time, trail and accuracy."""
@@ -62,13 +104,27 @@ def open_points(source: TableLike, columns: Mapping[str, str | None], cleaning: 
 
 def read_fixes(table: Table, clock: Clock, placing: Placing, cleaning: Cleaning) -> Fixes:
     """The rows with a user and a time, less those that `cleaning` drops."""
-    numbers: dict[str, NumberReader] = {
-        key: degrees for key in table.found if key in ("lat", "lon", "accuracy")
-    }
+    numbers: dict[str, NumberReader] = {key: degrees for key in table.found if key in NUMBERS}
     log = read_log(table, clock, numbers, needs_time=not table.is_ordered)
+    log.numbers["lat"][log.skipped] = np.nan
+    lat, lon = placing.in_degrees(log.numbers["lat"], log.numbers["lon"], table.place, table.crs)
+    fixes = cleaned_fixes(table, replace(log, numbers=log.numbers | {"lat": lat, "lon": lon}), cleaning)
+    require_stops(cleaning, fixes.kept, fixes.passing)
+    return fixes
+
+
+def require_stops(cleaning: Cleaning, kept: int, passing: int) -> None:
+    """Refuse limits that leave no stop."""
+    if passing and not kept:
+        raise InputError(
+            f"Nobody stays within {cleaning.stay_radius:g} m for {cleaning.min_stay:g} s, so there are "
+            "no stops. Lower min_stay, or raise stay_radius or max_gap."
+        )
+
+
+def cleaned_fixes(table: Table, log: Log, cleaning: Cleaning) -> Fixes:
+    """`read_fixes` for whole users' rows, whose coordinates are checked degrees."""
     lat, lon = log.numbers["lat"], log.numbers["lon"]
-    lat[log.skipped] = np.nan
-    lat, lon = placing.in_degrees(lat, lon, table.place, table.crs)
     users, group, group_user, group_name = groups(log, len(lat))
     group[log.skipped] = EMPTY
     fixes = Fixes(users, group, group_user, group_name, lat, lon, log.times, log.skipped, log.left_out)
@@ -112,9 +168,10 @@ def _clean(fixes: Fixes, cleaning: Cleaning, timeless: NDArray[np.intp]) -> None
         seconds[timed] = (ticks - ticks[0]) / fixes.times.per_second
         seconds[timeless] = np.nan
     found = Tracks(fixes.group, fixes.lat, fixes.lon, seconds).take(rows)
-    if (cleaning.max_jump or cleaning.max_speed) and (lone := tracks.spikes(found, cleaning)).any():
-        fixes.leave_out(rows[lone], "spike")
-        rows, found = rows[~lone], found.take(~lone)
+    if cleaning.max_jump or cleaning.max_speed:
+        fixes.leave_out(rows[lone := tracks.spikes(found, cleaning)], "spike")
+        if lone.any():
+            rows, found = rows[~lone], found.take(~lone)
     ends = np.append(found.track[1:] != found.track[:-1], True)[: len(rows)]
     faults = tracks.faults(found, cleaning)
     lasts = np.flatnonzero(ends | faults["gap"])
@@ -128,11 +185,6 @@ def _clean(fixes: Fixes, cleaning: Cleaning, timeless: NDArray[np.intp]) -> None
     fixes.piece[rows] = pieces
     if cleaning.min_stay:
         stops = tracks.stays(found._replace(track=pieces), cleaning.stay_radius, cleaning.min_stay)
-        if len(rows) and not len(stops.first):
-            raise InputError(
-                f"Nobody stays within {cleaning.stay_radius:g} m for {cleaning.min_stay:g} s, so there are "
-                "no stops. Lower min_stay, or raise stay_radius or max_gap."
-            )
-        fixes.left_out["on the way"] = len(rows) - int((stops.last - stops.first + 1).sum())
+        fixes.left_out[_PASSING] = len(rows) - int((stops.last - stops.first + 1).sum())
         fixes.group[np.delete(rows, stops.first)] = EMPTY
         fixes.lat[rows[stops.first]], fixes.lon[rows[stops.first]] = stops.lat, stops.lon

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from trailwise.arrays import Codes
 from trailwise.engines.spark import is_spark_frame, session
-from trailwise.errors import InputError, require_choice
+from trailwise.errors import InputError, LimitError, require_choice
 from trailwise.tables import Table, TableLike
 from trailwise.tables.columns import matching
 from trailwise.tables.growing import Growing
 from trailwise.tables.ids import MARKERS
+from trailwise.tables.room import room
 from trailwise.tables.times import NO_TIME, Clock, TimeReader, Times
 from trailwise.trails.coding import EMPTY, Coder, Hashed, hashed, places, recode, require_seed
 from trailwise.trails.linking import TIES, Cuts, Events, link
@@ -212,6 +213,11 @@ def read_log(
     table: Table, clock: Clock, numbers: Mapping[str, NumberReader] | None = None, *, needs_time: bool = True
 ) -> Log:
     """One pass over the columns with a role. Those in `numbers` are read as floats, and the others as ids."""
+    if not table.is_held and table.size() > room():
+        raise LimitError(
+            f"This needs all of about {table.size():,} rows of {table.name} in memory, and this machine has "
+            f"room for about {room():,}. Use a part of them, as in pl.scan_parquet(path).filter(...)."
+        )
     found, readers = table.found, numbers or {}
     floats = {keyword: Growing(np.float64, table.expected_rows) for keyword in readers}
     coders = {
@@ -251,7 +257,8 @@ def read_log(
             return np.isnan(values[keyword][rows])
         if times and keyword == "time":
             return times.ticks[rows] == NO_TIME
-        return pl.concat(counts).is_null().to_numpy()[rows]
+        assert weights is not None
+        return weights.is_null().to_numpy()[rows]
 
     skipped, left_out = skipped_rows(list(found), lacks, weights, needs_time=needs_time)
     for each in codes.values():

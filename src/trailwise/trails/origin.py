@@ -116,6 +116,7 @@ class Origin:
     """Whether the last two states are (start) and (end)."""
     deal: "Callable[[SparkSession | None], Dealt | None] | None" = None
     """Deals a log into shares: on a cluster, or else on disk if it is too large for memory."""
+    deals_on_spark: bool = True
     spark: "SparkSession | None" = None
     drawn_from: "Origin | None" = None
     """For a sample, the input whose numbers its events have."""

@@ -15,6 +15,8 @@ from trailwise.trails.coding import EMPTY, places
 from trailwise.trails.states import StateOptions, StatesLike
 
 CELL_COLUMNS = ("state", "lat", "lon", "geometry")
+EXAMPLES = 1000
+"""How many points are tried the other way round, if none is in the space."""
 
 
 class Placing(StateOptions):
@@ -75,7 +77,7 @@ class Placing(StateOptions):
         """Each point's place among the states, or `EMPTY` or `UNKNOWN`, and the states."""
         codes, found = self.space.locate(lat, lon, neighbours=neighbours)
         if len(codes) and codes.max() == EMPTY and len(known := np.flatnonzero(~np.isnan(lat))):
-            raise self._all_outside(lat[known], lon[known], where(int(known[0])))
+            raise self.all_outside(lat[known], lon[known], where(int(known[0])))
         return codes, self.place([codes], found.to_series(), where) if self._is_listed else found
 
     def place(self, columns: list[Codes], ids: pl.Series, where: Callable[[int], str]) -> pl.DataFrame:
@@ -83,8 +85,10 @@ class Placing(StateOptions):
         options.given = self.space.around(ids) if self.given is None else self.given
         return StateOptions.place(options, columns, ids, where)
 
-    def _all_outside(self, lat: Floats, lon: Floats, first: str) -> InputError:
-        swapped = np.where(np.abs(lon[:1000]) <= 90, lon[:1000], np.nan), lat[:1000]
+    def all_outside(self, lat: Floats, lon: Floats, first: str) -> InputError:
+        """The error for points of which none is in the space. `first` is where the first is written."""
+        lat, lon = lat[:EXAMPLES], lon[:EXAMPLES]
+        swapped = np.where(np.abs(lon) <= 90, lon, np.nan), lat
         centre = self.space.states.select(pl.col("lat", "lon").median()).row(0)
         remedy = "Check the columns lat and lon, and the order of any bounds: west, south, east, north."
         if self.space.locate(*swapped)[0].max() != EMPTY:

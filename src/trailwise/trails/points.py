@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -14,15 +15,20 @@ from trailwise.tables import Table, TableLike
 from trailwise.tables.times import Clock
 from trailwise.trails.coding import EMPTY
 from trailwise.trails.fixes import open_points, read_fixes
-from trailwise.trails.linking import Cuts, Events, link
+from trailwise.trails.linking import Cuts
 from trailwise.trails.logs import Ends, Log, of_events, require_cuts, transition_origin
 from trailwise.trails.origin import Observation, Origin
 from trailwise.trails.placing import CELL_COLUMNS, Placing
 from trailwise.trails.states import UNKNOWN
 
+if TYPE_CHECKING:
+    from trailwise.trails.shares.dealt import Dealt
+
 End = str | Sequence[str]
 
 _COORDINATES = ("source_lat", "source_lon", "target_lat", "target_lon")
+_ROWS_TO_A_POINT = 4
+"""A point takes the memory of so many events while it is cleaned and placed."""
 
 
 def point_origin(
@@ -38,28 +44,25 @@ def point_origin(
     table = open_points(source, columns, cleaning)
     if table.is_ordered:
         cuts = replace(cuts, ties=cuts.ties or "file")
-    if cleaning.needs_order:
-        # A gap is one between fixes, and cleaning has cut there. Stops may be hours apart without one.
-        cuts = replace(cuts, max_gap=None)
 
     def observe() -> Observation:
         fixes = read_fixes(table, clock, placing, cleaning)
-        dropped = fixes.group == EMPTY
-        lost = int(np.count_nonzero(np.isnan(fixes.lat) & ~dropped))
-        fixes.lat[dropped] = np.nan
-        state, states = placing.locate(fixes.lat, fixes.lon, table.place)
-        own = (fixes.group, fixes.group_user, fixes.left_out, fixes.group_name)
-        events = Events(table.name, states, fixes.users, state, *own, times=fixes.times, piece=fixes.piece)
-        observed = link(events, cuts)
-        left_out = {**observed.left_out, **fixes.cuts}
-        left_out["outside"] = left_out.pop("empty state") - lost
-        left_out["no coordinates"] = left_out.get("no coordinates", 0) + lost
-        observed = replace(observed, max_gap=cleaning.max_gap, closing=fixes.closing)
-        return replace(observed, left_out=left_out, skipped=fixes.skipped)
+        return fixes.linked(table.name, *placing.locate(*fixes.kept_points(), table.place), cuts, cleaning)
+
+    def deal(_: object) -> "Dealt | None":
+        from trailwise.trails.shares.dealers import DiskDealer
+        from trailwise.trails.shares.dealt import Dealt, is_best_held
+        from trailwise.trails.shares.points import PointDealings, PointReading
+
+        if is_best_held(table, _ROWS_TO_A_POINT):
+            return None
+        reading = PointReading(table, clock, cuts, placing=placing)
+        return Dealt(PointDealings(DiskDealer(table), reading, cleaning, origin.attributes), None)
 
     roles = {column: key for key, column in table.found.items() if key in ("user", "time", "trail")}
     roles |= dict.fromkeys((table.found["lat"], table.found["lon"]), "")
-    return replace(of_events(table, observe, placing.given, roles), state_columns=CELL_COLUMNS)
+    origin = of_events(table, observe, placing.given, roles)
+    return replace(origin, state_columns=CELL_COLUMNS, deal=deal, deals_on_spark=False)
 
 
 def trip_origin(

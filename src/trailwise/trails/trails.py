@@ -286,7 +286,7 @@ class Trails:
             return self
         spark, recipe = spark or session(), self._recipe or Recipe(self)
         origin = recipe.first._plan.origin
-        if not origin.deal or not origin.table or not origin.table.is_in_files:
+        if not (origin.deal and origin.deals_on_spark and origin.table and origin.table.is_in_files):
             return replace(self, _plan=replace(self._plan, origin=self._plan.origin.sent_to(spark)))
         if spark not in (moved := recipe.first._on_sessions):
             moved[spark] = self._of(replace(origin, spark=spark), recipe.first.self_transitions)

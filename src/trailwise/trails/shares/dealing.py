@@ -77,7 +77,10 @@ class Dealings:
 
     @cached_property
     def seating(self) -> Seating:
-        survey, no_states = self.survey, Index(pl.Series(dtype=pl.String))
+        return self._seating()
+
+    def _seating(self) -> Seating:
+        survey, no_states = self.survey, Index.empty()
         size = min(SHARE_ROWS, max(-(-survey.rows // self.dealer.workers), LEAST_SHARE_ROWS))
         sample = pl.concat(
             [self.reading.coded(rows, no_states) for rows in survey.sample] or [pl.DataFrame()]
@@ -112,9 +115,7 @@ class Dealings:
         return self._dealt[by_user]
 
     def _deal(self, seating: Seating, names: list[str]) -> Dealing:
-        reading, table = self.reading, self.plain.table
-        # An index of millions of states is too large to keep for a dealing that may never come.
-        index, self._index = self._index or Index(self.states.to_series()), None
+        reading, table, index = self.reading, self.plain.table, self._state_index()
         columns = [self._attributes[name] for name in names]
         store = self.dealer.deal(
             [*self._columns, *columns],
@@ -124,10 +125,7 @@ class Dealings:
         if self._may_have_counts and not any(store.run(_repeats_a_pair)):
             head = self.survey.head[0]
             refuse_likely_counts(table, head.drop(ROW), head[ROW].to_numpy())
-        spread = seating.busy.cast(pl.String)
-        linking = Linking(table, reading.cuts, len(self.states), self.times, self.dealer.is_ordered, spread)
-        if seating.sliced:
-            linking = _with_halos(linking, store, seating)
+        linking = self._linking(store, seating)
         if names:
             stored = [ATTRIBUTE + column for column in columns]
             shares = store.run(
@@ -142,6 +140,18 @@ class Dealings:
             }
             linking = replace(linking, attributes=found)
         return Dealing(store, linking)
+
+    def _state_index(self) -> Index:
+        # An index of millions of states is too large to keep for a dealing that may never come.
+        index, self._index = self._index or Index(self.states.to_series()), None
+        return index
+
+    def _linking(self, store: Store, seating: Seating) -> Linking:
+        reading, spread = self.plain, seating.busy.cast(pl.String)
+        linking = Linking(
+            reading.table, len(self.states), self.times, self.dealer.is_ordered, spread, cuts=reading.cuts
+        )
+        return _with_halos(linking, store, seating) if seating.sliced else linking
 
 
 def _of_records(rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,5 @@
 """A log in shares, and when a log is dealt at all."""
 
-import os
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -9,8 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import polars as pl
 
 from trailwise.errors import LimitError
+from trailwise.tables import Table
+from trailwise.tables.room import room
 from trailwise.tables.times import Clock
-from trailwise.trails.coding import MOST_ROWS
 from trailwise.trails.linking import Cuts, require_tie_choice
 from trailwise.trails.origin import Observation, Origin
 from trailwise.trails.shares.dealers import Dealer, DiskDealer, Store
@@ -31,7 +31,11 @@ HELD_ROWS = 50_000_000
 """A log of up to so many rows is faster in memory, where it takes about 1 GB."""
 HELD_STATES = 5_000_000
 """With more states than these, it is the ids of a log that would fill the memory."""
-_BYTES_TO_A_HELD_ROW = 80
+
+
+def is_best_held(table: Table, weight: int = 1) -> bool:
+    """Whether a log is small enough not to be dealt. Each row takes the memory of `weight` events."""
+    return table.is_held or weight * table.size() <= min(HELD_ROWS, room() // 2)
 
 
 def dealt_log(
@@ -44,18 +48,14 @@ def dealt_log(
     may_be_flows: bool,
 ) -> "Dealt | None":
     """The shares of a log, unless it is best held in memory."""
-    table, dealer = origin.table, None
+    table, has_many_states = origin.table, origin.states is not None and len(origin.states) > HELD_STATES
     assert table is not None
-    if spark is not None:
-        dealer = SparkDealer(spark, table, frame)
-    elif table.is_held or (
-        table.size() <= HELD_ROWS and (origin.states is None or len(origin.states) <= HELD_STATES)
-    ):
+    if spark is None and is_best_held(table) and (table.is_held or not has_many_states):
         return None
-    chosen: Dealer = dealer or DiskDealer(table)
+    dealer: Dealer = DiskDealer(table) if spark is None else SparkDealer(spark, table, frame)
     others = [name for name in table.columns if name not in origin.roles] if may_be_flows else []
     return Dealt(
-        Dealings(chosen, Reading(chosen.table, clock, cuts, others), states, origin.attributes), spark
+        Dealings(dealer, Reading(dealer.table, clock, cuts, others), states, origin.attributes), spark
     )
 
 
@@ -158,22 +158,15 @@ class Dealt:
         """What keeps all of the log from being read into memory after all, if anything."""
         if self.spark:
             return "which no executor of Spark has"
-        return f"and {self.rows:,} rows do not fit in this machine's memory" if self.rows > _room() else ""
+        return f"and {self.rows:,} rows do not fit in this machine's memory" if self.rows > room() else ""
 
     def require_room(self, transitions: Callable[[], int]) -> None:
         """Refuse to bring so many transitions into this process."""
         if self.spark:
             require_collectable(transitions(), "transitions")
-        elif self.rows > _room() and (size := transitions()) > _room():
+        elif self.rows > room() and (size := transitions()) > room():
             raise LimitError(
                 f"This needs each of {size:,} transitions in memory, and this machine has room for about "
-                f"{_room():,}. Use trails.sample(1_000_000) or a filter. compare, funnel, counts and tally "
+                f"{room():,}. Use trails.sample(1_000_000) or a filter. compare, funnel, counts and tally "
                 "take all of them."
             )
-
-
-def _room() -> int:
-    """How many rows fit in this machine's memory, with what is worked out of them."""
-    if not hasattr(os, "sysconf"):
-        return MOST_ROWS
-    return min(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // _BYTES_TO_A_HELD_ROW, MOST_ROWS)

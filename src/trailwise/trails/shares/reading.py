@@ -13,7 +13,7 @@ from trailwise.arrays import Codes
 from trailwise.errors import InputError
 from trailwise.tables import Table
 from trailwise.tables.ids import MARKERS, id_text
-from trailwise.tables.times import Clock, Times
+from trailwise.tables.times import NO_TIME, Clock, Times
 from trailwise.tables.values import without_placeholders
 from trailwise.tables.witnesses import witnessed_times, witnessed_values
 from trailwise.trails.chains import Chain
@@ -67,22 +67,15 @@ class Reading:
         return ids.set(ids.is_in(MARKERS).fill_null(False), None) if keyword in self.owners else ids
 
     def records(self, chunk: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int], NDArray[np.int64] | None]:
-        """The rows that have a user and a time, what the others cost, and the counts."""
+        """The rows that have a user and a time, with tidy ids, what the others cost, and the counts."""
         found, weights = self.table.found, None
+        chunk = chunk.with_columns(**{found[keyword]: self.ids(chunk, keyword) for keyword in self.owners})
         if "count" in found:
             weights = self.table.numbers(chunk[found["count"]], chunk[ROW], "count", whole=True)
 
         @cache
         def empty(keyword: str) -> NDArray[np.bool_]:
-            values = chunk[found[keyword]]
-            if keyword == "count" and weights is not None:
-                values = weights
-            elif keyword != "time":
-                values = self.ids(chunk, keyword)
-            elif values.dtype in (pl.String, pl.Categorical, pl.Enum):
-                values = without_placeholders(values.cast(pl.String))
-            elif values.dtype.is_float():
-                values = values.fill_nan(None)
+            values = weights if keyword == "count" and weights is not None else self._cells(chunk, keyword)
             return values.is_null().to_numpy() if values.null_count() else np.zeros(len(values), np.bool_)
 
         def lacks(keyword: str, rows: Any = slice(None)) -> Any:
@@ -96,6 +89,20 @@ class Reading:
             unused = ~kept | empty("source") | empty("target")
             counts = whole_counts(self.table.excerpt(chunk[ROW]), weights, unused)[kept]
         return chunk.filter(kept) if len(skipped) else chunk, left_out, counts
+
+    def _cells(self, chunk: pl.DataFrame, keyword: str) -> pl.Series:
+        """A column of `records`, null where it is empty."""
+        values = chunk[self.table.found[keyword]]
+        if keyword != "time":
+            return values if keyword in self.owners else self.ids(chunk, keyword)
+        if f"\0{TICKS}" in chunk:
+            return chunk[f"\0{TICKS}"].set(chunk[f"\0{TICKS}"] == NO_TIME, None)
+        if values.dtype == pl.String:
+            # What starts with a digit is not empty, and needs no trimming to show it.
+            return (
+                values if values.is_between(pl.lit("0"), pl.lit(":")).all() else without_placeholders(values)
+            )
+        return values.fill_nan(None) if values.dtype.is_float() else values
 
     def times(self, chunk: pl.DataFrame) -> Times:
         """The times of a chunk, read as those of the whole log are."""
@@ -114,7 +121,8 @@ class Reading:
         rows, _, counts = self.records(chunk)
         made = {ROW: rows[ROW]} | {ATTRIBUTE + name: rows[name] for name in attributes}
         for keyword in self.owners:
-            made[keyword] = self.ids(rows, keyword).cast(pl.String if keyword in self.text_ids else pl.Int64)
+            ids = rows[self.table.found[keyword]]
+            made[keyword] = ids.cast(pl.String if keyword in self.text_ids else pl.Int64)
         if self.cuts and not self.owners:
             made["user"] = pl.zeros(len(rows), pl.Int64, eager=True)
         if "time" in self.table.found:
@@ -123,15 +131,18 @@ class Reading:
                 made[LATER] = rows[f"\0{LATER}"]
         if counts is not None:
             made["count"] = pl.Series(counts)
+        return pl.DataFrame(made | self._places(rows, states))
+
+    def _places(self, rows: pl.DataFrame, states: Index) -> dict[str, pl.Series]:
         ends = [state_codes(rows[self.table.found[end]], states) for end in self.ends]
         ends[0][ends[-1] == EMPTY] = EMPTY
         ends[-1][ends[0] == EMPTY] = EMPTY
-        return pl.DataFrame(
-            made | {end: pl.Series(codes) for end, codes in zip(self.ends, ends, strict=True)}
-        )
+        return {end: pl.Series(codes) for end, codes in zip(self.ends, ends, strict=True)}
 
 
 def state_codes(values: pl.Series, states: Index) -> Codes:
+    """The place of each stored id among the states, or `EMPTY`, or `UNKNOWN`."""
+
     def placed(ids: pl.Series) -> Codes:
         codes = states.find(ids)
         codes[(codes == EMPTY) & ids.is_not_null().to_numpy()] = UNKNOWN
@@ -154,7 +165,7 @@ class Linking:
     """How a share becomes transitions."""
 
     table: Table
-    cuts: Cuts | None
+    cuts: Cuts | None = field(kw_only=True)
     states: int
     times: Times | None
     """Without any ticks."""
@@ -214,15 +225,24 @@ class Linking:
 
     def observed(self, number: int, rows: pl.DataFrame) -> tuple[Observation, Codes | None]:
         """What the code for a log in memory makes of those rows, and each row's user."""
-        coded = {keyword: _coded(rows[keyword]) for keyword in ("user", "trail") if keyword in rows}
-        codes, ids = ({keyword: each[at] for keyword, each in coded.items()} for at in (0, 1))
-        log = Log(codes, ids, self._times(rows), None, np.empty(0, np.intp), {}, {})  # type: ignore[arg-type]
+        log = self.log(rows)
         # A share must know how many states there are, and nothing else of them.
-        states, users = pl.DataFrame(height=self.states), log.codes.get("user", log.codes.get("trail"))
+        observed = self._linked(number, log, rows, pl.DataFrame(height=self.states))
+        return observed, log.codes.get("user", log.codes.get("trail"))
+
+    def log(self, rows: pl.DataFrame) -> Log:
+        """The users, trails and times of a share."""
+        codes, ids = {}, {}
+        for keyword in ("user", "trail"):
+            if keyword in rows:
+                codes[keyword], ids[keyword] = _coded(rows[keyword])
+        return Log(codes, ids, self._times(rows), None, np.empty(0, np.intp), {}, {})
+
+    def _linked(self, number: int, log: Log, rows: pl.DataFrame, states: pl.DataFrame) -> Observation:
         if self.cuts is None:
             counts = rows["count"].to_numpy() if "count" in rows else np.ones(len(rows), np.int64)
             ends = [rows[end].to_numpy() for end in ("source", "target")]
-            return observed_rows(log, ends, counts, states, ("empty state", "unknown state")), users
+            return observed_rows(log, ends, counts, states, ("empty state", "unknown state"))
         names, group, group_user, group_name = groups(log, len(rows))
         state = rows["state"].to_numpy(writable=True)
         events = Events(
@@ -231,7 +251,7 @@ class Linking:
         observed = link(replace(events, earlier=self.earlier.get(number, 0)), self.cuts, is_share=True)
         if not self.is_ordered:
             self._require_no_order(events, observed)
-        return observed, users
+        return observed
 
     def _times(self, rows: pl.DataFrame) -> Times | None:
         if self.times is None:

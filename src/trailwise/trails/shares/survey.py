@@ -55,7 +55,8 @@ def surveyed(reading: Reading, known: Index | None, every: int, chunk: pl.DataFr
     if len(reading.ends) == 2:
         # Half a transition, such as a row of totals, makes no state.
         rows = rows.filter(*(reading.ids(rows, end).is_not_null() for end in reading.ends))
-    survey.seen = pl.concat([_firsts(rows, found[end], at, known) for at, end in enumerate(reading.ends)])
+    firsts = (_firsts(rows, found[end], at, known) for at, end in enumerate(reading.ends))
+    survey.seen = pl.concat([survey.seen, *firsts])
     if reading.others:
         survey.repeats = rows.select(
             pl.struct(found[end] for end in reading.ends).is_duplicated().any()

@@ -27,7 +27,16 @@ from trailwise.sensing.queries.frames import Frames
 from trailwise.sensing.queries.selection import Selection
 from trailwise.sensing.raw.intake import lock_arrivals
 from trailwise.sensing.raw.submissions import Submission
-from trailwise.sensing.views.generations import LIVE_ID, OLD, VIEWS, delete_views
+from trailwise.sensing.views.generations import (
+    LIVE,
+    LIVE_ID,
+    OLD,
+    VIEWS,
+    begin,
+    current,
+    delete_views,
+    wanted,
+)
 from trailwise.sensing.views.tracks import Track
 from trailwise.sensing.views.updates import Update
 from trailwise.sensing.views.worker import Worker, next_ids, submission_rows
@@ -161,6 +170,9 @@ def _replay(connection: sa.Connection, user: int) -> None:
             connection, (submissions.c.user_id == user) & (submissions.c.id <= generation.processed)
         ):
             Update(connection, chain, generation.id, rows).save(connection)
+    if (found := current(connection))[LIVE].processed and wanted(found) != chain.signature:
+        # This process lacks the workers' processors, so it may have left points out.
+        begin(connection, wanted(found))
 
 
 def _batches(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> Iterator[list[tuple[Any, ...]]]:

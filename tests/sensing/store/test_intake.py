@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import sqlalchemy as sa
-from campaign_data import ADA, BOB, PARK, TOWN, everything, packet, points, send, store, submission
+from campaign_data import ADA, BOB, PARK, START, TOWN, everything, packet, points, send, store, submission
 from databases import Postgres
 
 from trailwise.errors import InputError
@@ -15,7 +15,7 @@ from trailwise.sensing.accounts.users import add_user
 from trailwise.sensing.database import Questions, Unavailable, groups, open_database
 from trailwise.sensing.database.schema import chunks, submissions
 from trailwise.sensing.raw import Intake, Submission, intake
-from trailwise.sensing.views import Worker, catch_up, extend, progress
+from trailwise.sensing.views import Worker, catch_up, extend, progress, updates
 
 
 def raw(db):
@@ -211,3 +211,11 @@ def test_commits_wait_for_the_disk_even_if_the_server_is_set_otherwise(location)
             "SHOW synchronous_commit" if lax else "PRAGMA synchronous"
         ).scalar()
     assert setting == ("on" if lax else 2)
+
+
+def test_new_points_cost_no_more_for_the_variety_or_the_stray_times_of_a_track(db, monkeypatch):
+    send(db, [packet(k, **{f"channel {k}": 1}) for k in range(300)])
+    loaded, load = [], updates.load
+    monkeypatch.setattr(updates, "load", lambda c, shapes: load(c, loaded.extend(shapes) or shapes))
+    send(db, [packet(-START, heat=1), packet(999, heat=1)])
+    assert (loaded, len(points(db))) == ([], 302)

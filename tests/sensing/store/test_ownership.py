@@ -2,6 +2,8 @@ import io
 import json
 import random
 import struct
+import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -50,6 +52,27 @@ def test_claiming(db, source, counts):
     assert [each["author"] for each in q.point(db, TOWN, last)["history"]] == ["ada"]
     assert q.failures(db, q.Selection(TOWN))["failures"][0]["user"] == "ada"
     assert_rebuilds_alike(db)
+
+
+def test_a_correction_outlasts_a_claim_that_makes_its_point_a_repeat(db):
+    send(db, [packet(noise=50)])
+    send(db, [packet(noise=50)], user=CY)
+    extend(db, TOWN, CY, point=points(db, user=CY)[0]["id"], values={"noise": 40})
+    claim(db, CY, ADA)
+    assert [point["channels"] for point in points(db)] == [{"noise": 40}]
+    assert_rebuilds_alike(db)
+
+
+def test_an_erased_user_is_not_served_from_memory(db, location):
+    before = mingle(db)
+    assert "hidden" in repr(everything(db))
+    # The caches of this process are full, and learn nothing of what another does.
+    erasing = "from trailwise.sensing import database, ownership; import sys\n"
+    erasing += f"ownership.erase(database.open_database(*sys.argv[1:]), {BOB})"
+    subprocess.run(
+        [sys.executable, "-c", erasing, location.folder, *filter(None, [location.url])], check=True
+    )
+    assert everything(db) == before
 
 
 def mingle(db):

@@ -133,6 +133,19 @@ def test_a_uniform_batch_takes_one_call():
     assert (len(calls), found[99]["channels"]) == (1, {"heat": 99, "note": "same"})
 
 
+@pytest.mark.parametrize("count", [1, 20])
+def test_a_receiver_without_a_fix_gives_readings_without_a_place(count):
+    records = [packet(k, 0, 0, heat=1) for k in range(count)] + [packet(count, 0, 5, heat=1)]
+    assert [point["lon"] for point in read(records)[0]] == [None] * count + [5]
+    assert [point["lon"] for point in read(records[:-1])[0]] == [None] * count
+
+
+@pytest.mark.parametrize("count", [1, 20])
+def test_a_time_in_seconds_is_not_put_in_1970(count):
+    found, _ = read([packet(heat=1) | {"timestamp": START / 1000 + k + 0.007} for k in range(count)])
+    assert [point["time"] for point in found] == [START + 1000 * k + 7 for k in range(count)]
+
+
 def test_content_that_cannot_be_read_has_a_reason():
     assert "not JSON" in read(b"[{")[1][-1]
     assert "No processor reads 'video'" in read(b"\xff", kind="video")[1][-1]
@@ -153,7 +166,7 @@ def test_attributes_place_any_content():
 
 def test_owntracks():
     fix = {"_type": "location", "tst": 1_700_000_000, "lat": 1.5, "lon": 2, "vel": 36, "acc": 8, "tid": "ab"}
-    point = one(fix | {"batt": 80, "created_at": 1}, kind="owntracks", source="")
+    point = one(fix | {"batt": 80, "created_at": 1, "image": "A" * 50_000}, kind="owntracks", source="")
     assert (point["time"], point["source"]) == (1_700_000_000_000, "ab")
     assert point["channels"] == {"speed": 10, "accuracy": 8, "battery": 80}
     assert one(fix, kind="owntracks", source="pixel")["source"] == "pixel"
@@ -168,6 +181,7 @@ NESTED = {
         "coords": {"latitude": 1.5, "longitude": 2.5, "speed": 5.144444, "heading": -1},
         "battery": {"level": 0.8, "is_charging": False},
         "mood": "fine",
+        "_": "&id=007&lat=1.5&lon=2.5&timestamp=2023-11-14T22:13:20.000Z&",
     },
 }
 QUERY = "id=007&lat=1.5&lon=2.5&batt=80&mood=fine&bearing="
@@ -180,6 +194,7 @@ QUERY = "id=007&lat=1.5&lon=2.5&batt=80&mood=fine&bearing="
         ("POST", f"{QUERY}&timestamp=1700000000&speed=10", b""),
         ("POST", "", f"{QUERY}&timestamp=1700000000&speed=10".encode()),
         ("POST", "", NESTED),
+        ("POST", "id=007&location=1.5,2.5&batt=80&mood=fine&timestamp=1700000000&speed=10", b""),
     ],
 )
 def test_the_four_shapes_of_osmand_and_traccar(method, query, body):
@@ -217,7 +232,7 @@ def test_pollutants_get_one_name_and_unit():
         "PM2.5": 7,
         "Black Carbon": {"value": 900, "unit": "ng/m³"},
     }
-    point = one({"timestamp": START, "channels": channels | {"humidity": 40}}, kind="air")
+    point = one({"timestamp": START, "channels": channels | {"humidity": 40, "pm1": None}}, kind="air")
     assert point["channels"] == pytest.approx({"no2": 19.125, "pm25": 7, "bc": 0.9, "humidity": 40}, abs=1e-3)
     assert point["units"]["no2"] == "µg/m³"
     assert (

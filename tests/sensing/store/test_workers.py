@@ -1,39 +1,19 @@
-"""Workers that are killed, plug-ins, and rebuilds under readers."""
+"""Workers that are killed, and rebuilds under readers."""
 
-import os
 import signal
 import subprocess
 import sys
-import time
+import threading
+from unittest.mock import patch
 
-import pytest
 import sqlalchemy as sa
-from campaign_data import TOWN, everything, packet, points, send, store, submission
+from campaign_data import BOB, TOWN, everything, packet, points, send, store, submission
 
-from trailwise.errors import InputError
-from trailwise.sensing import queries as q
 from trailwise.sensing.database.schema import chunks, contents, generations
+from trailwise.sensing.ownership import erase
 from trailwise.sensing.processors import Chain
 from trailwise.sensing.processors.everyaware import Generic
-from trailwise.sensing.views import Worker, catch_up, progress, worker, worker_process
-
-PLUG_IN = """
-import os, pathlib
-from trailwise.sensing import Point, Processor
-
-class Pulse(Processor):
-    name = "pulse"
-
-    def records(self, submission):
-        if os.path.exists(mine := submission.attributes.get("mine", "")):
-            os.remove(mine)
-            os._exit(9)
-        return submission.content.decode().splitlines()
-
-    def point(self, record, submission):
-        time, beats = record.split()
-        return Point(time, {"pulse": float(beats)}, units={"pulse": "1/min"})
-"""
+from trailwise.sensing.views import Worker, catch_up, extend, extending, progress, worker
 
 DYING = """
 import os, signal, sys
@@ -51,43 +31,6 @@ def save_and_die(update, connection):
 updates.Update.save = save_and_die
 catch_up(open_database(*sys.argv[1:]))
 """
-
-
-@pytest.fixture
-def install(tmp_path, monkeypatch):
-    """Puts a package with an entry point on the path, here and in child processes."""
-
-    def install(target="pulse_plug_in:Pulse"):
-        info = tmp_path / "site" / "pulse-1.0.dist-info"
-        info.mkdir(parents=True)
-        (info / "METADATA").write_text("Metadata-Version: 2.1\nName: pulse\nVersion: 1.0\n")
-        (info / "entry_points.txt").write_text(f"[trailwise.processors]\npulse = {target}\n")
-        (info.parent / "pulse_plug_in.py").write_text(PLUG_IN)
-        monkeypatch.syspath_prepend(info.parent)
-        monkeypatch.setenv("PYTHONPATH", str(info.parent), prepend=os.pathsep)
-
-    return install
-
-
-def test_a_plug_in_reads_what_came_before_it_and_a_dead_worker_is_restarted(db, location, install, tmp_path):
-    (mine := tmp_path / "mine").touch()
-    send(db, b"1000 61\noops\n2000 64", kind="pulse", attributes={"mine": str(mine)})
-    assert "No processor reads 'pulse'" in q.failures(db, q.Selection(TOWN))["failures"][0]["reason"]
-    install()
-    deadline = time.monotonic() + 120
-    with worker_process(location.folder, location.url):
-        while not points(db) and time.monotonic() < deadline:
-            time.sleep(0.05)
-    assert [point["channels"] for point in points(db)] == [{"pulse": 61}, {"pulse": 64}]
-    assert not mine.exists()
-    (failure,) = q.failures(db, q.Selection(TOWN))["failures"]
-    assert (failure["processor"], failure["record"], failure["reason"][:10]) == ("pulse", 1, "ValueError")
-
-
-def test_a_plug_in_that_cannot_be_loaded_is_named(install):
-    install("pulse_plug_in:Absent")
-    with pytest.raises(InputError, match="pulse_plug_in:Absent cannot be loaded"):
-        Chain()
 
 
 def test_a_worker_that_is_killed_before_its_commit_loses_and_doubles_nothing(db, location):
@@ -141,8 +84,39 @@ def test_readers_see_the_old_views_whole_until_the_new_are(db, monkeypatch):
         )
 
 
-def test_going_back_to_the_old_processors_ends_a_rebuild(db):
+def test_going_back_to_the_old_processors_leaves_nothing_of_the_new(db, monkeypatch):
+    monkeypatch.setattr(worker, "MOST_SUBMISSIONS", 1)
     send(db, [packet(heat=1)])
-    Worker(db, Chain([Doubling()])).adopt()
+    (new := Worker(db, Chain([Doubling()]))).adopt()
+    store(db, submission([packet(1, heat=1)]))
+    new.step()
+    assert [point["channels"]["heat"] for point in points(db)] == [1, 2]
     catch_up(db)
-    assert (points(db)[0]["channels"], progress(db)["rebuilding"]) == ({"heat": 1}, False)
+    assert ([point["channels"]["heat"] for point in points(db)], progress(db)["rebuilding"]) == (
+        [1, 1],
+        False,
+    )
+
+
+def test_a_worker_with_other_processors_says_that_it_stands_by(db, caplog):
+    catch_up(db, Chain([Doubling()]))
+    store(db, submission([packet(heat=1)]))
+    stop = threading.Event()
+    stop.wait = lambda _: stop.set()
+    Worker(db, adopts=False).run(stop)
+    assert "lacks the campaign's processors" in caplog.text
+    assert points(db) == []
+
+
+def test_an_erasure_by_a_process_without_the_processors_loses_no_point(db):
+    class Other(Generic):
+        name = "other"
+
+    chain = Chain([Other()])
+    store(db, submission([packet(heat=1)], kind="other"))
+    catch_up(db, chain)
+    with patch.object(extending, "Worker", lambda db: Worker(db, chain)):
+        extend(db, TOWN, BOB, point=points(db)[0]["id"], tags=["hot"])
+    erase(db, BOB)
+    catch_up(db, chain)
+    assert [(point["channels"], point["tags"]) for point in points(db)] == [({"heat": 1}, [])]

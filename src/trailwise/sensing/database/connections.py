@@ -4,8 +4,9 @@ import json
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from typing import Any, Self
 
 import psycopg
@@ -130,14 +131,17 @@ def fetch_rows(connection: sa.Connection, table: sa.Table, ids: Sequence[int]) -
     return list(found.fetchall())
 
 
-def pairs(connection: sa.Connection, mapping: Mapping[int, int]) -> tuple[sa.FromClause, Any, Any]:
-    """A mapping as a table to join, with its key and value columns. Any size is one parameter."""
-    text = sa.literal(json.dumps(mapping))
-    if connection.dialect.name == "sqlite":
-        table = sa.func.json_each(text).table_valued("key", "value")
-    else:
-        table = sa.func.json_each_text(sa.cast(text, sa.JSON)).table_valued("key", "value")
-    return table, sa.cast(table.c.key, sa.BigInteger), sa.cast(table.c.value, sa.BigInteger)
+@cache
+def listed(dialect: str) -> tuple[sa.FromClause, list[Any]]:
+    """A table to join, with its three columns. The parameter `listed` gives its rows of numbers as JSON."""
+    text = sa.bindparam("listed", type_=sa.Text)
+    rows = (
+        sa.func.json_each(text)
+        if dialect == "sqlite"
+        else sa.func.json_array_elements(sa.cast(text, sa.JSON))
+    )
+    table = rows.table_valued(sa.column("value", sa.JSON))
+    return table, [sa.cast(table.c.value[place].as_string(), sa.BigInteger) for place in range(3)]
 
 
 def _driver(connection: sa.Connection) -> Any:

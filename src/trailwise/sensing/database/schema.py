@@ -78,7 +78,7 @@ chunks = sa.Table(
     *_owner(),
     _needed("track"),
     _needed("count"),
-    _needed("small", Boolean),
+    sa.Column("pile", BigInteger),  # For a small chunk, its shape's id. Piles are joined now and then.
     _needed("first"),
     _needed("last"),
     _needed("oldest"),  # The range of its points' submissions.
@@ -89,7 +89,7 @@ chunks = sa.Table(
     sa.Index(None, "generation", "feed", "newest"),
     sa.Index(None, "user_id"),
     sa.Index(None, "track", "last"),
-    sa.Index(None, "track", "small"),
+    sa.Index(None, "track", "pile"),
 )
 
 contents = sa.Table("contents", metadata, _key(), _needed("texts", Text), _needed("numbers", LargeBinary))
@@ -105,7 +105,9 @@ sessions = sa.Table(
     _needed("count"),
     _needed("submission"),  # With `record`, its first point.
     _needed("record"),
-    sa.PrimaryKeyConstraint("track", "last"),
+    sa.Column("name", Text),
+    _needed("mark"),  # The key of its name, or else its last time.
+    sa.PrimaryKeyConstraint("track", "mark"),
     sa.Index(None, "generation", "feed", "first"),
     sa.Index(None, "user_id"),
 )

@@ -10,7 +10,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from trailwise.sensing.database.connections import PATIENCE, Database
+from trailwise.sensing.database.connections import PATIENCE, Database, Unavailable
 
 LARGEST_AT_ONCE = 128 << 20  # Bytes. A larger file is rewritten once for all erasures of a day.
 DAY = 86_400.0
@@ -48,9 +48,10 @@ def _wipe(db: Database, rewrite: bool) -> None:
                 return
             with db.exclusive("views"):
                 file.execute("VACUUM")
-                if _empty_log(file):
-                    _note(db).unlink(missing_ok=True)
-    except sqlite3.OperationalError as fault:
+                if not _empty_log(file):
+                    raise Unavailable("a reader still needs its log")
+                _note(db).unlink(missing_ok=True)
+    except (sqlite3.OperationalError, Unavailable) as fault:
         _log.warning("Traces of erased data stay in the database's file until tomorrow: %s.", fault)
 
 

@@ -32,7 +32,7 @@ class Air(Processor):
         for name, value in point.channels.items():
             short = re.sub(r"[\W_]", "", name.lower())
             short = _LONG_NAMES.get(short, short)
-            if short in _POLLUTANTS:
+            if short in _POLLUTANTS and value is not None:
                 channels[short] = number(value, name) * _factor(short, point.units.get(name, UNIT))
                 units[short] = UNIT
             else:

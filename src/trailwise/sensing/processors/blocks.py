@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,9 @@ from trailwise.sensing.processors.fields import milliseconds, number, tag_list
 from trailwise.sensing.raw.submissions import storable
 
 # The first columns. A point is named by its submission and its record in there; KEY is a hash of what it
-# said before any correction. All of these are exact as floats.
-TIME, LAT, LON, SUBMISSION, RECORD, KEY = range(6)
-VALUES = 6
+# said before any correction, and SESSION one of its session's name, or 0. All of these are exact as floats.
+TIME, LAT, LON, SUBMISSION, RECORD, KEY, SESSION = range(7)
+VALUES = 7
 
 MOST_CHANNELS = 256
 MOST_TAGS = 50
@@ -52,6 +53,10 @@ class Shape:
         return Shape(tuple(numbers), tuple(units), tuple(texts), tuple(tags), has_place)
 
     @cached_property
+    def id(self) -> int:
+        return hashed(self.text) >> 1
+
+    @cached_property
     def places(self) -> dict[str, int]:
         """The place of each numeric channel among the values."""
         return {name: place for place, name in enumerate(self.numbers)}
@@ -59,6 +64,16 @@ class Shape:
     @cached_property
     def in_decibels(self) -> tuple[bool, ...]:
         return tuple(is_decibel(unit) for unit in self.units)
+
+
+def hashed(text: str) -> int:
+    """64 bits, which are stored, and so must never change."""
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest())
+
+
+def session_key(name: str) -> int:
+    """It is greater than any time."""
+    return hashed(name) >> 12 | 1 << 52
 
 
 def usual_unit(channel: str) -> str:
@@ -114,12 +129,9 @@ class Block:
 
 
 def checked(point: Point) -> tuple[Shape, list[Any], list[str]]:
-    """A point's shape, its row and its texts. The row's SUBMISSION, RECORD and KEY are left at zero."""
-    has_place = point.lat is not None or point.lon is not None
-    row = [milliseconds(point.time), 0.0, 0.0, 0.0, 0.0, 0.0]
-    if has_place:
-        row[LAT] = number(point.lat, "The latitude", -90, 90)
-        row[LON] = number(point.lon, "The longitude", -180, 180)
+    """A point's shape, its row and its texts. The row's columns from SUBMISSION to SESSION are zero."""
+    place = _place(point)
+    row = [milliseconds(point.time), *(place or (0.0, 0.0)), 0.0, 0.0, 0.0, 0.0]
     names, text_names, texts = [], [], []
     for name in sorted(point.channels):
         if isinstance(value := point.channels[name], str):
@@ -134,7 +146,16 @@ def checked(point: Point) -> tuple[Shape, list[Any], list[str]]:
     if not all(unit is None or isinstance(unit, str) for unit in units):
         raise InputError("A unit must be a text.")
     tags = tuple(tag_list(point.tags)) if point.tags else ()
-    return shape_of(tuple(names), units, tuple(text_names), tags, has_place), row, texts
+    return shape_of(tuple(names), units, tuple(text_names), tags, place is not None), row, texts
+
+
+def _place(point: Point) -> tuple[Any, Any] | None:
+    if point.lat is None and point.lon is None:
+        return None
+    lat, lon = number(point.lat, "The latitude", -90, 90), number(point.lon, "The longitude", -180, 180)
+    # A receiver without a fix says 0, 0. For a batch, this raises, and its records are read one by one.
+    is_null = (lat == 0) & (lon == 0)
+    return None if np.count_nonzero(is_null) and is_null else (lat, lon)
 
 
 @lru_cache(maxsize=4096)

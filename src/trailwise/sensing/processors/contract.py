@@ -16,7 +16,8 @@ class Point:
     """What one source measured at one time.
 
     `time` is milliseconds since 1970, or ISO 8601. A channel holds a number or a text. One in decibels,
-    such as "dB(A)", is averaged by energy. `source` defaults to the submission's.
+    such as "dB(A)", is averaged by energy. `source` defaults to the submission's. `session` names the
+    session, and defaults to the attribute `meta.sessionid`.
     """
 
     time: Any
@@ -26,6 +27,7 @@ class Point:
     units: Mapping[str, str] = field(default_factory=dict)
     tags: Sequence[str] = ()
     source: str | None = None
+    session: str | int | None = None
 
 
 class Processor:

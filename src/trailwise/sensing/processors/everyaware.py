@@ -44,7 +44,7 @@ class Answers(Processor):
 def packet_point(record: Any) -> Point:
     channels: dict[str, Any] = {}
     units: dict[str, str] = {}
-    point = Point(fields_of(record).get("timestamp"), channels, units=units)
+    point = Point(fields_of(record).get("timestamp"), channels, units=units, session=record.get("session"))
     for name, components in fields_of(record.get("channels"), "channels").items():
         if name == "tags":
             point.tags = tag_list(components)
@@ -71,5 +71,6 @@ def any_point(record: Any) -> Point:
     lat, lon, fields = split_place(record)
     time = fields.pop("time", fields.pop("timestamp", None))
     tags = tag_list(fields.pop("tags", None))
+    session = fields.pop("session", None)
     fields.pop("id", None)  # A client's own number for the record.
-    return Point(time, flattened(fields), lat, lon, tags=tags)
+    return Point(time, flattened(fields), lat, lon, tags=tags, session=session)

@@ -40,15 +40,21 @@ def number(value: Any, name: str, low: float = -LARGEST, high: float = LARGEST) 
 def milliseconds(value: Any, name: str = "The time") -> Any:
     """From milliseconds since 1970, or from ISO 8601, which is in UTC unless it has an offset.
 
-    >>> milliseconds("1970-01-01T01:00:02+01:00")
-    2000.0
+    Nobody measured in early 1970, so a number of ten digits is seconds.
+
+    >>> milliseconds("1970-01-01T01:00:02+01:00"), milliseconds(1_700_000_000.5)
+    (2000.0, 1700000000500.0)
     """
     try:
         if isinstance(value, str) and "-" in value[1:]:
             value = datetime.fromisoformat(value.strip())
         if isinstance(value, datetime):
-            value = round(value.replace(tzinfo=value.tzinfo or UTC).timestamp() * 1000)
-        return number(value, name, 0, LAST_TIME) // 1
+            return number(
+                round(value.replace(tzinfo=value.tzinfo or UTC).timestamp() * 1000), name, 0, LAST_TIME
+            )
+        time = number(value, name, 0, LAST_TIME)
+        in_seconds = (time >= 1e9) & (time < LAST_TIME / 1000)
+        return (time + in_seconds * (time * 999 + 0.5)) // 1
     except (ValueError, OverflowError):
         if value is None:
             raise InputError(f"{name} is missing.") from None

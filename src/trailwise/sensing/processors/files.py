@@ -4,13 +4,23 @@ import gzip
 import io
 import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from trailwise.errors import InputError, LimitError
 from trailwise.sensing.processors.contract import Point, Processor, parse_json
-from trailwise.sensing.processors.fields import fields_of, flattened, number, split_place, tag_list
+from trailwise.sensing.processors.fields import (
+    fields_of,
+    flattened,
+    milliseconds,
+    number,
+    split_place,
+    tag_list,
+)
 from trailwise.sensing.processors.noise import LEVELS
 from trailwise.sensing.raw.submissions import Submission
 
@@ -21,6 +31,8 @@ _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 
 
 class Gpx(Processor):
+    """Each segment of a track is a session."""
+
     name = "gpx"
     priority = 10
 
@@ -36,18 +48,24 @@ class Gpx(Processor):
             path = Path(folder) / "track.gpx"
             path.write_bytes(_unpacked(submission.content))
             recording = gpx(File(path, "The file"), TableFile(path))
-            frames = list(
-                recording.batches([name for name in recording.columns if name not in ("user_id", SEGMENT)])
-            )
-        return [row for frame in frames for row in frame.rename({"ele": "altitude"}, strict=False).to_dicts()]
+            frames = list(recording.batches([name for name in recording.columns if name != "user_id"]))
+        rows = [row for frame in frames for row in frame.rename({"ele": "altitude"}, strict=False).to_dicts()]
+        records = []
+        for segment, group in groupby(rows, lambda row: row.pop(SEGMENT, None)):
+            own = list(group)
+            session = segment and _session_name(row["timestamp"] for row in own)
+            records += [(row, session) for row in own]
+        return records
 
     def point(self, record: Any, submission: Submission) -> Point:
-        lat, lon, fields = split_place(record)
-        return Point(fields.pop("timestamp"), flattened(fields), lat, lon, source=_source(submission))
+        row, session = record
+        lat, lon, fields = split_place(row)
+        time = fields.pop("timestamp")
+        return Point(time, flattened(fields), lat, lon, source=_source(submission), session=session)
 
 
 class NoiseCapture(Processor):
-    """The app's zip archive, or its track alone. The installation is the source."""
+    """The app's zip archive, or its track alone. The installation is the source, and the track a session."""
 
     name = "noisecapture"
     priority = 10
@@ -63,11 +81,12 @@ class NoiseCapture(Processor):
         features = fields_of(parse_json(track), "The track").get("features")
         if not isinstance(features, list):
             raise InputError("The track is not GeoJSON. It must be a collection of features.")
-        return ((feature, meta) for feature in features)
+        session = _session_name(_properties(each).get("leq_utc") for each in features)
+        return ((feature, meta, session) for feature in features)
 
     def point(self, record: Any, submission: Submission) -> Point:
-        feature, meta = record
-        fields = fields_of(fields_of(feature).get("properties"), "properties")
+        feature, meta, session = record
+        fields = _properties(fields_of(feature))
         coordinates = (feature.get("geometry") or {}).get("coordinates") or []
         lon, lat, altitude = (dict(enumerate(coordinates)).get(axis) for axis in range(3))
         channels = {"noise": number(fields.get("leq_mean"), "leq_mean", *LEVELS)}
@@ -87,7 +106,8 @@ class NoiseCapture(Processor):
         if meta.get("pleasantness", "").isdigit():
             channels["perception.pleasantness"] = int(meta["pleasantness"]) / 100
         source = meta.get("uuid") or _source(submission)
-        return Point(fields.get("leq_utc"), channels, lat, lon, units, tag_list(meta.get("tags")), source)
+        tags = tag_list(meta.get("tags"))
+        return Point(fields.get("leq_utc"), channels, lat, lon, units, tags, source, session)
 
 
 class Attachment(Processor):
@@ -105,6 +125,22 @@ class Attachment(Processor):
     def point(self, record: Any, submission: Submission) -> Point:
         described = {"type": submission.kind, "format": submission.format, "bytes": len(submission.content)}
         return Point(None, {f"content.{key}": value for key, value in described.items()})
+
+
+def _session_name(times: Iterable[Any]) -> str | None:
+    """By its start, so that a longer export of the same recording joins it."""
+    for time in times:
+        with suppress(InputError):
+            start = datetime.fromtimestamp(milliseconds(time) / 1000, UTC)
+            return f"Recording of {start:%Y-%m-%d %H:%M:%S} UTC"
+    return None
+
+
+def _properties(feature: Any) -> dict[str, Any]:
+    match feature:
+        case {"properties": dict(properties)}:
+            return properties
+    return {}
 
 
 def _source(submission: Submission) -> str:

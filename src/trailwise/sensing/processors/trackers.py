@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl
 
 from trailwise.errors import InputError
 from trailwise.sensing.processors.contract import Point, Processor, parse_json
-from trailwise.sensing.processors.fields import fields_of, flattened, number, reading, split_place
+from trailwise.sensing.processors.fields import fields_of, flattened, number, split_place
 from trailwise.sensing.raw.submissions import Submission
 
 KNOT = 1852 / 3600
@@ -14,6 +14,7 @@ KNOT = 1852 / 3600
 _OWNTRACKS_NAMES = {"acc": "accuracy", "alt": "altitude", "batt": "battery", "cog": "bearing", "vel": "speed"}
 # These tell of the message, and differ when the app sends one fix again.
 _OWNTRACKS_ENVELOPE = ("_type", "_id", "_http", "created_at", "t", "topic", "conn", "SSID", "BSSID")
+_OWNTRACKS_PICTURE = ("image", "imagename")
 _OSMAND_NAMES = {"batt": "battery", "heading": "bearing"}
 # These name a device, a network or a person's places. An open feed shows all channels, so they stay raw.
 _IDENTIFYING = ("wifi", "cell", "driverUniqueId", "notificationToken", "inregions", "inrids")
@@ -32,7 +33,8 @@ class OwnTracks(Processor):
             raise InputError("The message is encrypted. Clear the encryption key in the app's settings.")
         if kind != "location":
             return None
-        fields = {key: value for key, value in record.items() if key not in _OWNTRACKS_ENVELOPE}
+        left_out = (*_OWNTRACKS_ENVELOPE, *_OWNTRACKS_PICTURE)
+        fields = {key: value for key, value in record.items() if key not in left_out}
         time, tracker = number(fields.pop("tst", None), "tst") * 1000, fields.pop("tid", None)
         return _fix(time, fields, _OWNTRACKS_NAMES, 1 / 3.6, submission.source or tracker)
 
@@ -58,10 +60,9 @@ class OsmAnd(Processor):
         is_in_knots = submission.attributes.get("method", "GET").upper() != "GET"
         if isinstance(fields.get("location"), dict):
             fields, is_in_knots = _unnested(fields["location"]), False
-        time = reading(fields.pop("timestamp", None))
-        # Seconds stay below this until the year 5138, and milliseconds passed it in 1973.
-        if isinstance(time, int | float) and time < 1e11:
-            time = round(time * 1000)
+        elif isinstance(fields.get("location"), str):
+            fields["lat"], _, fields["lon"] = fields.pop("location").partition(",")
+        time = fields.pop("timestamp", None)
         source = next(iter(devices), None) or submission.source
         return _fix(time, fields, _OSMAND_NAMES, KNOT if is_in_knots else 1, source)
 
@@ -71,11 +72,13 @@ def _unnested(location: dict[str, Any]) -> dict[str, Any]:
     match fields.pop("battery", None):
         case {"level": int(level) | float(level)} if level >= 0:
             fields["battery"] = round(level * 100, 6)
-    return {key: value for key, value in fields.items() if key not in ("coords", "uuid", "age", "event")}
+    # Traccar Client repeats the fix and the device's identifier under "_", as a query for older servers.
+    return {key: each for key, each in fields.items() if key not in ("coords", "uuid", "age", "event", "_")}
 
 
 def _fix(time: Any, fields: dict[str, Any], names: dict[str, str], speed_unit: float, source: Any) -> Point:
     lat, lon, others = split_place({key: each for key, each in fields.items() if key not in _IDENTIFYING})
+    session = others.pop("session", None)
     channels = {names.get(name, name): value for name, value in flattened(others).items()}
     for name in _UNKNOWN_IF_NEGATIVE:
         if name in channels and (isinstance(channels[name], str) or not channels[name] >= 0):
@@ -83,4 +86,6 @@ def _fix(time: Any, fields: dict[str, Any], names: dict[str, str], speed_unit: f
     if "speed" in channels:
         channels["speed"] *= speed_unit
     place = number(lat, "The latitude"), number(lon, "The longitude")
-    return Point(time, channels, *place, {"battery": "%"}, source=str(source) if source else None)
+    return Point(
+        time, channels, *place, {"battery": "%"}, source=str(source) if source else None, session=session
+    )

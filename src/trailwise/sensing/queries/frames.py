@@ -15,6 +15,7 @@ from trailwise.sensing.queries.people import user_names
 from trailwise.sensing.queries.selection import Selection
 from trailwise.sensing.views.chunks import load
 from trailwise.sensing.views.finding import point_id
+from trailwise.sensing.views.sessions import marks
 
 MOST_COLUMNS = 5000
 
@@ -106,16 +107,16 @@ class Frames:
             yield pl.DataFrame(columns)
 
     def _sessions(self, tracks: set[int]) -> dict[int, tuple[Any, pl.Series]]:
-        """For each track, the last times of its sessions, and their ids."""
+        """For each track, the marks of its sessions, and their ids."""
         found: defaultdict[int, tuple[list[int], list[str]]] = defaultdict(lambda: ([], []))
-        query = sa.select(sessions.c.track, sessions.c.last, sessions.c.submission, sessions.c.record)
+        query = sa.select(sessions.c.track, sessions.c.mark, sessions.c.submission, sessions.c.record)
         wanted = list(tracks)
         for start in range(0, len(wanted), 10_000):
-            part = query.where(sessions.c.track.in_(wanted[start : start + 10_000])).order_by(sessions.c.last)
-            for track, last, submission, record in self._connection.execute(part):
-                found[track][0].append(last)
+            part = query.where(sessions.c.track.in_(wanted[start : start + 10_000])).order_by(sessions.c.mark)
+            for track, mark, submission, record in self._connection.execute(part):
+                found[track][0].append(mark)
                 found[track][1].append(point_id(submission, record))
-        return {track: (np.array(lasts), pl.Series(ids)) for track, (lasts, ids) in found.items()}
+        return {track: (np.array(own), pl.Series(ids)) for track, (own, ids) in found.items()}
 
     def _finished(self, frame: pl.DataFrame) -> pl.DataFrame:
         frame = frame.with_columns(id=pl.concat_str("_submission", "_record", separator="-"))
@@ -125,8 +126,8 @@ class Frames:
 
 
 def _session_of(sessions: tuple[Any, pl.Series], block: Block) -> pl.Series:
-    lasts, ids = sessions
-    return ids.gather(np.searchsorted(lasts, block.rows[:, TIME]))
+    stored, ids = sessions
+    return ids.gather(np.searchsorted(stored, marks(block)))
 
 
 def _column_names(channels: list[str]) -> dict[str, str]:

@@ -11,7 +11,9 @@ from trailwise.sensing.database import schema
 from trailwise.sensing.database.connections import Database
 from trailwise.sensing.database.schema import chunks
 from trailwise.sensing.processors.blocks import RECORD, SUBMISSION, TIME, Block, Shape
-from trailwise.sensing.processors.chain import WHOLE, Chain
+from trailwise.sensing.processors.chain import Chain
+from trailwise.sensing.processors.reading import WHOLE
+from trailwise.sensing.queries.cache import BLOCKS
 from trailwise.sensing.queries.paging import MOST_POINTS, parse_cursor, point_fields
 from trailwise.sensing.queries.people import user_names
 from trailwise.sensing.queries.selection import Selection
@@ -19,6 +21,7 @@ from trailwise.sensing.raw.submissions import Submission
 from trailwise.sensing.views.chunks import load
 from trailwise.sensing.views.extensions import Extension
 from trailwise.sensing.views.finding import find_point, find_session, point_id
+from trailwise.sensing.views.sessions import within
 from trailwise.sensing.views.tracks import Track
 from trailwise.sensing.views.updates import stored_extension
 from trailwise.sensing.views.worker import submission_rows
@@ -59,12 +62,13 @@ def session(db: Database, feed: int, id: str, most: int = 2000) -> dict[str, Any
     most, table = require_whole("most", most, 2, MOST_POINTS), schema.sessions
     with db.read() as connection:
         track, found = find_session(connection, feed, id)
-        row = connection.execute(sa.select(table).filter_by(track=track.id, last=found.last)).one()
+        row = connection.execute(sa.select(table).filter_by(track=track.id, mark=found.mark)).one()
         (fields,) = _sessions(connection, [row])
         selection = Selection(feed, track.user, track.source, start=found.first, end=found.last + 1)
         shapes = {chunk.id: chunk.shape for chunk in selection.chunks(connection)}
+        bounds = found.key, found.first, found.last
         # A fixed sensor's session can last for years, so only one chunk is held at a time.
-        times = {key: block.rows[selection.mask(block), TIME] for key, block in load(connection, shapes)}
+        times = {key: block.rows[within(block, *bounds), TIME] for key, block in load(connection, shapes)}
         ranks = np.argsort(np.concatenate(list(times.values())), kind="stable")
         is_picked = np.zeros(len(ranks), bool)
         is_picked[ranks[np.linspace(0, len(ranks) - 1, min(most, len(ranks))).round().astype(int)]] = True
@@ -74,11 +78,15 @@ def session(db: Database, feed: int, id: str, most: int = 2000) -> dict[str, Any
         points = [
             point_fields(fields["user"], track.source, block, place)
             for key, block in load(connection, {key: shapes[key] for key in shapes if picked[key].any()})
-            for place in np.flatnonzero(selection.mask(block))[picked[key]].tolist()
+            for place in np.flatnonzero(within(block, *bounds))[picked[key]].tolist()
         ]
         points.sort(key=lambda each: (each["time"], *map(int, each["id"].split("-"))))
         reach = track.source, found.first, found.last, 0, 0
-        applied = [each for each in _extensions(connection, track) if each.reaches(*reach)]
+        applied = [
+            each
+            for each in _extensions(connection, track)
+            if each.target.get("session") == found.key and each.reaches(*reach)
+        ]
         return fields | {"points": points, "history": _history(connection, applied)}
 
 
@@ -113,10 +121,11 @@ def _sessions(connection: sa.Connection, rows: list[Any]) -> list[dict[str, Any]
             "id": point_id(row.submission, row.record),
             "user": names[row.user_id],
             "source": row.source,
+            "name": row.name,
             "start": row.first,
             "end": row.last,
             "count": row._mapping["count"],
-            "tags": sorted(tags[row.track, row.first]),
+            "tags": sorted(tags[row.track, row.mark]),
         }
         for row in rows
     ]
@@ -125,22 +134,20 @@ def _sessions(connection: sa.Connection, rows: list[Any]) -> list[dict[str, Any]
 def _tags(connection: sa.Connection, rows: list[Any]) -> defaultdict[tuple[int, int], set[str]]:
     """The tags of any point of each session."""
     tags: defaultdict[tuple[int, int], set[str]] = defaultdict(set)
-    spans = defaultdict(list)
+    of_track = defaultdict(list)
     for row in rows:
-        spans[row.track].append((row.first, row.last))
-    query = sa.select(chunks.c.id, chunks.c.shape, chunks.c.track, chunks.c.first, chunks.c.last)
-    unsure = {}
-    for chunk in connection.execute(query.where(chunks.c.track.in_(spans), chunks.c.tagged)).all():
-        for first, last in spans[chunk.track]:
-            if first <= chunk.first <= last or first <= chunk.last <= last:
-                tags[chunk.track, first].update(Shape.parse(chunk.shape).tags)
-            elif chunk.first < first and last < chunk.last:
-                unsure[chunk.id] = chunk
-    for id, block in load(connection, {id: chunk.shape for id, chunk in unsure.items()}):
-        track, times = unsure[id].track, block.rows[:, TIME]
-        for first, last in spans[track]:
-            if ((first <= times) & (times <= last)).any():
-                tags[track, first].update(block.shape.tags)
+        of_track[row.track].append(row)
+    query = sa.select(*chunks.c["id", "shape", "track", "first", "last"])
+    for id, shape, track, first, last in connection.execute(
+        query.where(chunks.c.track.in_(of_track), chunks.c.tagged)
+    ).all():
+        own = set(Shape.parse(shape).tags)
+        for row in of_track[track]:
+            # Only a chunk that may add a tag is read.
+            if row.first <= last and first <= row.last and not own <= tags[track, row.mark]:
+                ((_, block),) = BLOCKS.get(connection, {id: shape})
+                if within(block, row.mark if row.name else 0, row.first, row.last).any():
+                    tags[track, row.mark] |= own
     return tags
 
 

@@ -63,7 +63,7 @@ class ChunkChanges:
         low, high, shape = columns.min(axis=1).tolist(), columns.max(axis=1).tolist(), block.shape
         spans = [int(side[column]) for column in (TIME, SUBMISSION) for side in (low, high)]
         bounds = [low[LON], low[LAT], high[LON], high[LAT]] if shape.has_place else [None] * 4
-        size = len(block), len(block) < SMALL
+        size = len(block), shape.id if len(block) < SMALL else None
         self.listed.append((id, *track, track.id, *size, *spans, *bounds, bool(shape.tags), shape.text))
         self.contents.append((id, *block.encoded()))
         if sums := aggregate(block):

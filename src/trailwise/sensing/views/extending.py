@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from trailwise.errors import InputError, LimitError
 from trailwise.sensing.database.connections import PATIENCE, Database
 from trailwise.sensing.database.schema import generations
-from trailwise.sensing.processors.blocks import RECORD, SUBMISSION
+from trailwise.sensing.processors.blocks import KEY, RECORD, SUBMISSION, TIME
 from trailwise.sensing.raw.intake import append
 from trailwise.sensing.raw.submissions import Submission
 from trailwise.sensing.views.extensions import Change
@@ -30,10 +30,11 @@ def extend(
     with db.read() as connection:
         if point is not None and session is None:
             track, block = find_point(connection, feed, point)
-            target = {"point": [int(block.rows[0, SUBMISSION]), int(block.rows[0, RECORD])]}
+            moment, key, *named = map(int, block.rows[0, [TIME, KEY, SUBMISSION, RECORD]])
+            target = {"source": track.source, "span": [moment, moment], "point": named, "key": key}
         elif session is not None and point is None:
             track, found = find_session(connection, feed, session)
-            target = {"source": track.source, "span": [found.first, found.last]}
+            target = {"source": track.source, "span": [found.first, found.last], "session": found.key}
         else:
             raise InputError("An extension is for either a point or a session. Name one of them.")
     # To tag, untag and tag again is three extensions, so they must not pass for a resend.

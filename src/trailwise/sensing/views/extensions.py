@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from trailwise.sensing.processors.blocks import (
+    KEY,
     LAT,
     LON,
     LONGEST_NAME,
@@ -15,13 +16,13 @@ from trailwise.sensing.processors.blocks import (
     MOST_TAGS,
     RECORD,
     SUBMISSION,
-    TIME,
     VALUES,
     Block,
     Shape,
     usual_unit,
 )
 from trailwise.sensing.processors.fields import LARGEST, tag_list
+from trailwise.sensing.views.sessions import within
 
 Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME, pattern=r"^\P{C}+$")]
 Number = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
@@ -73,7 +74,12 @@ class Change(BaseModel):
 
 @dataclass(frozen=True)
 class Extension:
-    """Its target is `{"point": [submission, record]}` or `{"source": ..., "span": [first, last]}`."""
+    """Its target has a `source` and a `span` of time, and either of these:
+
+    - `session`, the key of the session's name, or 0.
+    - `point`, a submission and a record, and that point's `key`. The key finds the point that takes its place
+      when a claim turns it into a repeat.
+    """
 
     submission: int
     author: int
@@ -82,18 +88,17 @@ class Extension:
 
     def reaches(self, source: str, first: float, last: float, oldest: float, newest: float) -> bool:
         """Whether it can concern points with these ranges of times and of submissions."""
-        if "point" in self.target:
-            return bool(oldest <= self.target["point"][0] <= newest)
         start, end = self.target["span"]
-        return bool(source == self.target["source"] and start <= last and first <= end)
+        is_near = source == self.target["source"] and start <= last and first <= end
+        return bool(is_near or ("point" in self.target and oldest <= self.target["point"][0] <= newest))
 
     def covers(self, source: str, block: Block) -> Any:
-        rows = block.rows
-        if "point" in self.target:
-            submission, record = self.target["point"]
-            return (rows[:, SUBMISSION] == submission) & (rows[:, RECORD] == record)
-        start, end = self.target["span"]
-        return (start <= rows[:, TIME]) & (rows[:, TIME] <= end) & (source == self.target["source"])
+        rows, is_source = block.rows, source == self.target["source"]
+        if "session" in self.target:
+            return within(block, self.target["session"], *self.target["span"]) & is_source
+        submission, record = self.target["point"]
+        is_named = (rows[:, SUBMISSION] == submission) & (rows[:, RECORD] == record)
+        return is_named | (rows[:, KEY] == self.target["key"]) & is_source
 
     def applied(self, source: str, blocks: list[Block]) -> list[Block]:
         result = []

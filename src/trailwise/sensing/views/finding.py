@@ -7,10 +7,10 @@ import sqlalchemy as sa
 
 from trailwise.errors import TrailwiseError
 from trailwise.sensing.database.schema import chunks, sessions, submissions
-from trailwise.sensing.processors.blocks import RECORD, SUBMISSION, TIME, Block
+from trailwise.sensing.processors.blocks import RECORD, SUBMISSION, Block
 from trailwise.sensing.views.chunks import load
 from trailwise.sensing.views.generations import LIVE_ID
-from trailwise.sensing.views.sessions import Session
+from trailwise.sensing.views.sessions import COLUMNS, Session, marks
 from trailwise.sensing.views.tracks import Track
 
 
@@ -49,6 +49,5 @@ def find_point(connection: sa.Connection, feed: int, id: str, what: str = "point
 def find_session(connection: sa.Connection, feed: int, id: str) -> tuple[Track, Session]:
     """Any of its points names a session, so a link to it holds when late points move its start."""
     track, block = find_point(connection, feed, id, "session")
-    query = sa.select(*(sessions.c[name] for name in ("first", "submission", "record", "last", "count")))
-    query = query.where(sessions.c.track == track.id, sessions.c.last >= int(block.rows[0, TIME]))
-    return track, Session(*connection.execute(query.order_by(sessions.c.last).limit(1)).one())
+    query = sa.select(*COLUMNS).where(sessions.c.track == track.id, sessions.c.mark >= int(marks(block)[0]))
+    return track, Session(*connection.execute(query.order_by(sessions.c.mark).limit(1)).one())

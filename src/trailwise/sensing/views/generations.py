@@ -21,24 +21,29 @@ def current(connection: sa.Connection) -> dict[str, Any]:
     return {row.state: row for row in connection.execute(sa.select(generations))}
 
 
+def wanted(found: dict[str, Any]) -> str:
+    """The signature of the campaign's processors."""
+    return str(found.get(BUILDING, found[LIVE]).processors)
+
+
 def rebuild(db: Database) -> None:
     """Ask for all views to be made anew from the raw store. Workers do it, and then switch at once."""
     with db.exclusive("views"), db.write() as connection:
-        found = current(connection)
-        begin(connection, found.get(BUILDING, found[LIVE]).processors)
+        begin(connection, wanted(current(connection)))
 
 
 def adopt(db: Database, signature: str) -> None:
     """Make these processors the campaign's, with a rebuild if others made the views."""
     with db.exclusive("views"), db.write() as connection:
         found = current(connection)
-        if found.get(BUILDING, found[LIVE]).processors == signature:
+        if wanted(found) == signature:
             return
-        _set_state(connection, BUILDING, OLD)
-        if not found[LIVE].processed:
-            connection.execute(generations.update().filter_by(state=LIVE).values(processors=signature))
-        elif found[LIVE].processors != signature:
+        if found[LIVE].processed:
+            # Also on going back to the live views' processors, since the others have added points to them.
             begin(connection, signature)
+        else:
+            _set_state(connection, BUILDING, OLD)
+            connection.execute(generations.update().filter_by(state=LIVE).values(processors=signature))
 
 
 def begin(connection: sa.Connection, signature: str) -> None:

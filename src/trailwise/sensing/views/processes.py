@@ -16,12 +16,17 @@ from trailwise.sensing.database.opening import Folder, open_database
 from trailwise.sensing.processors.chain import Chain
 from trailwise.sensing.views.worker import Worker
 
+_SUPERSEDED = 75  # An exit status.
+
 _log = logging.getLogger("trailwise.sensing")
 
 
 @contextmanager
 def worker_process(folder: Folder | None = None, url: str | None = None) -> Iterator[None]:
-    """Keep a worker running during the block. It is restarted if it dies, and never outlives this process."""
+    """Keep a worker running during the block. It is restarted if it dies, and never outlives this process.
+
+    When the campaign gets other processors, it is restarted too, and so loads those that are installed now.
+    """
     Chain()  # A plug-in that cannot be loaded is reported here, and once.
     stop = threading.Event()
     keeper = threading.Thread(target=_keep, args=(folder and os.fspath(folder), url, stop), daemon=True)
@@ -36,13 +41,16 @@ def worker_process(folder: Folder | None = None, url: str | None = None) -> Iter
 def _keep(folder: str | None, url: str | None, stop: threading.Event) -> None:
     # With -P, a file in the current folder cannot pose as a module.
     command = [sys.executable, "-P", "-c", f"from {__name__} import work; work()"]
+    adopts = True
     while not stop.is_set():
         with suppress(BrokenPipeError), subprocess.Popen(command, stdin=subprocess.PIPE, text=True) as child:
             # The URL may hold a password, which arguments would show to all users of the machine.
-            print(json.dumps([folder, url]), file=child.stdin, flush=True)
+            print(json.dumps([folder, url, adopts]), file=child.stdin, flush=True)
             while child.poll() is None and not stop.wait(0.2):
                 pass
-            if not stop.is_set():
+            if child.returncode == _SUPERSEDED:
+                adopts = False  # Or machines with different releases would undo each other's rebuilds.
+            elif not stop.is_set():
                 _log.warning("The worker ended with status %s, and is restarted.", child.returncode)
         stop.wait(1)
 
@@ -50,7 +58,7 @@ def _keep(folder: str | None, url: str | None, stop: threading.Event) -> None:
 def work() -> None:
     """The child. It ends as soon as its standard input does; a step that is cut off loses nothing."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    folder, url = json.loads(sys.stdin.readline() or sys.exit())
+    folder, url, adopts = json.loads(sys.stdin.readline() or sys.exit())
 
     def end_with_parent() -> None:
         while os.read(sys.stdin.fileno(), 1):
@@ -62,6 +70,7 @@ def work() -> None:
     gc.set_threshold(100_000)
     try:
         with open_database(folder, url) as db:
-            Worker(db).run(threading.Event())
+            Worker(db, adopts=adopts).run(threading.Event(), stands_by=False)
     except TrailwiseError as fault:
         sys.exit(str(fault))
+    sys.exit(_SUPERSEDED)

@@ -1,13 +1,15 @@
-"""Sessions: the points of a track, cut wherever it pauses for long."""
+"""Sessions: the points of a track that bear one name, and the others cut wherever they pause for long."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from trailwise.sensing.processors.blocks import RECORD, SUBMISSION, TIME, Block
+from trailwise.sensing.database.schema import sessions
+from trailwise.sensing.processors.blocks import RECORD, SESSION, SUBMISSION, TIME, Block, Matrix, session_key
 
-GAP = 30 * 60_000  # Milliseconds. A longer pause ends a session.
+GAP = 30 * 60_000  # Milliseconds. A longer pause ends a session that has no name.
+COLUMNS = sessions.c["first", "submission", "record", "last", "count", "name"]
 
 
 class Session(NamedTuple):
@@ -18,30 +20,48 @@ class Session(NamedTuple):
     record: int
     last: int
     points: int
+    name: str | None
+
+    @property
+    def key(self) -> int:
+        return session_key(self.name) if self.name else 0
+
+    @property
+    def mark(self) -> int:
+        """A point's session is its track's first whose mark is not below the point's."""
+        return self.key or self.last
 
 
-def sessions_of(block: Block) -> list[Session]:
+def marks(block: Block) -> Matrix:
+    return np.maximum(block.rows[:, TIME], block.rows[:, SESSION])
+
+
+def within(block: Block, key: int, first: int, last: int) -> Any:
+    """Which of a track's points are in this part of a session."""
+    rows = block.rows
+    return (rows[:, SESSION] == key) & (first <= rows[:, TIME]) & (rows[:, TIME] <= last)
+
+
+def sessions_of(block: Block, names: Mapping[int, str]) -> Iterator[Session]:
     """The block is in the order of time."""
     rows = block.rows
-    starts = [0, *(np.flatnonzero(rows[1:, TIME] - rows[:-1, TIME] > GAP) + 1).tolist()]
-    return [
-        Session(
-            int(rows[start, TIME]),
-            int(rows[start, SUBMISSION]),
-            int(rows[start, RECORD]),
-            int(rows[end - 1, TIME]),
-            end - start,
-        )
-        for start, end in zip(starts, [*starts[1:], len(rows)], strict=True)
-    ]
+    ends = rows[1:, TIME] - rows[:-1, TIME] > GAP
+    if rows[:, SESSION].any():
+        rows = rows[np.argsort(rows[:, SESSION], kind="stable")]
+        ends = np.where(rows[1:, SESSION], np.diff(rows[:, SESSION]) != 0, np.diff(rows[:, TIME]) > GAP)
+    starts = [0, *(ends.nonzero()[0] + 1).tolist()]
+    for start, end in zip(starts, [*starts[1:], len(rows)], strict=True):
+        row = rows[start].tolist()
+        first = int(row[TIME]), int(row[SUBMISSION]), int(row[RECORD])
+        yield Session(*first, int(rows[end - 1, TIME]), end - start, names.get(int(row[SESSION])))
 
 
-def merged(sessions: Iterable[Session]) -> list[Session]:
-    """Join those that overlap or nearly touch. A late point can so bridge two."""
+def merged(parts: Iterable[Session]) -> list[Session]:
+    """Join those of one name, and those without that overlap or nearly touch. A late point can bridge two."""
     result: list[Session] = []
-    for session in sorted(sessions):
-        if result and session.first - (open := result[-1]).last <= GAP:
-            result[-1] = open._replace(last=max(open.last, session.last), points=open.points + session.points)
+    for part in sorted(parts, key=lambda each: (each.name or "", each[:3])):
+        if result and (open := result[-1]).name == part.name and (part.name or part.first - open.last <= GAP):
+            result[-1] = open._replace(last=max(open.last, part.last), points=open.points + part.points)
         else:
-            result.append(session)
+            result.append(part)
     return result

@@ -5,22 +5,24 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import sqlalchemy as sa
 
 from trailwise.sensing.database import schema
-from trailwise.sensing.database.connections import insert_rows, pairs
+from trailwise.sensing.database.connections import insert_rows
 from trailwise.sensing.database.schema import chunks, sessions
-from trailwise.sensing.processors.blocks import SUBMISSION, TIME, Block, Shape
+from trailwise.sensing.processors.blocks import SESSION, SUBMISSION, TIME, Block, Matrix, Shape
 from trailwise.sensing.processors.chain import Chain
+from trailwise.sensing.processors.fields import LAST_TIME
 from trailwise.sensing.raw.submissions import Submission
-from trailwise.sensing.views.chunks import MOST_SMALL, ChunkChanges, load
+from trailwise.sensing.views import neighbours
+from trailwise.sensing.views.chunks import ChunkChanges, load
 from trailwise.sensing.views.extensions import Change, Extension
 from trailwise.sensing.views.sessions import GAP, Session, merged, sessions_of
-from trailwise.sensing.views.tracks import Track, with_keys, without_repeats
+from trailwise.sensing.views.tracks import Track, keys_of, with_keys, without_repeats
 
 Owner = tuple[int, int]  # A feed and a user.
-
-_CHUNK = [chunks.c[name] for name in ("track", "id", "shape", "small", "first", "last", "oldest", "newest")]
+Shapes = dict[int, str]  # The shapes of chunks, by their ids.
 
 
 class Update:
@@ -34,7 +36,8 @@ class Update:
         self._new_extensions: defaultdict[Owner, list[Extension]] = defaultdict(list)
         self._chunks = ChunkChanges()
         self._rows: defaultdict[sa.Table, list[tuple[Any, ...]]] = defaultdict(list)
-        self._dropped_sessions: dict[int, int] = {}
+        self._session_names: dict[int, str] = {}
+        self._dropped_sessions: list[tuple[int, int]] = []
         retired = set(connection.scalars(sa.select(schema.retired_feeds.c.id)))
         for row in rows:
             submission = Submission.of_row(row)
@@ -44,14 +47,7 @@ class Update:
 
     def save(self, connection: sa.Connection) -> None:
         self._chunks.save(connection)
-        if self._dropped_sessions:
-            since, track, last = pairs(connection, self._dropped_sessions)
-            near = sessions.alias()
-            keys = sa.select(near.c.track, near.c.last).select_from(since)
-            keys = keys.join(near, (near.c.track == track) & (near.c.last >= last))
-            connection.execute(
-                sessions.delete().where(sa.tuple_(sessions.c.track, sessions.c.last).in_(keys))
-            )
+        neighbours.drop_sessions(connection, self._dropped_sessions)
         for table, rows in self._rows.items():
             insert_rows(connection, table, rows)
 
@@ -66,6 +62,7 @@ class Update:
             self._rows[schema.extensions].append((*track, id, extension.author, *described))
             return
         outcome = chain.read(submission)
+        self._session_names |= outcome.sessions
         for source, block in outcome.blocks:
             block.rows[:, SUBMISSION] = id
             for feed in feeds:
@@ -78,26 +75,32 @@ class Update:
     def _plan(self, connection: sa.Connection) -> None:
         arrived = {track: _by_shape(blocks) for track, blocks in self._arrived.items()}
         ids = {track: track.id for track in arrived}
-        spans = {track: _span(blocks) for track, blocks in arrived.items()}
-        starts = {ids[track]: first for track, (first, _) in spans.items()}
-        nearby, stored_sessions = _nearby_chunks(connection, starts), _later_sessions(connection, starts)
+        times = {track: _times(blocks) for track, blocks in arrived.items()}
+        spans = [(ids[track], int(each[0]), int(each[-1])) for track, each in times.items()]
+        piles = [(ids[track], block.shape.id) for track, blocks in arrived.items() for block in blocks]
+        marks = [(id, first - GAP, LAST_TIME) for id, first, _ in spans]
+        if self._session_names:
+            marks += [(ids[track], key, key) for track, blocks in arrived.items() for key in _named(blocks)]
+        during, crowded = (
+            neighbours.chunks_during(connection, spans),
+            neighbours.crowded_chunks(connection, piles),
+        )
+        stored_sessions = neighbours.marked_sessions(connection, marks)
         extensions = self._extensions(connection, {(track.feed, track.user) for track in arrived})
 
         # A stored chunk is read if it may hold a repeat, and is rewritten if it is joined or extended.
-        compared: dict[Track, list[Any]] = {}
+        compared = {track: _holding(during[ids[track]], times[track]) for track in arrived}
         rewritten = self._extended_chunks(connection)
-        for track, (first, last) in spans.items():
-            own = nearby[ids[track]].values()
-            compared[track] = [chunk for chunk in own if chunk.first <= last and first <= chunk.last]
-            rewritten[track] |= {chunk.id: chunk for chunk in _crowded(own)}
-        needed = [*compared.values(), *(each.values() for each in rewritten.values())]
-        blocks = dict(load(connection, {chunk.id: chunk.shape for group in needed for chunk in group}))
+        for track in arrived:
+            rewritten[track] |= {id: shape for id, shape, _, _ in crowded[ids[track]]}
+        needed = [*compared.values(), *rewritten.values()]
+        blocks = dict(load(connection, {id: shape for each in needed for id, shape in each.items()}))
 
         for track, replaced in rewritten.items():
-            known = [blocks[chunk.id] for chunk in compared.get(track, ())]
+            known = keys_of([blocks[id] for id in compared.get(track, ())])
             new = [without_repeats(with_keys(block), known).in_order() for block in arrived.get(track, ())]
             if new := [block for block in new if len(block)]:
-                self._update_sessions(track, ids[track], stored_sessions[ids[track]], new)
+                self._update_sessions(track, ids[track], stored_sessions.get(ids[track], []), new)
             for extension in extensions[track.feed, track.user] if new else ():
                 new = extension.applied(track.source, new)
             new += [blocks[id] for id in replaced]
@@ -108,11 +111,13 @@ class Update:
                 self._chunks.add(track, block)
 
     def _update_sessions(self, track: Track, id: int, stored: list[Session], new: list[Block]) -> None:
-        if stored:
-            self._dropped_sessions[id] = min(session.last for session in stored)
-        for each in merged([*stored, *(session for block in new for session in sessions_of(block))]):
-            row = (*track, id, each.first, each.last, each.points, each.submission, each.record)
-            self._rows[sessions].append(row)
+        now = set(
+            merged([*stored, *(each for block in new for each in sessions_of(block, self._session_names))])
+        )
+        self._dropped_sessions += [(id, each.mark) for each in stored if each not in now]
+        for each in now.difference(stored):
+            fields = each.first, each.last, each.points, each.submission, each.record, each.name, each.mark
+            self._rows[sessions].append((*track, id, *fields))
 
     def _extensions(
         self, connection: sa.Connection, owners: set[Owner]
@@ -125,16 +130,15 @@ class Update:
             found[row.feed, row.user_id].append(stored_extension(row))
         return found
 
-    def _extended_chunks(self, connection: sa.Connection) -> defaultdict[Track, dict[int, Any]]:
-        found: defaultdict[Track, dict[int, Any]] = defaultdict(dict)
+    def _extended_chunks(self, connection: sa.Connection) -> defaultdict[Track, Shapes]:
+        found: defaultdict[Track, Shapes] = defaultdict(dict)
         for (feed, user), extensions in self._new_extensions.items():
-            query = sa.select(chunks.c.source, *_CHUNK).where(
+            query = sa.select(*chunks.c["id", "shape", "source", "first", "last", "oldest", "newest"]).where(
                 chunks.c.generation == self._generation, chunks.c.feed == feed, chunks.c.user_id == user
             )
             for chunk in connection.execute(query):
-                reach = chunk.source, chunk.first, chunk.last, chunk.oldest, chunk.newest
-                if any(extension.reaches(*reach) for extension in extensions):
-                    found[Track(self._generation, feed, user, chunk.source)][chunk.id] = chunk
+                if any(extension.reaches(*chunk[2:]) for extension in extensions):
+                    found[Track(self._generation, feed, user, chunk.source)][chunk.id] = chunk.shape
         return found
 
 
@@ -144,38 +148,9 @@ def stored_extension(row: Any) -> Extension:
     )
 
 
-def _nearby_chunks(connection: sa.Connection, starts: dict[int, int]) -> defaultdict[int, dict[int, Any]]:
-    """For each track, the chunks that are small or reach past its start."""
-    found: defaultdict[int, dict[int, Any]] = defaultdict(dict)
-    wanted, track, start = pairs(connection, starts)
-    for condition in (chunks.c.small == sa.true(), chunks.c.last >= start):
-        query = sa.select(*_CHUNK).select_from(wanted).join(chunks, (chunks.c.track == track) & condition)
-        for chunk in connection.execute(query).all():
-            found[chunk[0]][chunk[1]] = chunk
-    return found
-
-
-def _later_sessions(connection: sa.Connection, starts: dict[int, int]) -> defaultdict[int, list[Session]]:
-    found = defaultdict(list)
-    wanted, track, start = pairs(connection, starts)
-    query = sa.select(
-        *(sessions.c[name] for name in ("track", "first", "submission", "record", "last", "count"))
-    )
-    query = query.select_from(wanted).join(
-        sessions, (sessions.c.track == track) & (sessions.c.last >= start - GAP)
-    )
-    for id, *fields in connection.execute(query).all():
-        found[id].append(Session(*fields))
-    return found
-
-
-def _crowded(own: Iterable[Any]) -> list[Any]:
-    """The small chunks of the shapes that have too many."""
-    small = defaultdict(list)
-    for chunk in own:
-        if chunk.small:
-            small[chunk.shape].append(chunk)
-    return [chunk for group in small.values() if len(group) >= MOST_SMALL - 1 for chunk in group]
+def _holding(stored: list[Any], times: Matrix) -> Shapes:
+    """The chunks that span one of these times. One stray time must not make a whole track be read."""
+    return {id: shape for id, shape, first, last in stored if times[times.searchsorted(first)] <= last}
 
 
 def _by_shape(blocks: list[Block]) -> list[Block]:
@@ -185,6 +160,9 @@ def _by_shape(blocks: list[Block]) -> list[Block]:
     return [Block.joined(group) for group in groups.values()]
 
 
-def _span(blocks: list[Block]) -> tuple[int, int]:
-    times = [block.rows[:, TIME] for block in blocks]
-    return int(min(each.min() for each in times)), int(max(each.max() for each in times))
+def _times(blocks: list[Block]) -> Matrix:
+    return np.sort(np.concatenate([block.rows[:, TIME] for block in blocks]))
+
+
+def _named(blocks: list[Block]) -> set[int]:
+    return {int(key) for block in blocks for key in set(block.rows[:, SESSION].tolist()) if key}

@@ -14,7 +14,16 @@ from trailwise.sensing.database.connections import Database, Unavailable, fetch_
 from trailwise.sensing.database.schema import arrivals, generations, submissions
 from trailwise.sensing.database.wiping import wipe_if_due
 from trailwise.sensing.processors.chain import Chain
-from trailwise.sensing.views.generations import BUILDING, LIVE, OLD, adopt, current, discard_some, switch
+from trailwise.sensing.views.generations import (
+    BUILDING,
+    LIVE,
+    OLD,
+    adopt,
+    current,
+    discard_some,
+    switch,
+    wanted,
+)
 from trailwise.sensing.views.updates import Update
 
 # A step is small enough for new points to show soon, and large enough to spread its fixed costs.
@@ -26,15 +35,19 @@ _log = logging.getLogger("trailwise.sensing")
 
 
 class Worker:
-    """Any number may run, and they take turns. One whose processors are superseded stands by."""
+    """Any number may run, and they take turns. One whose processors are superseded stands by.
 
-    def __init__(self, db: Database, chain: Chain | None = None) -> None:
-        self._db, self._chain = db, chain or Chain()
-        self._has_adopted = False
-        self.is_behind = False
+    One that `adopts` makes its own processors the campaign's when it starts.
+    """
 
-    def run(self, stop: threading.Event) -> None:
-        is_failing = False
+    def __init__(self, db: Database, chain: Chain | None = None, adopts: bool = True) -> None:
+        self._db, self._chain, self._must_adopt = db, chain or Chain(), adopts
+        self.is_behind = self._is_superseded = False
+
+    def run(self, stop: threading.Event, stands_by: bool = True) -> None:
+        """Until `stop`. Unless it `stands_by`, it also returns when its processors become superseded."""
+        is_failing = is_waiting = False
+        was_current = self._must_adopt
         while not stop.is_set():
             try:
                 self.adopt()
@@ -45,16 +58,20 @@ class Worker:
                     _log.warning("The worker waits for the database: %s", fault.__cause__ or fault)
                 is_failing = True
                 stop.wait(0.5)
-            else:
-                is_failing = False
-                # Even a busy worker leaves a gap, for those who wait for its lock.
-                stop.wait(0.003 if self.is_behind else PAUSE)
+                continue
+            if self._is_superseded and was_current and not stands_by:
+                return
+            if self._is_superseded and not is_waiting:
+                _log.warning("This worker lacks the campaign's processors. Install them, and restart it.")
+            is_failing, is_waiting, was_current = False, self._is_superseded, not self._is_superseded
+            # Even a busy worker leaves a gap, for those who wait for its lock.
+            stop.wait(0.003 if self.is_behind else PAUSE)
 
     def adopt(self) -> None:
         """Once: make this worker's processors the campaign's."""
-        if not self._has_adopted:
+        if self._must_adopt:
             adopt(self._db, self._chain.signature)
-            self._has_adopted = True
+            self._must_adopt = False
 
     def step(self) -> bool:
         """Do a bounded piece of work. False if there was none."""
@@ -75,7 +92,8 @@ class Worker:
     def _find_work(self) -> dict[str, Any] | None:
         with self._db.read() as connection:
             found, last = current(connection), connection.scalar(sa.select(arrivals.c.last))
-        if found.get(BUILDING, found[LIVE]).processors != self._chain.signature:
+        self._is_superseded = wanted(found) != self._chain.signature
+        if self._is_superseded:
             return None
         return found if len(found) > 1 or found[LIVE].processed < last else None
 

@@ -44,7 +44,7 @@ def upgrade() -> None:
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("track", sa.BigInteger(), nullable=False),
         sa.Column("count", sa.BigInteger(), nullable=False),
-        sa.Column("small", sa.Boolean(), nullable=False),
+        sa.Column("pile", sa.BigInteger(), nullable=True),
         sa.Column("first", sa.BigInteger(), nullable=False),
         sa.Column("last", sa.BigInteger(), nullable=False),
         sa.Column("oldest", sa.BigInteger(), nullable=False),
@@ -61,7 +61,7 @@ def upgrade() -> None:
         op.f("ix_chunks_generation_feed_newest"), "chunks", ["generation", "feed", "newest"], unique=False
     )
     op.create_index(op.f("ix_chunks_track_last"), "chunks", ["track", "last"], unique=False)
-    op.create_index(op.f("ix_chunks_track_small"), "chunks", ["track", "small"], unique=False)
+    op.create_index(op.f("ix_chunks_track_pile"), "chunks", ["track", "pile"], unique=False)
     op.create_index(op.f("ix_chunks_user_id"), "chunks", ["user_id"], unique=False)
     op.create_table(
         "contents",
@@ -157,7 +157,9 @@ def upgrade() -> None:
         sa.Column("count", sa.BigInteger(), nullable=False),
         sa.Column("submission", sa.BigInteger(), nullable=False),
         sa.Column("record", sa.BigInteger(), nullable=False),
-        sa.PrimaryKeyConstraint("track", "last", name=op.f("pk_sessions")),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("mark", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("track", "mark", name=op.f("pk_sessions")),
     )
     op.create_index(
         op.f("ix_sessions_generation_feed_first"), "sessions", ["generation", "feed", "first"], unique=False

@@ -53,6 +53,9 @@ export interface Summary {
 }
 
 export interface Cell extends Summary {
+  /** The cell is this map tile of its level. */
+  x: number;
+  y: number;
   lat: number;
   lon: number;
   bounds: Bounds;
@@ -89,6 +92,7 @@ export interface Readings {
   sessions: { sessions: Session[]; next: string | null };
   latest: { latest: { source: string; channel: string; unit: string | null; time: number; value: Value }[] };
   series: { unit: string | null; step: number; series: (Summary & { time: number })[] };
+  tally: Summary & { values: { value: Value; count: number }[] };
   coverage: {
     level: number;
     covered: number;

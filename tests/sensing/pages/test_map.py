@@ -31,8 +31,23 @@ def test_each_view_draws_all_points_and_survives_a_reload(platform, page):
     page.reload()
     expect(page.get_by_role("radio", name="Heat map")).to_be_checked()
     expect(page.get_by_role("figure", name="Legend")).to_contain_text("Many")
-    heat = "document.querySelector('.maplibregl-map').map.getSource('heat').getData()"
+    heat = "document.querySelector('.maplibregl-map').map.getSource('density').getData()"
     assert len(page.evaluate(heat)["features"]) == 4
+
+
+def test_the_heat_map_colours_a_place_by_its_value_and_not_by_its_count(platform, page):
+    platform.send([{"time": platform.START + at, "lat": 49.79, "lon": 9.93, "level": 40} for at in range(50)])
+    platform.send([{"time": platform.START + 99, "lat": 49.79, "lon": 9.94, "level": 80}])
+    platform.visit(page, "map", view="heat")
+    drawn(page, "heat:0", 2)
+    expect(page.get_by_role("figure", name="Legend")).to_contain_text("Mean noise (dB)")
+    quiet, loud = page.evaluate("""() => {
+        const { canvas } = document.querySelector(".maplibregl-map").map.getSource("surface");
+        const colour = (x) => [...canvas.getContext("2d").getImageData(x, 10, 1, 1).data];
+        return [colour(10), colour(canvas.width - 10)];
+    }""")
+    assert quiet[3] == loud[3] == 255
+    assert sum(quiet[:3]) > 2 * sum(loud[:3]), "the palette darkens with the value"
 
 
 def test_tags_times_and_contributors_filter_the_map(platform, page):

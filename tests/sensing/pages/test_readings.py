@@ -120,6 +120,7 @@ def test_a_questionnaire_is_written_answered_and_counted(platform, page, browse)
     expect(page.get_by_text("answers.schlafst_du_gut")).to_be_visible()
 
     guest = platform.visit(browse(), "questionnaire", None)
+    expect(guest.get_by_text("Anyone can see your answers")).to_be_visible()
     guest.get_by_role("radio", name="4").check()
     press(guest, "Send answers")
     expect(guest.get_by_role("alert")).to_have_text("Please answer: What wakes you?")
@@ -140,6 +141,20 @@ def test_a_questionnaire_is_written_answered_and_counted(platform, page, browse)
     press(guest.get_by_role("dialog"), "Erase my data")
     expect(guest.get_by_text("What this browser sent is erased.")).to_be_visible()
     assert platform.points() == []
+
+
+def test_the_results_count_all_of_many_answers(platform, page):
+    questions = [{"name": "sleep", "text": "Sleep?", "kind": "scale"}, {"name": "why", "text": "Why?"}]
+    platform.call("PUT", "/feeds/city/questionnaire", json={"questions": questions})
+    answers = [{"sleep": 1 if at < 500 else 5, "why": f"reason {at % 1400}"} for at in range(1500)]
+    records = [{"time": platform.START + at, "answers": each} for at, each in enumerate(answers)]
+    platform.send(records, kind="answers")
+    platform.visit(page, "questionnaire", tab="results")
+    expect(page.get_by_text("1,500 answers, mean 3.67")).to_be_visible()
+    bars = page.get_by_role("region", name="Sleep?").locator("dd")
+    expect(bars).to_have_text(["500", "0", "0", "0", "1,000"])
+    expect(page.get_by_text("reason 0 (2 times)")).to_be_visible()
+    expect(page.get_by_text("The export has these and 400 more.")).to_be_visible()
 
 
 def test_files_go_in_and_come_out(platform, page, expected_errors):

@@ -6,7 +6,7 @@ import { feeds, user } from "../visitor";
 import type { Scope } from "./TokensPage";
 
 // OsmAnd fills in the braces.
-const OSMAND_FIELDS = "?lat={0}&lon={1}&timestamp={2}&hdop={3}&altitude={4}&speed={5}";
+const OSMAND_FIELDS = "?lat={0}&lon={1}&timestamp={2}&hdop={3}&altitude={4}&speed={5}&bearing={6}";
 
 interface Guide {
   steps: string;
@@ -37,7 +37,8 @@ function guides(token: string, scope: Scope, feed: string): Record<string, Guide
   const tracker = location.origin + path`/t/${token}/osmand/${feed}`;
   return {
     OwnTracks: {
-      steps: "In the connection settings, choose the mode HTTP, turn on authentication, and enter these.",
+      steps:
+        "In the app's settings (on Android, under Connection), choose the mode HTTP and enter these. Turn on Authentication if there is such a switch, and leave the encryption key empty.",
       fields: [
         ["URL", location.origin + path`/owntracks/${feed}`],
         ["User name", user.value?.name ?? ""],
@@ -49,7 +50,8 @@ function guides(token: string, scope: Scope, feed: string): Record<string, Guide
       fields: [["Web address", tracker + OSMAND_FIELDS]],
     },
     Traccar: {
-      steps: "In Traccar Client's settings, enter this address. Then start tracking.",
+      steps:
+        "In Traccar Client's settings, enter this address. Any device identifier will do. Then turn on tracking.",
       fields: [["Server URL", tracker]],
     },
     Sensor: sending,

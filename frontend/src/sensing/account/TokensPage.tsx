@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { request } from "../../shared/api";
 import { CloseButton, Form, Input, Select } from "../../shared/controls";
-import { formatDate } from "../../shared/format";
+import { formatDateTime } from "../../shared/format";
 import { Empty, Loaded } from "../../shared/notices";
 import { useResource } from "../../shared/resource";
 import { Card, Confirm, Page, SignInLink } from "../layout";
@@ -78,7 +78,7 @@ function Tokens() {
                   <div>
                     <strong>{token.label || "No label"}</strong>
                     <small>
-                      {SCOPES[token.scope]} · created {formatDate(token.created)}
+                      {SCOPES[token.scope]} · created {formatDateTime(token.created)}
                     </small>
                   </div>
                   <Confirm

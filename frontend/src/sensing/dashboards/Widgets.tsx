@@ -43,7 +43,7 @@ export function WidgetCard({ widget, height, actions }: WidgetProps) {
   return (
     <Card
       title={widget.title || widget.channel}
-      lead={`${widget.feed} / ${widget.channel}${widget.source ? `, from ${widget.source}` : ""}`}
+      lead={`${widget.channel} in the feed ${widget.feed}${widget.source ? `, from ${widget.source}` : ""}`}
     >
       <Body key={JSON.stringify(widget)} widget={widget} height={height} />
       {actions && <div class="row bottom widget-actions">{actions}</div>}

@@ -115,9 +115,14 @@ function Import({ feed }: { feed: Feed }) {
 
 function Export({ feed }: { feed: Feed }) {
   const query = resolved({ user: userParam.value, ...chosenTime() });
-  const code = `points = tw.sensing.read_feed(${JSON.stringify(feed.name)}, server=${JSON.stringify(location.origin)}${
-    feed.read === "open" ? "" : ", token=TOKEN"
-  })\ntrails = tw.Trails.from_points(points, tw.geo.Grid("200m"), trail="session")`;
+  const code = [
+    "import trailwise as tw",
+    `server = "${location.origin}"`,
+    "points = tw.sensing.read_feed(",
+    `    "${feed.name}", server=server${feed.read === "open" ? "" : ', token="YOUR TOKEN"'})`,
+    "trails = tw.Trails.from_points(",
+    '    points, tw.geo.Grid("200m"), trail="session")',
+  ].join("\n");
   return (
     <Card title="Export" lead="One row for each point, with its corrections applied.">
       <div class="row fields">

@@ -11,6 +11,8 @@ import { type Bounds, featureCollection, pointFeature } from "../../shared/map/v
 import { colorOf, colorScale, inkOn, type Ramp, rampColor } from "../../shared/ramps";
 import { type Cell, type Channel, channelTitle } from "../readings";
 import { cluster, corners } from "./clusters";
+import { SurfaceLayer } from "./SurfaceLayer";
+import { surface } from "./surface";
 
 export const VIEWS = { clusters: "Clusters", grid: "Grid", heat: "Heat map" };
 export type View = keyof typeof VIEWS;
@@ -55,12 +57,15 @@ const GRID_STYLES: Style[] = [
     paint: { "fill-color": ["get", "color"], "fill-opacity": 0.8, "fill-outline-color": "#ffffff" },
   },
 ];
+// The surface shows the values. These cells only answer the pointer.
+const UNSEEN_STYLES: Style[] = [{ type: "fill", paint: { "fill-opacity": 0 } }];
+const STYLES = { clusters: CLUSTER_STYLES, grid: GRID_STYLES, heat: UNSEEN_STYLES };
 
 interface LayerProps {
   view: View;
   cells: Cell[];
+  level: number;
   unit: string | null;
-
   zoom: number;
   channel: Channel | undefined;
   method: Method;
@@ -70,10 +75,15 @@ interface LayerProps {
 
 export function CellLayers(props: LayerProps) {
   if (!props.cells.length) return null;
-  return props.view === "heat" ? <Heat {...props} /> : <Coloured key={props.view} {...props} />;
+  const counting = props.cells.every(({ mean }) => mean === null);
+  return props.view === "heat" && counting ? (
+    <Density {...props} />
+  ) : (
+    <Coloured key={props.view} {...props} />
+  );
 }
 
-function Coloured({ view, cells, unit, zoom, channel, method, ramp, onPick }: LayerProps) {
+function Coloured({ view, cells, level, unit, zoom, channel, method, ramp, onPick }: LayerProps) {
   const map = useMap();
   const clustered = view === "clusters";
   const { shown, scale, data, valued } = useMemo(() => {
@@ -94,6 +104,7 @@ function Coloured({ view, cells, unit, zoom, channel, method, ramp, onPick }: La
     });
     return { shown, scale, valued, data: featureCollection(features) };
   }, [cells, clustered && zoom, method, ramp]);
+  const smooth = useMemo(() => view === "heat" && surface(cells, level, unit), [cells]);
 
   function pick(cell: Cell | undefined) {
     if (!cell) return;
@@ -119,10 +130,11 @@ function Coloured({ view, cells, unit, zoom, channel, method, ramp, onPick }: La
       <GeoLayer
         id={view}
         data={data}
-        styles={clustered ? CLUSTER_STYLES : GRID_STYLES}
+        styles={STYLES[view]}
         onClick={({ properties }) => pick(shown[properties.index])}
         tooltip={({ properties }) => describe(shown[properties.index])}
       />
+      {smooth && <SurfaceLayer surface={smooth} scale={scale} />}
       <div class="map-corner bottom-left">
         <div>
           <Legend
@@ -137,7 +149,7 @@ function Coloured({ view, cells, unit, zoom, channel, method, ramp, onPick }: La
   );
 }
 
-function Heat({ cells, ramp }: LayerProps) {
+function Density({ cells, ramp }: LayerProps) {
   const data = useMemo(() => {
     // Against the very fullest cell, one sensor that stands still would outshine everything else.
     const counts = Float64Array.from(cells, ({ count }) => count).sort();
@@ -162,7 +174,7 @@ function Heat({ cells, ramp }: LayerProps) {
   }));
   return (
     <>
-      <GeoLayer id="heat" data={data} styles={[{ type: "heatmap", paint }]} />
+      <GeoLayer id="density" data={data} styles={[{ type: "heatmap", paint }]} />
       <div class="map-corner bottom-left">
         <Swatches ordered title="Points" items={items} />
       </div>

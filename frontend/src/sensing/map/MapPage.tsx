@@ -117,6 +117,7 @@ function FeedMap({ feed }: { feed: Feed }) {
           <CellLayers
             view={viewParam.value}
             cells={cells.data?.cells ?? []}
+            level={cells.data?.level ?? level}
             unit={cells.data?.unit ?? null}
             zoom={zoom}
             channel={channel}

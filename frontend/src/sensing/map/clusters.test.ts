@@ -5,7 +5,7 @@ import { cluster } from "./clusters";
 // At zoom 0 the equator's 360 degrees are 512 pixels.
 const cell = (pixel: number, count: number, mean: number | null): Cell => {
   const lon = (pixel * 360) / 512;
-  return { lon, lat: 0, count, mean, min: mean, max: mean, bounds: [lon - 1, -1, lon + 1, 1] };
+  return { x: 0, y: 0, lon, lat: 0, count, mean, min: mean, max: mean, bounds: [lon - 1, -1, lon + 1, 1] };
 };
 
 test("near cells merge around the fullest, with their mean weighted by points", () => {

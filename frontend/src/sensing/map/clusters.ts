@@ -15,11 +15,18 @@ export const corners = ([west, south, east, north]: Bounds) => [
   [west, south],
 ];
 
+type Conversion = (value: number) => number;
+
 /** Decibels are averaged by their energy, as the server does within a cell. */
+export function averaging(unit: string | null): [toSum: Conversion, fromSum: Conversion] {
+  return /^db(?!ar)/i.test(unit ?? "")
+    ? [(level) => 10 ** (level / 10), (energy) => 10 * Math.log10(energy)]
+    : [Number, Number];
+}
+
 function meanOf(cells: Cell[], count: number, unit: string | null): number {
-  const mean = (scale: (value: number) => number) =>
-    cells.reduce((sum, cell) => sum + scale(cell.mean!) * cell.count, 0) / count;
-  return /^db(?!ar)/i.test(unit ?? "") ? 10 * Math.log10(mean((level) => 10 ** (level / 10))) : mean(Number);
+  const [toSum, fromSum] = averaging(unit);
+  return fromSum(cells.reduce((sum, cell) => sum + toSum(cell.mean!) * cell.count, 0) / count);
 }
 
 function merge(cells: Cell[], unit: string | null): Cell {

@@ -58,6 +58,10 @@ export function AnswerForm({ feed, questions }: { feed: Feed; questions: Questio
           />
         ))}
         <Checkbox label="Add where I am now" checked={withPlace} onChange={setWithPlace} />
+        <small>
+          {feed.read === "open" ? "Anyone" : "The feed's members"} can see your answers, and link them to what
+          else you send to this feed.
+        </small>
       </Form>
     </div>
   );

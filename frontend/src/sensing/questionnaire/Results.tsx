@@ -1,11 +1,12 @@
 import { counted, formatNumber } from "../../shared/format";
 import { Loaded } from "../../shared/notices";
 import { Card } from "../layout";
-import { useReading, type Value } from "../readings";
+import { type Readings, useReading } from "../readings";
 import type { Feed } from "../server";
 import { optionsOf, type Question } from "./questions";
 
-const MOST_ANSWERS = 1000;
+const MOST_LISTED = 1000;
+type Counted = Readings["tally"]["values"];
 
 export function Results({ feed, questions }: { feed: Feed; questions: Question[] }) {
   return (
@@ -19,31 +20,23 @@ export function Results({ feed, questions }: { feed: Feed; questions: Question[]
 
 function Result({ feed, question }: { feed: Feed; question: Question }) {
   const channel = `answers.${question.name}`;
-  const loaded = useReading(feed.name, "points", { channel, limit: MOST_ANSWERS, newest_first: true });
-  const answers = loaded.data?.points.flatMap((point) => point.channels[channel] ?? []) ?? [];
+  const loaded = useReading(feed.name, "tally", { channel, limit: MOST_LISTED });
   const options = optionsOf(question);
-  const numbers = answers.filter((answer) => typeof answer === "number");
-  const mean = numbers.reduce((sum, each) => sum + each, 0) / numbers.length;
+  const { count = 0, mean = null, min = null, max = null } = loaded.data ?? {};
   const lead = [
-    `${loaded.data?.next ? "The newest " : ""}${counted(answers.length, "answer")}`,
-    !options.length &&
-      numbers.length &&
-      `from ${formatNumber(Math.min(...numbers))} to ${formatNumber(Math.max(...numbers))}`,
-    numbers.length && `mean ${formatNumber(mean)}`,
+    counted(count, "answer"),
+    !options.length && mean !== null && `from ${formatNumber(min)} to ${formatNumber(max)}`,
+    mean !== null && `mean ${formatNumber(mean)}`,
   ];
   return (
     <Card title={question.text} lead={loaded.data && lead.filter(Boolean).join(", ")}>
       <Loaded from={loaded}>
-        {() =>
-          answers.length > 0 &&
+        {({ values }) =>
+          count > 0 &&
           (question.kind === "text" ? (
-            <ul class="listed tall">
-              {answers.map((answer, index) => (
-                <li key={index}>{answer}</li>
-              ))}
-            </ul>
+            <Texts values={values} count={count} />
           ) : (
-            options.length > 0 && <Tally options={options} answers={answers} />
+            options.length > 0 && <Tally options={options} values={values} />
           ))
         }
       </Loaded>
@@ -51,10 +44,25 @@ function Result({ feed, question }: { feed: Feed; question: Question }) {
   );
 }
 
+function Texts({ values, count }: { values: Counted; count: number }) {
+  const unlisted = values.reduce((rest, each) => rest - each.count, count);
+  return (
+    <ul class="listed tall">
+      {values.map(({ value, count }) => (
+        <li key={value}>
+          {value}
+          {count > 1 && ` (${formatNumber(count)} times)`}
+        </li>
+      ))}
+      {unlisted > 0 && <li>The export has these and {formatNumber(unlisted)} more.</li>}
+    </ul>
+  );
+}
+
 /** Answers that the question no longer offers are counted too. */
-function Tally({ options, answers }: { options: string[]; answers: Value[] }) {
+function Tally({ options, values }: { options: string[]; values: Counted }) {
   const counts = new Map(options.map((option) => [option, 0]));
-  for (const answer of answers.map(String)) counts.set(answer, (counts.get(answer) ?? 0) + 1);
+  for (const { value, count } of values) counts.set(String(value), (counts.get(String(value)) ?? 0) + count);
   const most = Math.max(...counts.values());
   return (
     <dl class="tally">

@@ -80,7 +80,7 @@ function Recorder({ feed }: { feed: Feed }) {
               Measure for {SECONDS} seconds
             </Button>
             <Problem error={measure.error} />
-            <small>Only the level is kept. No sound is recorded or sent.</small>
+            <small>Only the level is kept, and it is uncalibrated. No sound is recorded or sent.</small>
           </>
         )}
       </section>

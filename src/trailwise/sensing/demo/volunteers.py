@@ -15,6 +15,7 @@ SECONDS_PER_FIX = 10
 _PACE = 1.35  # Metres a second.
 # The mornings' way to work, the lunch break, and the evening.
 _USUAL_HOURS, _SPREAD_HOURS = (7.5, 7.5, 12, 16.5, 16.5, 20), 1.1
+_WISHES = ("Leaf blowers", "Barking", "The bottle bank", "The first tram", "Lorries at night")
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,8 @@ class Volunteer:
         sleep = self._random.choice(["never", "sometimes", "often"], p=[0.45, 0.4, 0.15])
         loudness = self._town.loudness(self._town.crossings[[self._home]])[0]
         bothered = np.clip(round((loudness - 38) / 8 + self._random.normal(0, 0.7)), 1, 5)
-        return {"time": time, "answers": {"bothered": int(bothered), "sleep": str(sleep)}}
+        wish = _WISHES[int(bothered) - 1]
+        return {"time": time, "answers": {"bothered": int(bothered), "sleep": str(sleep), "wish": wish}}
 
     def _impressions(self, spot: Floats, level: float) -> Record:
         random, nearness = self._random, self._town.nearness(spot)[0]

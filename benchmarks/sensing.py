@@ -3,7 +3,8 @@
     python benchmarks/sensing.py [sqlite] [postgresql] [--points 10000000] [--scattered]
 
 200 volunteers send batches of 100 points. A rate counts until the last point can be read, so it is that of
-points which are durable and processed. Both databases wait for the disk at each commit.
+points which are durable and processed. Both databases wait for the disk at each commit. The platform and the
+plain handler take turns, so that a change in the machine's speed hits both.
 """
 
 import argparse
@@ -31,7 +32,7 @@ from databases import Location, Postgres  # noqa: E402
 
 VOLUNTEERS, BATCH = 200, 100
 RATE, FACTOR, VISIBLE, MAP = 20_000, 10, 1.0, 0.2
-PLAIN_POINTS, SINGLE_FIXES, PACED_SECONDS, QUERIES = 50_000, 6000, 10, 300
+ROUNDS, PLAIN_POINTS, SINGLE_FIXES, PACED_SECONDS, QUERIES = 5, 100_000, 20_000, 10, 300
 
 
 @contextmanager
@@ -60,14 +61,30 @@ async def until_shown(url, feed, token, points, pause):
             await asyncio.sleep(pause)
 
 
-async def rate(url, feed, tokens, points, size=BATCH, scattered=False, is_plain=False):
+async def seconds_for(url, feed, tokens, work, points):
+    """Until the feed shows so many points in all."""
     started = time.perf_counter()
-    work = islice(batches(VOLUNTEERS, size, scattered), points // size)
-    # More connections than this only slow the plain handler down.
-    await send_all(url, feed, tokens, work, connections=2 if is_plain else 32)
-    if not is_plain:
-        await until_shown(url, feed, tokens[0], points, 0.2 if points > 1e5 else 0.02)
-    return points / (time.perf_counter() - started)
+    await send_all(url, feed, tokens, work)
+    await until_shown(url, feed, tokens[0], points, 0.05)
+    return time.perf_counter() - started
+
+
+async def rates(url, plain_url, tokens, points, scattered):
+    """For each round, the points a second of the platform and of the plain handler."""
+    work, plain_work = (batches(VOLUNTEERS, BATCH, scattered) for _ in range(2))
+
+    async def plain_rate(count):
+        started = time.perf_counter()
+        # More connections than this only slow it down.
+        await send_all(plain_url, "city", tokens, islice(plain_work, count // BATCH), connections=2)
+        return count / (time.perf_counter() - started)
+
+    await plain_rate(2000)
+    found, share = [], points // ROUNDS
+    for turn in range(1, ROUNDS + 1):
+        seconds = await seconds_for(url, "city", tokens, islice(work, share // BATCH), turn * share)
+        found.append((share / seconds, await plain_rate(PLAIN_POINTS // ROUNDS)))
+    return np.array(found)
 
 
 async def probe(url, token, number):
@@ -139,18 +156,22 @@ def report(name, figure, target=None, is_met=True):
 
 async def measure(location, plain_url, points, scattered):
     tokens, met = prepare(location), []
-    with serving(HERE / "_orm_handler.py", plain_url) as url:
-        await rate(url, "city", tokens, 2000, is_plain=True)
-        plain = await rate(url, "city", tokens, PLAIN_POINTS, scattered=scattered, is_plain=True)
     with serving("-m", "trailwise", "sensing", "serve", *location.arguments, "--port", 0) as url:
         await probe(url, tokens[0], 1)
-        ours = await rate(url, "city", tokens, points, scattered=scattered)
+        with serving(HERE / "_orm_handler.py", plain_url) as plain_server:
+            rounds = await rates(url, plain_server, tokens, points, scattered)
+        ours, plain = ROUNDS / (1 / rounds).sum(axis=0)
         met.append(
             report(f"{points:,} points in batches of {BATCH}", f"{ours:,.0f}/s", f"{RATE:,}", ours >= RATE)
         )
         report("the plain ORM handler", f"{plain:,.0f}/s")
         met.append(report("against that", f"{ours / plain:.1f}x", f"{FACTOR}x", ours >= FACTOR * plain))
-        report("single fixes", f"{await rate(url, 'single', tokens, SINGLE_FIXES, size=1):,.0f}/s")
+        report("in each round", " ".join(f"{each:.1f}" for each in rounds[:, 0] / rounds[:, 1]))
+        work = islice(batches(VOLUNTEERS, 1), SINGLE_FIXES)
+        report(
+            "single fixes",
+            f"{SINGLE_FIXES / await seconds_for(url, 'single', tokens, work, SINGLE_FIXES):,.0f}/s",
+        )
         slowest = max(seconds := await delays(url, tokens))
         name = f"visible at {RATE:,}/s, slowest of {len(seconds)}"
         met.append(report(name, f"{slowest:.2f} s", f"{VISIBLE:g} s", slowest <= VISIBLE))
@@ -182,6 +203,8 @@ def main():
         "--scattered", action="store_true", help="random places, which no aggregate can shrink"
     )
     options, met = parser.parse_args(), []
+    if options.points % (ROUNDS * BATCH):
+        parser.error(f"--points must be a multiple of {ROUNDS * BATCH}")
     for database in options.databases:
         print(database, flush=True)
         with ExitStack() as stack:

@@ -1,5 +1,6 @@
 """The raw store, and what counts as the same point."""
 
+import asyncio
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -144,6 +145,22 @@ def test_a_refused_row_does_not_take_its_group_along(db):
         assert [future.exception() is None for future in futures] == [True] * 5 + [False]
 
 
+def test_an_event_loops_senders_get_their_own_receipts_even_if_one_gives_up(db):
+    sent = [submission([packet(k, heat=k)]) for k in range(200)]
+
+    async def send_all(intake):
+        waiting = [asyncio.create_task(intake.take(each)) for each in sent]
+        await asyncio.sleep(0)
+        waiting[0].cancel()
+        return await asyncio.gather(*waiting[1:])
+
+    with Intake(db) as intake:
+        receipts = asyncio.run(send_all(intake))
+    catch_up(db)
+    assert len(points(db)) == 200
+    assert receipts == store(db, *sent[1:])
+
+
 def test_overload_is_refused_at_once(db, monkeypatch):
     monkeypatch.setattr(groups, "MOST_WAITING_BYTES", 10_000)
     with Intake(db) as way, db.write() as connection:
@@ -164,12 +181,17 @@ def test_an_answer_is_reused_until_any_process_makes_an_edit(db, location):
         raise InputError("No.")
 
     with Questions(db) as questions, location.open() as other:
-        assert isinstance(questions.ask(refuse, "users").exception(), InputError)
-        assert questions.ask(count_users, "users").result() == 3
+
+        def ask(*question):
+            return asyncio.run(questions.ask(*question))
+
+        with pytest.raises(InputError):
+            ask(refuse, "users")
+        assert ask(count_users, "users") == 3
         store(other, submission([packet(heat=1)]))
-        assert questions.ask(count_users, "users").result() == 3
+        assert ask(count_users, "users") == 3
         add_user(other, "dee")
-        assert questions.ask(count_users, "users").result() == questions.ask(count_users).result() == 4
+        assert ask(count_users, "users") == ask(count_users) == 4
     assert asked == [3, 4, 4]
 
 

@@ -60,7 +60,7 @@ class Service:
 
     async def check(self, question: Callable[[sa.Connection], T], key: Hashable = None) -> T:
         """Ask the database a quick question about rights. With a `key`, the answer holds until an edit."""
-        return await asyncio.wrap_future(self._questions.ask(question, key))
+        return await self._questions.ask(question, key)
 
     def close(self) -> None:
         self.intake.close()

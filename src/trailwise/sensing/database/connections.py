@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
+from itertools import chain
 from typing import Any, Self
 
 import psycopg
@@ -17,6 +18,7 @@ from trailwise.sensing.database.schema import edition
 
 PATIENCE = 20.0  # Seconds to wait for a lock or a connection.
 
+_ROWS_AT_ONCE = 64
 _LOCKS = {"schema": 0x7477_0001, "views": 0x7477_0002}
 # A server that stops answering is given up on, in place of the system's hours.
 _NETWORK = {"connect_timeout": 5, "tcp_user_timeout": 20_000, "keepalives_idle": 10, "keepalives_interval": 5}
@@ -59,7 +61,7 @@ class Database:
         """A connection that sees one moment."""
         with _outages(), self.engine.connect() as connection:
             if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN")
+                _driver(connection).execute("BEGIN")
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
             yield connection
@@ -109,7 +111,13 @@ def insert_rows(connection: sa.Connection, table: sa.Table, rows: Sequence[Seque
     into = f"{table.name} ({', '.join(json.dumps(column.name) for column in table.columns)})"
     if connection.dialect.name == "sqlite":
         marks = ", ".join("?" * len(table.columns))
-        _driver(connection).executemany(f"INSERT INTO {into} VALUES ({marks})", rows)
+        # Not `executemany`, which waits for the interpreter's lock again after each row.
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            part = rows[start : start + _ROWS_AT_ONCE]
+            values = ", ".join([f"({marks})"] * len(part))
+            _driver(connection).execute(
+                f"INSERT INTO {into} VALUES {values}", list(chain.from_iterable(part))
+            )
         return
     with (
         _driver(connection).cursor() as cursor,
@@ -120,15 +128,30 @@ def insert_rows(connection: sa.Connection, table: sa.Table, rows: Sequence[Seque
             copy.write_row(row)
 
 
-def fetch_rows(connection: sa.Connection, table: sa.Table, ids: Sequence[int]) -> list[tuple[Any, ...]]:
-    """Whole rows by their ids. PostgreSQL sends them in binary, which halves the size of bytes."""
-    names = ", ".join(json.dumps(column.name) for column in table.columns)
-    query = f"SELECT {names} FROM {table.name} WHERE id"
+def plain_rows(connection: sa.Connection, statement: str) -> list[Any]:
+    """Straight from the driver, for what runs with every request. SQLAlchemy would triple its cost."""
+    cursor = _driver(connection).execute(statement)
+    return list(cursor.fetchall()) if cursor.description else []
+
+
+def among(connection: sa.Connection, query: str, values: Sequence[int | bytes]) -> list[Any]:
+    """The rows of a query that ends in a column, where that has one of some thousand values at most.
+
+    PostgreSQL sends them in binary, which halves the size of bytes.
+    """
+    if not values:
+        return []
     if connection.dialect.name == "sqlite":
-        found = _driver(connection).execute(f"{query} IN (SELECT value FROM json_each(?))", [json.dumps(ids)])
+        found = _driver(connection).execute(f"{query} IN ({', '.join('?' * len(values))})", values)
     else:
-        found = _driver(connection).execute(f"{query} = ANY(%s::bigint[])", [list(ids)], binary=True)
+        kind = "bytea" if isinstance(values[0], bytes) else "bigint"
+        found = _driver(connection).execute(f"{query} = ANY(%s::{kind}[])", [list(values)], binary=True)
     return list(found.fetchall())
+
+
+def fetch_rows(connection: sa.Connection, table: sa.Table, ids: Sequence[int]) -> list[tuple[Any, ...]]:
+    names = ", ".join(json.dumps(column.name) for column in table.columns)
+    return among(connection, f"SELECT {names} FROM {table.name} WHERE id", ids)
 
 
 @cache

@@ -1,13 +1,17 @@
 """Doing many callers' small jobs in one transaction."""
 
+import asyncio
 import threading
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any, Generic, Self, TypeVar
 
 from trailwise.sensing.database.connections import Unavailable
 
 Job = TypeVar("Job")
+_Reply = Future[Any] | asyncio.Future[Any]
 
 MOST_WAITING_BYTES = 256 << 20
 
@@ -20,7 +24,7 @@ class Grouped(ABC, Generic[Job]):
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
-        self._waiting: list[tuple[Job, Future[Any], int]] = []
+        self._waiting: list[tuple[Job, _Reply, int]] = []
         self._bytes, self._is_closed = 0, False
         self._thread = threading.Thread(target=self._run, name=type(self).__name__, daemon=True)
         self._thread.start()
@@ -32,14 +36,30 @@ class Grouped(ABC, Generic[Job]):
     def _add(self, job: Job, size: int = 0) -> Future[Any]:
         future: Future[Any] = Future()
         future.set_running_or_notify_cancel()
+        self._queue(job, future, size)
+        self._wake()
+        return future
+
+    async def _join(self, job: Job, size: int = 0) -> Any:
+        """The same for an event loop. Waking is dear, so it and the thread do that once for many jobs."""
+        loop = asyncio.get_running_loop()
+        if self._queue(job, future := loop.create_future(), size) == 1:
+            loop.call_soon(self._wake)
+        return await future
+
+    def _queue(self, job: Job, reply: _Reply, size: int) -> int:
+        """Gives the number of waiting jobs."""
         with self._changed:
             if self._is_closed or self._bytes > MOST_WAITING_BYTES:
-                future.set_exception(Unavailable("The server cannot take more now. Try again later."))
+                reply.set_exception(Unavailable("The server cannot take more now. Try again later."))
             else:
-                self._waiting.append((job, future, size + _BYTES_OF_ANY_JOB))
+                self._waiting.append((job, reply, size + _BYTES_OF_ANY_JOB))
                 self._bytes += size + _BYTES_OF_ANY_JOB
-                self._changed.notify()
-        return future
+            return len(self._waiting)
+
+    def _wake(self) -> None:
+        with self._changed:
+            self._changed.notify()
 
     def close(self) -> None:
         """Do what is waiting, and stop."""
@@ -62,10 +82,15 @@ class Grouped(ABC, Generic[Job]):
                 self._bytes -= sum(size for _, _, size in group)
             if not group:
                 return
-            for (_, future, _), result in zip(
-                group, self._results([job for job, _, _ in group]), strict=True
-            ):
-                (future.set_exception if isinstance(result, Exception) else future.set_result)(result)
+            by_loop: defaultdict[Any, list[tuple[_Reply, Any]]] = defaultdict(list)
+            for (_, reply, _), result in zip(group, self._results([job for job, _, _ in group]), strict=True):
+                by_loop[reply.get_loop() if isinstance(reply, asyncio.Future) else None].append(
+                    (reply, result)
+                )
+            _settle(by_loop.pop(None, []))
+            for loop, settled in by_loop.items():
+                with suppress(RuntimeError):  # The loop has closed, and nobody waits.
+                    loop.call_soon_threadsafe(_settle, settled)
 
     def _results(self, jobs: list[Job]) -> list[Any]:
         try:
@@ -75,3 +100,9 @@ class Grouped(ABC, Generic[Job]):
                 return [fault] * len(jobs)
         # A job that the database refuses must not take the others with it.
         return [self._results([job])[0] for job in jobs]
+
+
+def _settle(results: list[tuple[_Reply, Any]]) -> None:
+    for reply, result in results:
+        if not reply.cancelled():
+            (reply.set_exception if isinstance(result, Exception) else reply.set_result)(result)

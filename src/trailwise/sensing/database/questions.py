@@ -2,15 +2,13 @@
 
 import time
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from trailwise.errors import TrailwiseError
-from trailwise.sensing.database.connections import Database
+from trailwise.sensing.database.connections import Database, plain_rows
 from trailwise.sensing.database.groups import Grouped
-from trailwise.sensing.database.schema import edition
 
 Answer = TypeVar("Answer")
 _Job = tuple[Callable[[sa.Connection], Any], Hashable]
@@ -18,27 +16,28 @@ _Job = tuple[Callable[[sa.Connection], Any], Hashable]
 LONGEST_MEMORY = 30.0  # Seconds, for answers that depend on the time.
 
 _MOST_REMEMBERED = 50_000
-_EDITION = sa.select(edition.c.number)
 
 
 class Questions(Grouped[_Job]):
     """Questions that come together share a transaction, which begins after the last of them was asked."""
 
     def __init__(self, db: Database) -> None:
-        self._db, self._edition, self._since = db, None, 0.0
+        self._db, self._since = db, 0.0
+        self._edition: object = None
         self._answers: dict[Hashable, Any] = {}
         super().__init__()
 
-    def ask(self, question: Callable[[sa.Connection], Answer], key: Hashable = None) -> Future[Answer]:
+    async def ask(self, question: Callable[[sa.Connection], Answer], key: Hashable = None) -> Answer:
         """With a `key`, the answer is reused until any process makes an edit. So a revocation holds at once.
 
         Storing and processing points are no edits.
         """
-        return self._add((question, key))
+        answer: Answer = await self._join((question, key))
+        return answer
 
     def _do(self, jobs: list[_Job]) -> list[Any]:
         with self._db.read() as connection:
-            found, now = connection.scalar(_EDITION), time.monotonic()
+            found, now = plain_rows(connection, "SELECT number FROM edition"), time.monotonic()
             is_old = now > self._since + LONGEST_MEMORY or len(self._answers) > _MOST_REMEMBERED
             if found != self._edition or is_old:
                 self._answers, self._edition, self._since = {}, found, now

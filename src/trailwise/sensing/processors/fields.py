@@ -23,7 +23,8 @@ def number(value: Any, name: str, low: float = -LARGEST, high: float = LARGEST) 
     21.5
     """
     if type(value) is np.ndarray:
-        if low <= value.min() and value.max() <= high:
+        # For short arrays, these are faster than `min` and `max`. They too find a NaN.
+        if low <= value[value.argmin()] and value[value.argmax()] <= high:
             return value
     else:
         try:

@@ -121,7 +121,7 @@ def _stacked(values: list[Any]) -> Any:
         return {key: _stacked(list(map(itemgetter(key), values))) for key in first}
     if type(first) not in (int, float) and values.count(first) == len(values):
         return first
-    return np.fromiter(map(float, values), np.float64, len(values))
+    return np.fromiter(values, np.float64, len(values))
 
 
 def _complete(point: Point, submission: Submission) -> str:

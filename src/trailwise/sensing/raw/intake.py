@@ -7,16 +7,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from trailwise.sensing.database.connections import Database, insert_rows
+from trailwise.sensing.database.connections import Database, among, insert_rows, plain_rows
 from trailwise.sensing.database.groups import Grouped
-from trailwise.sensing.database.schema import arrivals, retired_users, submissions
+from trailwise.sensing.database.schema import submissions
 from trailwise.sensing.raw.submissions import Submission
 
 _DIGEST, _USER, _AUTHOR = 0, 1, 2
-_LOCK = sa.select(arrivals.c.last).with_for_update()
-_ADVANCE = arrivals.update().values(last=sa.bindparam("id_"))
-_KNOWN = sa.select(submissions.c.digest).where(submissions.c.digest.in_(sa.bindparam("digests")))
-_RETIRED = sa.select(retired_users).where(retired_users.c.id.in_(sa.bindparam("users")))
 
 
 class Intake(Grouped[list[Any]]):
@@ -33,6 +29,10 @@ class Intake(Grouped[list[Any]]):
     def store(self, submission: Submission) -> str:
         return self.submit(submission).result()
 
+    async def take(self, submission: Submission) -> str:
+        """`store`, for an event loop."""
+        return str(await self._join(submission.row(), len(submission.content)))
+
     def _do(self, jobs: list[list[Any]]) -> list[str]:
         with self._db.write(is_edit=False) as connection:
             append(connection, jobs)
@@ -41,7 +41,8 @@ class Intake(Grouped[list[Any]]):
 
 def lock_arrivals(connection: sa.Connection) -> int:
     """Keep others from adding submissions until the transaction ends. Gives the last id."""
-    return int(connection.execute(_LOCK).scalar_one())
+    locking = "" if connection.dialect.name == "sqlite" else " FOR UPDATE"
+    return int(plain_rows(connection, f"SELECT last FROM arrivals{locking}")[0][0])
 
 
 def append(connection: sa.Connection, rows: Sequence[list[Any]]) -> int:
@@ -51,9 +52,12 @@ def append(connection: sa.Connection, rows: Sequence[list[Any]]) -> int:
     cursor misses nothing. A PostgreSQL sequence would not promise that.
     """
     last = lock_arrivals(connection)
-    known = set(connection.scalars(_KNOWN, {"digests": [row[_DIGEST] for row in rows]}))
-    users = {user for row in rows for user in (row[_USER], row[_AUTHOR]) if user}
-    successors: dict[int, int | None] = dict(connection.execute(_RETIRED, {"users": list(users)}).all())
+    digests = [row[_DIGEST] for row in rows]
+    known = {
+        digest for (digest,) in among(connection, "SELECT digest FROM submissions WHERE digest", digests)
+    }
+    users = list({user for row in rows for user in (row[_USER], row[_AUTHOR]) if user})
+    successors = dict(among(connection, "SELECT id, successor FROM retired_users WHERE id", users))
     new = []
     for row in rows:
         digest, user, author, *rest = row
@@ -64,5 +68,5 @@ def append(connection: sa.Connection, rows: Sequence[list[Any]]) -> int:
         new.append((last, digest, successors.get(user, user), successors.get(author, author), *rest))
     if new:
         insert_rows(connection, submissions, new)
-        connection.execute(_ADVANCE, {"id_": last})
+        plain_rows(connection, f"UPDATE arrivals SET last = {last:d}")
     return last

@@ -1,7 +1,6 @@
 """One thing that a client sent, and its limits."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -64,7 +63,6 @@ def storable(text: str) -> str:
     return text.encode(errors="replace").decode().replace("\0", "\ufffd")
 
 
-_ESCAPE = re.compile(rb"\\.", re.DOTALL)
 _NO_MARK = bytes(set(range(256)) - set(b'"[]{}'))
 _STEP = np.zeros(256, np.int8)
 _STEP[list(b"[{")], _STEP[list(b"]}")] = 1, -1
@@ -79,7 +77,7 @@ def check_size(submission: Submission) -> None:
     if not (start := content[:1024].lstrip()[:1]) or start not in b"[{":
         return
     if b"\\" in content:
-        content = _ESCAPE.sub(b"", content)
+        content = content.replace(rb"\\", b"").replace(rb"\"", b"")
     marks = content.translate(None, _NO_MARK).replace(b'""', b"")
     steps = _STEP.take(np.frombuffer(b"".join(marks.split(b'"')[::2]), np.uint8))
     depth = steps.cumsum(dtype=np.int32)

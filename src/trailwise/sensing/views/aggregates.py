@@ -4,7 +4,6 @@ Each chunk has its own, made when the chunk is. So a late point, a correction or
 worth of work, nothing is ever subtracted, and adding up step by step equals adding up at once.
 """
 
-from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Any
 
@@ -78,20 +77,15 @@ def aggregate(block: Block) -> Sums | None:
         return None
     points, most = of_points(block), len(block) // _SHRINKING
     quarter = points.time // QUARTER
-    turn = np.concatenate([[0], np.cumsum(quarter[1:] != quarter[:-1])]) << 2 * _FINEST
-
-    def keys(level: int) -> NDArray[np.int64]:
-        x, y = points.x >> BITS - level, points.y >> BITS - level
-        return np.asarray(turn | x.astype(np.int64) << _FINEST | y)
-
-    level = (
-        bisect_left(range(_FINEST + 1), True, key=lambda each: len(_starts(np.sort(keys(each)))) > most) - 1
-    )
-    if level < 0:
+    turn = np.concatenate([[0], (quarter[1:] != quarter[:-1]).cumsum()])
+    # With the bits of x and y interleaved, one sort brings together the points of each tile of each zoom.
+    keys = turn << 2 * _FINEST | _spread(points.x) << 1 | _spread(points.y)
+    order = keys.argsort(kind="stable")
+    steps = (keys := keys[order])[1:] ^ keys[:-1]
+    coarser = (int(np.partition(steps, -most)[-most]).bit_length() + 1) // 2
+    if coarser > _FINEST:
         return None
-    found = keys(level)
-    order = np.argsort(found, kind="stable")
-    starts = _starts(found[order])
+    starts = np.concatenate([[0], (steps >> 2 * coarser).nonzero()[0] + 1])
     count = np.diff(starts, append=len(order))
 
     def reduced(how: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
@@ -101,7 +95,7 @@ def aggregate(block: Block) -> Sums | None:
         (reduced(np.add, each.astype(np.int64)) // count).astype(np.int32) for each in (points.x, points.y)
     )
     return Sums(
-        level,
+        _FINEST - coarser,
         quarter[order[starts]] * QUARTER,
         x,
         y,
@@ -125,5 +119,11 @@ def degrees(x: Any, y: Any, level: int = BITS) -> tuple[Any, Any]:
     return np.degrees(np.arctan(np.sinh(np.pi * (1 - 2 * y / 2**level)))), x / 2**level * 360 - 180
 
 
-def _starts(ordered: NDArray[np.int64]) -> NDArray[np.intp]:
-    return np.concatenate([[0], np.flatnonzero(ordered[1:] != ordered[:-1]) + 1])
+_HALF = _FINEST // 2
+_SPREAD = np.array([int(f"{number:b}", 4) for number in range(1 << _HALF)])
+
+
+def _spread(places: NDArray[np.int32]) -> Any:
+    """The tiles of zoom `_FINEST`, with a zero before each bit."""
+    tiles = places >> BITS - _FINEST
+    return _SPREAD.take(tiles >> _HALF) << 2 * _HALF | _SPREAD.take(tiles & (1 << _HALF) - 1)

@@ -14,6 +14,7 @@ import trailwise as tw
 from trailwise import beliefs as b
 from trailwise.cli.app import main
 from trailwise.engines.threads import even_blocks, run_blocks
+from trailwise.explorer import memory
 from trailwise.explorer.jobs import MOST_RUNNING, Jobs
 from trailwise.web import Refusal
 
@@ -199,6 +200,21 @@ def test_cancelled_jobs_that_have_not_ended_cannot_pile_up():
     for job in stuck:
         job.thread.join()
     assert jobs.start(int).settled.wait(60)
+
+
+def test_a_job_that_outgrows_the_memory_fails_and_the_next_one_runs(monkeypatch):
+    assert 10**7 < memory.peak() < memory.ceiling()
+    held = []
+    monkeypatch.setattr(memory, "peak", lambda: len(held))
+    monkeypatch.setattr(memory, "ceiling", lambda: 50)
+    jobs, blocks = Jobs(), even_blocks(1000, 1)
+    greedy = jobs.start(lambda: run_blocks(lambda start, _: held.append(start), blocks, "Growing"))
+    assert greedy.settled.wait(60)
+    assert "not enough memory" in greedy.error
+    assert 50 < len(held) < 500
+    modest = jobs.start(lambda: run_blocks(max, blocks, "Counting"))
+    assert modest.settled.wait(60)
+    assert modest.status == "done"
 
 
 def test_a_slow_filter_holds_up_no_other_and_ends_when_cancelled(serve, town, slow_filter):

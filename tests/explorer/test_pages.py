@@ -445,6 +445,15 @@ def test_a_stale_link_an_early_question_and_a_slow_filter(page, town, slow_filte
         page.close()
 
 
+def test_the_map_owns_up_to_states_without_a_place(page):
+    states = {"id": ["a", "b", "c"], "lat": [52.5, 52.6, None], "lon": [13.4, 13.5, None]}
+    with explored(tw.Trails.from_sequences([["a", "b", "c", "a"]], states=states)) as explorer:
+        page.goto(f"{explorer.url}/?state=c")
+        expect(page.get_by_text("Not on the map: 1 state without a place.")).to_be_visible()
+        expect(first_flow(page).first).to_have_text("a")
+        page.close()
+
+
 def test_an_edit_in_another_tab_shows_on_return(browse, town):
     with explored(town) as explorer:
         pages = first, second = browse(), browse()

@@ -13,6 +13,8 @@ export const FLOW_COLOURS = { out: "#c8302b", in: "#1f64b0" };
 export function Overlay({ children, foldLegend }: { children?: ComponentChildren; foldLegend?: boolean }) {
   const { paint, focus, trail, overview } = useTheScene();
   const isLoading = paint.loading || overview.loading;
+  // In a middling window, the selected state takes the lower half of the figure's room.
+  const isRoomy = innerWidth > (address.state.value ? 1120 : 860) && innerHeight > 560;
   const isSlow = useSettled(isLoading, 500) && isLoading;
   return (
     <>
@@ -41,7 +43,7 @@ export function Overlay({ children, foldLegend }: { children?: ComponentChildren
       </div>
       {paint.data && (
         <div class="map-corner bottom-left">
-          <Legend paint={paint.data} isOpen={!foldLegend && innerWidth > 760 && innerHeight > 560} />
+          <Legend paint={paint.data} isOpen={!foldLegend && isRoomy} />
         </div>
       )}
     </>

@@ -11,5 +11,5 @@ test("no line is pushed out of sight", () => {
 });
 
 test("the map stays where the lines can be read, or there are none", () => {
-  expect([[], [0], [60, 80]].map((lengths) => levelsCloser(lengths, 400))).toEqual([0, 0, 0]);
+  expect([[], [0], [75, 90]].map((lengths) => levelsCloser(lengths, 400))).toEqual([0, 0, 0]);
 });

@@ -8,7 +8,7 @@ export const sizeOf = (flow: Flow, show: string) =>
   Math.abs((show === "observed" ? flow.count : show === "expected" ? flow.expected : flow.difference) ?? 0);
 
 /** In pixels: where most lines are shorter than the first, they are drawn out to the second. */
-const [CRAMPED, ROOMY] = [55, 110];
+const [CRAMPED, ROOMY] = [70, 110];
 
 /** How many zoom levels make lines of these lengths readable, while all still end within `room`. */
 export function levelsCloser(lengths: number[], room: number): number {

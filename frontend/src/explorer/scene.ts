@@ -26,7 +26,7 @@ import {
 import { Shapes } from "./shapes";
 
 /** In a narrow window, the controls are under the list. */
-const FIRST_ROWS = innerWidth > 760 ? 25 : 8;
+const FIRST_ROWS = innerWidth > 860 ? 25 : 8;
 export const MOST_POINTS = 500;
 
 /** The state under the pointer in a list, which the figure marks. */

@@ -9,10 +9,12 @@ from typing import Any, Literal
 
 from trailwise.engines.progress import Stage, Stopped, open_stages, stoppable
 from trailwise.errors import TrailwiseError
+from trailwise.explorer import memory
 from trailwise.web import Refusal
 
 MOST_RUNNING = 6
 _KEPT = 32
+_NO_MEMORY = "There is not enough memory for this. Try a narrower formula, or remove a hypothesis."
 # A click gives up the interpreter at every NumPy call, and by default waits 5 ms each time to get it back.
 _SWITCH_SECONDS = 0.0002
 
@@ -22,12 +24,14 @@ Status = Literal["running", "done", "failed", "cancelled"]
 class Job:
     """Runs `work`. Unless it is cancelled first, `then` is called with the result."""
 
-    def __init__(self, number: int, work: Callable[[], Any], then: Callable[[Any], object] | None) -> None:
+    def __init__(
+        self, number: int, work: Callable[[], Any], then: Callable[[Any], object] | None, ceiling: int
+    ) -> None:
         self.number, self.started = number, time.monotonic()
         self.status: Status = "running"
         self.result: Any = None
         self.error: str | None = None
-        self.settled = threading.Event()
+        self.settled, self._brake = threading.Event(), memory.Brake(ceiling)
         self._stages: list[Stage] = []
         self._lock = threading.Lock()
         self.thread = threading.Thread(target=self._run, args=(work, then), name="trailwise job", daemon=True)
@@ -47,23 +51,24 @@ class Job:
             if self.status != "running":
                 return
             self.status = "cancelled"
+        self._brake.set()
         self.settled.set()
 
     def _run(self, work: Callable[[], Any], then: Callable[[Any], object] | None) -> None:
         self._stages = open_stages()
         try:
-            # Only a job that is cancelled is settled before its work is done.
-            with stoppable(self.settled), _responsive:
+            with stoppable(self._brake), _responsive:
                 result = work()
             with self._lock:
                 if self.status == "running":
                     if then:
                         then(result)
                     self.result, self.status = result, "done"
-        except Stopped:
-            pass
-        except (TrailwiseError, MemoryError) as fault:
-            self._fail(str(fault) or "There is not enough memory for this. Try a narrower formula.")
+        except (Stopped, MemoryError):
+            # One that was cancelled stays so.
+            self._fail(_NO_MEMORY)
+        except TrailwiseError as fault:
+            self._fail(str(fault))
         except Exception:
             self._fail("The server met a fault of its own. Its log has the details.")
             raise
@@ -103,6 +108,7 @@ class Jobs:
     def __init__(self) -> None:
         self._jobs: dict[int, Job] = {}
         self._numbers, self._lock = count(1), threading.Lock()
+        self._ceiling = memory.ceiling()
 
     def start(self, work: Callable[[], Any], then: Callable[[Any], object] | None = None) -> Job:
         with self._lock:
@@ -117,7 +123,7 @@ class Jobs:
                 )
             for number in over[:-_KEPT]:
                 del self._jobs[number]
-            job = Job(next(self._numbers), work, then)
+            job = Job(next(self._numbers), work, then, self._ceiling)
             self._jobs[job.number] = job
             job.thread.start()
         return job

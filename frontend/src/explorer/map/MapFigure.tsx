@@ -1,3 +1,5 @@
+import { useMemo } from "preact/hooks";
+import { counted } from "../../shared/format";
 import { MapView } from "../../shared/map/MapView";
 import { Problem } from "../../shared/notices";
 import { address } from "../address";
@@ -13,6 +15,12 @@ import { BoxDrawing, PoiLayer, RawPoints } from "./Surroundings";
 export function MapFigure({ overview }: { overview: Overview }) {
   const { shapes, pois, labels } = useTheScene();
   const names = address.names.value === "on" && !pois.current && labels.data?.labels;
+  const unplaced = useMemo(() => {
+    const all = shapes.data;
+    return all?.centres.includes(Number.NaN)
+      ? Array.from({ length: all.size }, (_, state) => all.place(state)).filter((place) => !place).length
+      : 0;
+  }, [shapes.data]);
   return (
     <MapView
       label="Map of the states. Arrow keys move it, and Enter selects the state in the middle."
@@ -34,6 +42,7 @@ export function MapFigure({ overview }: { overview: Overview }) {
       <RawPoints />
       {isDrawingBox.value && <BoxDrawing />}
       <Overlay>
+        {unplaced > 0 && <p>Not on the map: {counted(unplaced, "state")} without a place.</p>}
         {isDrawingBox.value && <p>Drag a box over the map.</p>}
         <Problem error={shapes.error} retry={shapes.reload} />
       </Overlay>

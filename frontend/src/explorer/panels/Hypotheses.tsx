@@ -183,6 +183,9 @@ function Duel({ result, first, second }: { result: Ranking; first: Standing; sec
           <p>{wins.data.finding}</p>
           {list(first, wins.data.wins)}
           {list(second, wins.data.losses)}
+          <small>
+            Each is at its best kappa here. The ranking averages over kappa, so its gap can differ.
+          </small>
         </>
       )}
     </Section>

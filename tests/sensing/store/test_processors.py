@@ -267,6 +267,12 @@ def test_the_noisecapture_apps_own_export(shared):
     assert found[0]["source"] == "4362e1c5-c25d-4938-882c-c3a9c86de8f3"
 
 
+def test_noisecaptures_bands_may_be_texts():
+    fields = {"leq_mean": "50", "leq_utc": START, "leq_100": "45.2", "leq_200": "-Infinity", "leq_400": "NaN"}
+    point = one({"features": [{"properties": fields}]}, kind="file")
+    assert point["channels"] == {"noise": 50, "noise.100hz": 45.2}
+
+
 def test_an_archive_is_unpacked_only_up_to_the_limit():
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("track.geojson", b" " * (2 << 20))
@@ -303,5 +309,7 @@ def test_limits_of_nesting_and_records():
         check_size(submission(fine))
     with pytest.raises(LimitError, match="16 levels"):
         check_size(submission(b'{"a":' * 17))
+    with pytest.raises(LimitError, match="16 levels"):
+        check_size(submission(b'["\\\\",' * 17))
     with pytest.raises(LimitError, match="10,000 records"):
         check_size(submission([{"a": ""}] * 10_001))

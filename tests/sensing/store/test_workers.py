@@ -9,11 +9,12 @@ from unittest.mock import patch
 import sqlalchemy as sa
 from campaign_data import BOB, TOWN, everything, packet, points, send, store, submission
 
+from trailwise.sensing.database import backup, open_database, restore
 from trailwise.sensing.database.schema import chunks, contents, generations
 from trailwise.sensing.ownership import erase
 from trailwise.sensing.processors import Chain
 from trailwise.sensing.processors.everyaware import Generic
-from trailwise.sensing.views import Worker, catch_up, extend, extending, progress, worker
+from trailwise.sensing.views import Worker, catch_up, extend, extending, progress, rebuild, worker
 
 DYING = """
 import os, signal, sys
@@ -45,6 +46,28 @@ def test_a_worker_that_is_killed_before_its_commit_loses_and_doubles_nothing(db,
     shown = everything(db)
     assert len(shown["points"]) == shown["sessions"]["sessions"][0]["count"] == 1100
     assert len(shown["failures"]["failures"]) == 22
+
+
+def test_a_rebuild_that_is_killed_during_intake_shows_no_gap_and_is_finished_from_a_backup(
+    db, location, tmp_path
+):
+    store(db, *(submission([packet(turn, noise=50)]) for turn in range(20)))
+    catch_up(db)
+    extend(db, TOWN, BOB, point=points(db)[0]["id"], offsets={"noise": 5}, tags=["late"])
+    rebuild(db)
+    command = [sys.executable, "-c", DYING, location.folder, *filter(None, [location.url])]
+    for turn in (20, 21):
+        store(db, submission([packet(turn, noise=50)]))
+        assert subprocess.run(command).returncode == -signal.SIGKILL
+        assert progress(db)["rebuilding"]
+        assert [point["channels"]["noise"] for point in points(db)] == [55] + [50] * turn
+    shown = everything(db)
+    backup(db, tmp_path / "saved")
+    restore(tmp_path / "saved", tmp_path / "restored")
+    with open_database(tmp_path / "restored") as restored:
+        for each in (db, restored):
+            catch_up(each)
+            assert (everything(each), progress(each)["rebuilding"]) == (shown, False)
 
 
 class Doubling(Generic):

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
@@ -18,6 +19,7 @@ from trailwise.sensing.processors.fields import (
     flattened,
     milliseconds,
     number,
+    reading,
     split_place,
     tag_list,
 )
@@ -27,6 +29,7 @@ from trailwise.sensing.raw.submissions import Submission
 MOST_UNPACKED_BYTES = 64 << 20
 MOST_GROWTH = 100  # Times the packed size. Real tracks grow about tenfold.
 
+_BAND = re.compile(r"leq_[0-9]+")
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 
 
@@ -91,13 +94,11 @@ class NoiseCapture(Processor):
         lon, lat, altitude = (dict(enumerate(coordinates)).get(axis) for axis in range(3))
         channels = {"noise": number(fields.get("leq_mean"), "leq_mean", *LEVELS)}
         # The app writes a band that it could not measure as NaN, or as a text.
+        bands = {key[4:]: reading(each) for key, each in fields.items() if _BAND.fullmatch(key)}
         channels |= {
-            f"noise.{key[4:]}hz": level
-            for key, level in fields.items()
-            if key[:4] == "leq_"
-            and key[4:].isdigit()
-            and isinstance(level, int | float)
-            and level > LEVELS[0]
+            f"noise.{band}hz": level
+            for band, level in bands.items()
+            if isinstance(level, int | float) and level > LEVELS[0]
         }
         units = dict.fromkeys(channels, "dB")
         if lat is not None:

@@ -66,7 +66,7 @@ class Frames:
             group.append(chunk)
             if (size := size + chunk[-1] * len(self.schema)) < _CELLS_AT_ONCE and following:
                 continue
-            frame = pl.concat([*held, *self._unordered(group)], how="diagonal").sort(_ORDER)
+            frame = pl.concat([*held, self._unordered(group)], how="diagonal").sort(_ORDER)
             group, size = [], 0
             if following:
                 # Chunks can overlap in time, so the latest rows wait for those of the next group.
@@ -77,57 +77,73 @@ class Frames:
             if len(frame):
                 yield self._finished(frame)
 
-    def _unordered(self, group: list[Any]) -> Iterator[pl.DataFrame]:
-        by_id, by_shape = {chunk.id: chunk for chunk in group}, defaultdict(list)
-        starts = self._sessions({chunk.track for chunk in group})
-        for id, block in load(self._connection, {chunk.id: chunk.shape for chunk in group}):
-            by_shape[block.shape].append((by_id[id], block.take(np.flatnonzero(self._selection.mask(block)))))
-        for shape, parts in by_shape.items():
-            block = Block.joined([block for _, block in parts])
-            owner = np.repeat(np.arange(len(parts)), [len(block) for _, block in parts])
-            rows = block.rows
-            users, sources = zip(*(self._owners[chunk.track] for chunk, _ in parts), strict=True)
-            columns = {
-                "_turn": pl.Series([self._turns[chunk.track] for chunk, _ in parts]).gather(owner),
-                "_submission": pl.Series(rows[:, SUBMISSION].astype(np.int64)),
-                "_record": pl.Series(rows[:, RECORD].astype(np.int64)),
-                "user_id": pl.Series(users, dtype=pl.String).gather(owner),
-                "source": pl.Series(sources).gather(owner),
-                "session": pl.concat([_session_of(starts[chunk.track], each) for chunk, each in parts]),
-                "timestamp": pl.Series(rows[:, TIME].astype(np.int64)).cast(_FIXED["timestamp"]),
-            }
-            if shape.has_place:
-                columns |= {"lat": pl.Series(rows[:, LAT]), "lon": pl.Series(rows[:, LON])}
-            if shape.tags:
-                columns["tags"] = pl.repeat(",".join(shape.tags), len(block), eager=True)
-            values: dict[str, Any] = dict(zip(shape.numbers, rows[:, VALUES:].T, strict=True))
-            values |= {name: [row[place] for row in block.texts] for place, name in enumerate(shape.texts)}
-            for name in values.keys() & self._columns.keys():
-                columns[self._columns[name]] = pl.Series(values[name]).cast(self.schema[self._columns[name]])
-            yield pl.DataFrame(columns)
+    def _unordered(self, group: list[Any]) -> pl.DataFrame:
+        """One table for all the chunks, however many shapes they have."""
+        loaded = dict(load(self._connection, {chunk.id: chunk.shape for chunk in group}))
+        whole = [loaded[chunk.id] for chunk in group]
+        blocks = [block.take(np.flatnonzero(self._selection.mask(block))) for block in whole]
+        rows = np.concatenate([block.rows[:, :VALUES] for block in blocks])
+        origin = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
+        rows[~np.array([block.shape.has_place for block in blocks])[origin], LAT : LON + 1] = np.nan
+        users, sources = zip(*(self._owners[chunk.track] for chunk in group), strict=True)
+        tags = [",".join(block.shape.tags) or None for block in blocks]
+        columns = {
+            "_turn": pl.Series([self._turns[chunk.track] for chunk in group]).gather(origin),
+            "_submission": pl.Series(rows[:, SUBMISSION].astype(np.int64)),
+            "_record": pl.Series(rows[:, RECORD].astype(np.int64)),
+            "user_id": pl.Series(users, dtype=pl.String).gather(origin),
+            "source": pl.Series(sources).gather(origin),
+            "session": self._sessions(group, blocks),
+            "timestamp": pl.Series(rows[:, TIME].astype(np.int64)).cast(_FIXED["timestamp"]),
+            "lat": pl.Series(rows[:, LAT], nan_to_null=True),
+            "lon": pl.Series(rows[:, LON], nan_to_null=True),
+            "tags": pl.Series(tags, dtype=pl.String).gather(origin),
+        }
+        return pl.DataFrame(columns | self._channels(blocks, len(rows)))
 
-    def _sessions(self, tracks: set[int]) -> dict[int, tuple[Any, pl.Series]]:
-        """For each track, the marks of its sessions, and their ids."""
-        found: defaultdict[int, tuple[list[int], list[str]]] = defaultdict(lambda: ([], []))
-        query = sa.select(sessions.c.track, sessions.c.mark, sessions.c.submission, sessions.c.record)
-        wanted = list(tracks)
-        for start in range(0, len(wanted), 10_000):
-            part = query.where(sessions.c.track.in_(wanted[start : start + 10_000])).order_by(sessions.c.mark)
-            for track, mark, submission, record in self._connection.execute(part):
-                found[track][0].append(mark)
-                found[track][1].append(point_id(submission, record))
-        return {track: (np.array(own), pl.Series(ids)) for track, (own, ids) in found.items()}
+    def _channels(self, blocks: list[Block], length: int) -> dict[str, pl.Series]:
+        numbers: defaultdict[str, Any] = defaultdict(lambda: np.full(length, np.nan))
+        texts: defaultdict[str, list[str | None]] = defaultdict(lambda: [None] * length)
+        end = 0
+        for block in blocks:
+            start, end = end, end + len(block)
+            for place, name in enumerate(block.shape.numbers):
+                if name in self._columns:
+                    numbers[name][start:end] = block.rows[:, VALUES + place]
+            for place, name in enumerate(block.shape.texts):
+                if name in self._columns:
+                    texts[name][start:end] = [row[place] for row in block.texts]
+        found = {name: pl.Series(values, nan_to_null=True) for name, values in numbers.items()}
+        for name, values in texts.items():
+            column = pl.Series(values, dtype=pl.String)
+            found[name] = column.fill_null(found[name].cast(pl.String)) if name in found else column
+        return {
+            self._columns[name]: each.cast(self.schema[self._columns[name]]) for name, each in found.items()
+        }
+
+    def _sessions(self, group: list[Any], blocks: list[Block]) -> pl.Series:
+        """The id of each point's session."""
+        query = sa.select(*sessions.c["track", "mark", "submission", "record"]).order_by(
+            sessions.c.track, sessions.c.mark
+        )
+        tracks = sorted({chunk.track for chunk in group})
+        found: list[Any] = []
+        for start in range(0, len(tracks), 10_000):
+            found += self._connection.execute(
+                query.where(sessions.c.track.in_(tracks[start : start + 10_000]))
+            )
+        owners, stored = np.array([row[:2] for row in found]).T.copy()
+        places = []
+        for chunk, block in zip(group, blocks, strict=True):
+            first, end = owners.searchsorted(chunk.track), owners.searchsorted(chunk.track, "right")
+            places.append(first + stored[first:end].searchsorted(marks(block).astype(np.int64)))
+        return pl.Series([point_id(*row[2:]) for row in found]).gather(np.concatenate(places))
 
     def _finished(self, frame: pl.DataFrame) -> pl.DataFrame:
         frame = frame.with_columns(id=pl.concat_str("_submission", "_record", separator="-"))
         present = set(frame.columns)
         absent = [pl.lit(None, type).alias(name) for name, type in self.schema.items() if name not in present]
         return frame.with_columns(absent).select(self.schema.names())
-
-
-def _session_of(sessions: tuple[Any, pl.Series], block: Block) -> pl.Series:
-    stored, ids = sessions
-    return ids.gather(np.searchsorted(stored, marks(block)))
 
 
 def _column_names(channels: list[str]) -> dict[str, str]:

@@ -58,7 +58,7 @@ class PlugIn(Processor):
             stops = self._stops[job]
             if stops.are_too_many(submission.user):
                 raise TrailwiseError(
-                    "The processor rests, as it keeps hanging or crashing. Repair it, and rebuild."
+                    "The processor rests, as it keeps hanging or crashing. It needs a new version."
                 )
             try:
                 answer = self._answer(job, submission)

@@ -1,6 +1,7 @@
 """Spark DataFrames, and the way of small tables between them and Polars."""
 
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TYPE_CHECKING, TypeGuard
 
 import polars as pl
@@ -21,8 +22,18 @@ def is_spark_frame(table: object) -> "TypeGuard[DataFrame]":
 
 def to_polars(frame: "DataFrame", label: str) -> pl.DataFrame:
     """Run a frame's jobs, and bring its rows to the driver. For small results alone."""
-    with jobs(session(frame), label):
-        return pl.DataFrame(frame.toArrow())
+    from pyspark import inheritable_thread_target
+
+    spark, pool = session(frame), ThreadPoolExecutor(1, thread_name_prefix="trailwise-spark")
+    # An interrupted `toArrow` waits for its jobs to end, so Ctrl-C must reach another thread.
+    with pool, jobs(spark, label) as cancel:
+        rows = pool.submit(inheritable_thread_target(spark)(frame.toArrow))
+        try:
+            return pl.DataFrame(rows.result())
+        finally:
+            while not rows.done():  # The interrupt may have come between two jobs.
+                cancel()
+                wait([rows], 0.2)
 
 
 def from_polars(spark: "SparkSession", frame: pl.DataFrame) -> "DataFrame":

@@ -115,17 +115,21 @@ def _converting(task: Stream, schema: Any, batches: Any) -> Iterator[Any]:
 
 
 @contextmanager
-def jobs(spark: "SparkSession", label: str) -> Iterator[None]:
-    """Put every action inside this. Our errors come out as themselves, and Ctrl-C cancels the jobs."""
+def jobs(spark: "SparkSession", label: str) -> Iterator[Callable[[], None]]:
+    """Put every action inside this. Our errors come out as themselves, and Ctrl-C cancels the jobs.
+
+    So does the function that this gives.
+    """
     context, tag = spark.sparkContext, f"trailwise-{uuid.uuid4().hex}"
     described: Any = context.getLocalProperty("spark.job.description")
+    cancel = partial(context.cancelJobsWithTag, tag)
     context.addJobTag(tag)
     context.setJobDescription(f"trailwise: {label}")
     try:
         with stage(label):
-            yield
+            yield cancel
     except KeyboardInterrupt:
-        context.cancelJobsWithTag(tag)
+        cancel()
         raise
     except Exception as failure:
         raise from_text(str(failure)) or failure from None

@@ -130,6 +130,8 @@ def test_mistakes_in_links_read_as_on_one_machine(spark, tmp_path):
         b.links(each, unknown_states="drop") for each in (strangers, on_spark(spark, strangers, tmp_path))
     )
     assert_close(*(tw.compare(TRAILS, {"roads": each}, [5]).curves for each in dropped))
+    with pytest.raises(InputError, match="A row of the links has no id in 'target'"):
+        tw.compare(TRAILS, b.links(on_spark(spark, MOVES.with_columns(pl.col("target").shift()), tmp_path)))
     with pytest.raises(InputError, match="no column 'from'"):
         b.links(on_spark(spark, MOVES, tmp_path), "from")
 
@@ -157,6 +159,13 @@ def test_a_row_that_must_stay_whole_has_a_limit(spark, monkeypatch):
         LimitError, match=r"For uncertain groups, all that leaves the state '.' goes to one task"
     ):
         tw.compare(TRAILS, halves, engine="spark")
+
+
+def test_an_executor_without_the_package_is_named(spark, tmp_path, monkeypatch):
+    (tmp_path / "trailwise.py").write_text("raise ModuleNotFoundError('No module named trailwise')")
+    monkeypatch.setitem(spark.sparkContext.environment, "PYTHONPATH", str(tmp_path))
+    with pytest.raises(TrailwiseError, match=r"An executor's Python, .* cannot import trailwise.*--archives"):
+        tw.compare(TRAILS, engine="spark")
 
 
 def test_an_executor_with_another_version_is_named(spark, monkeypatch):

@@ -19,12 +19,12 @@ from trailwise.beliefs.tables import stamp
 from trailwise.engines.spark import is_spark_frame
 from trailwise.engines.threads import even_blocks
 from trailwise.errors import BeliefError, listing, require_choice
-from trailwise.tables import TableFile, TableLike, load_table
-from trailwise.tables.columns import find_column
+from trailwise.tables import Table, TableFile, TableLike, load_table
 from trailwise.trails import Trails
 from trailwise.trails.coding import Coder, hashed, places
 from trailwise.trails.ends import END, START
 from trailwise.trails.pairs import placed_pairs
+from trailwise.trails.shares.spark_frames import header
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -63,7 +63,7 @@ class Links(Belief):
         require_choice("unknown_states", self.unknown_states, ("error", "drop"))
         table: Any = TableFile(self.table) if isinstance(self.table, str | os.PathLike) else self.table
         if self.is_on_spark:
-            self.spark_columns()
+            Table(header(table, "the table"), self.columns)
             table = None
         elif not isinstance(table, TableFile):
             table = coded_links(table, self.columns)
@@ -83,13 +83,6 @@ class Links(Belief):
         """The names of its columns, by keyword."""
         weight = {} if self.weight is None else {"weight": self.weight}
         return {"source": self.source, "target": self.target, **weight}
-
-    def spark_columns(self) -> dict[str, str]:
-        """`columns`, as the Spark DataFrame spells them."""
-        return {
-            keyword: find_column(name, self.spark_table.columns, owner="the table", keyword=keyword)
-            for keyword, name in self.columns.items()
-        }
 
     def shape(self, states: States, *parts: Shape) -> Shape:
         return states.remember(states.ids.to_frame(), lambda: self._sparse(states), self._stamp())

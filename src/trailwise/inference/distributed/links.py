@@ -17,13 +17,13 @@ from trailwise.inference.distributed.dealing import CELL, PARCELS, summed, table
 from trailwise.inference.distributed.outline import Cells, Dealt, Outline
 from trailwise.tables import Table, TableFile
 from trailwise.tables.ids import id_text
-from trailwise.tables.parts import Remote
 from trailwise.tables.reading import loaded
 from trailwise.trails import Trails
 from trailwise.trails.coding import EMPTY
 from trailwise.trails.origin import ROW
 from trailwise.trails.shares.reading import state_codes
 from trailwise.trails.shares.spark_dealer import SparkDealer
+from trailwise.trails.shares.spark_frames import header, plain
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -41,22 +41,21 @@ def link_parcels(links: Links, trails: Trails, outline: Shared[Outline]) -> "Dat
     """Of the links that join two states, with what `checked` needs. None if the driver is to read them."""
     parcel = partial(_link_parcel, outline, repr(links), links.unknown_states == "drop")
     if links.is_on_spark:
-        columns = links.spark_columns()
-        quoted = (f"`{name.replace('`', '``')}`" for name in dict.fromkeys(columns.values()))
-        task = partial(_from_frame, parcel, columns)
-        return map_partitions(links.spark_table.select(*quoted), task, _SCHEMA, dealing.BLOCK_ROWS)
+        table = Table(header(links.spark_table, "the links"), links.columns)
+        names = {f"_{table.columns.index(name)}": name for name in table.found.values()}
+        task = partial(_from_frame, parcel, table, names)
+        return map_partitions(plain(links.spark_table).select(*names), task, _SCHEMA, dealing.BLOCK_ROWS)
     if trails.spark is None or not isinstance(links.table, str | os.PathLike | TableFile):
         return None
     table = Table(links.table, links.columns)
     if not table.is_in_files or table.size() <= LARGE_FILE:
         return None
-    dealer, names = SparkDealer(trails.spark, table, None), list(dict.fromkeys(table.found.values()))
-    return dealer.stream(names, partial(parcel, dealer.table), _SCHEMA)
+    dealer, columns = SparkDealer(trails.spark, table, None), list(dict.fromkeys(table.found.values()))
+    return dealer.stream(columns, partial(parcel, dealer.table), _SCHEMA)
 
 
-def _from_frame(parcel: Parcel, columns: dict[str, str], rows: pl.DataFrame) -> pl.DataFrame:
-    table = Table(Remote("the links", rows.columns, 0), columns)
-    return parcel(table, rows.with_columns(pl.lit(0).alias(ROW)))
+def _from_frame(parcel: Parcel, table: Table, names: dict[str, str], rows: pl.DataFrame) -> pl.DataFrame:
+    return parcel(table, rows.rename(names).with_columns(pl.lit(0).alias(ROW)))
 
 
 def _link_parcel(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import polars as pl
 
-from trailwise.errors import LimitError
+from trailwise.errors import InputError, LimitError
 from trailwise.tables import Table
 from trailwise.tables.room import room
 from trailwise.tables.times import Clock
@@ -17,6 +17,7 @@ from trailwise.trails.shares.dealers import Dealer, DiskDealer, Store
 from trailwise.trails.shares.dealing import Dealings
 from trailwise.trails.shares.reading import Reading
 from trailwise.trails.shares.spark_dealer import SparkDealer, SparkStore
+from trailwise.trails.shares.spark_frames import doubt_of_times
 from trailwise.trails.spark_results import require_collectable
 from trailwise.trails.states import StateOptions
 
@@ -54,9 +55,9 @@ def dealt_log(
         return None
     dealer: Dealer = DiskDealer(table) if spark is None else SparkDealer(spark, table, frame)
     others = [name for name in table.columns if name not in origin.roles] if may_be_flows else []
-    return Dealt(
-        Dealings(dealer, Reading(dealer.table, clock, cuts, others), states, origin.attributes), spark
-    )
+    log = Dealings(dealer, Reading(dealer.table, clock, cuts, others), states, origin.attributes)
+    doubt = doubt_of_times(frame, table) if frame is not None and clock.zone == "UTC" else ""
+    return Dealt(log, spark, doubt)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,8 @@ class Dealt:
 
     _log: Dealings
     spark: "SparkSession | None"
+    _doubt_of_times: str = ""
+    """Why the times serve for order and gaps alone, if so."""
     _finish: Callable[[], Finish | None] = lambda: None
     _extended: Callable[[pl.DataFrame], pl.DataFrame] = lambda states: states
 
@@ -91,7 +94,7 @@ class Dealt:
 
     def then(self, finish: Callable[[], Finish], extended: Callable[[pl.DataFrame], pl.DataFrame]) -> "Dealt":
         """The same shares, each changed by what `finish` makes when it is due, and with further states."""
-        return Dealt(self._log, self.spark, cache(finish), extended)
+        return replace(self, _finish=cache(finish), _extended=extended)
 
     def run(
         self, needs: Collection[str], work: Callable[[Observation], Result], *, by_user: bool = False
@@ -141,6 +144,8 @@ class Dealt:
     def _task(
         self, needs: Collection[str], work: Callable[[Observation], Any], by_user: bool
     ) -> tuple[Store, Callable[[int, pl.DataFrame], Any]]:
+        if self._doubt_of_times and "time" in needs:
+            raise InputError(self._doubt_of_times)
         finish, dealing = self._finish(), self._log.dealing(needs, by_user)
         linking = replace(dealing.linking, finish=finish)
         return dealing.store, lambda number, rows: work(linking.share(number, rows))

@@ -5,12 +5,14 @@ and then by row), is made from local rows, or is sorted by a column that tells t
 columns and repartitioning keep it. A join, a grouping or `distinct` leaves none.
 """
 
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from trailwise.engines import spark as engine
+from trailwise.errors import InputError
 from trailwise.tables import Table
 from trailwise.tables.columns import header_names
 from trailwise.tables.ids import natural_order
@@ -22,36 +24,68 @@ if TYPE_CHECKING:
 NUMBER = "number"
 
 _DEALING = ("Repartition", "RepartitionByExpression", "RebalancePartitions")
-_KEEPING = ("Project", "Filter", "SubqueryAlias", "View", "ResolvedHint", "Generate", "Sample")
+_KEEPING = ("Project", "Filter", "ResolvedHint", "Generate", "Sample")
+_NAMING = ("SubqueryAlias", "View")  # These would hide which file a row is from.
 _LISTS = ("LocalRelation", "LogicalRDD", "Range")
+_INSTANTS = ("parquet", "orc")
+_FOREIGN = re.compile(r"(^|[<:,])(interval( year| month|$|[>,])|variant)")
 _ROW_BITS = 33  # Of Spark's rising ids, these count the rows of a partition.
 
 
-def header(frame: "DataFrame") -> Remote:
+def header(frame: "DataFrame", name: str = "the Spark DataFrame") -> Remote:
     """A part with the frame's columns, and none of its rows."""
     engine.session(frame)
-    return Remote("the Spark DataFrame", header_names(frame.columns), id(frame))
+    if frame.isStreaming:
+        raise InputError(
+            "This DataFrame is a stream, which has no end. Read what has arrived, with spark.read in place "
+            "of spark.readStream."
+        )
+    return Remote(name, header_names(frame.columns), id(frame))
+
+
+def plain(frame: "DataFrame") -> "DataFrame":
+    """The columns as `_0`, `_1`, ..., as Spark is fussy about names. Types that Polars lacks are text."""
+    rows = frame.toDF(*(f"_{at}" for at in range(len(frame.columns))))
+    return rows.withColumns(
+        {name: rows[name].cast("string") for name, kind in rows.dtypes if _FOREIGN.search(kind)}
+    )
+
+
+def doubt_of_times(frame: "DataFrame", table: Table) -> str:
+    """Why hours in UTC may not be the hours that were logged, if Spark has read them in another zone."""
+    if "time" not in table.found:
+        return ""
+    spark: Any = frame.sparkSession
+    at, zone = table.columns.index(table.found["time"]), spark.conf.get("spark.sql.session.timeZone")
+    rules = spark._jvm.org.apache.spark.sql.catalyst.util.DateTimeUtils.getZoneId(zone)
+    if frame.dtypes[at][1] != "timestamp" or rules.normalized().getId() == "Z":
+        return ""
+    plan = frame._jdf.queryExecution().analyzed()
+    for leaf in _listed(plan.collectLeaves()):
+        is_binary = leaf.nodeName() == "LogicalRelation" and leaf.relation().toString().lower() in _INSTANTS
+        if is_binary and leaf.outputSet().contains(plan.output().apply(at)):
+            return ""
+    return (
+        f"Spark reads and shows the times of {table.found['time']!r} in its session's zone, {zone}, but "
+        f"hours and dates would be those of UTC. Pass time_zone={zone!r} for the hours that Spark shows, or "
+        "time_zone='Etc/UTC'."
+    )
 
 
 def numbered(frame: "DataFrame", table: Table) -> tuple["DataFrame", bool]:
-    """The columns as `_0`, `_1`, ... with a `NUMBER` that orders the rows, and whether they have an order."""
-    from pyspark.errors import AnalysisException
+    """The `plain` columns, with a `NUMBER` that orders the rows, and whether they have an order."""
     from pyspark.sql import functions
 
     spark: Any = frame.sparkSession
-    names = [f"_{at}" for at in range(len(frame.columns))]
     plan, kind = _undealt(frame._jdf.queryExecution().analyzed(), table.found, spark)
-    if kind is not None:
-        rows = _frame_of(plan, spark)
-        if kind == "listed":
-            return rows.toDF(*names).withColumn(NUMBER, functions.monotonically_increasing_id()), True
-        try:
-            return _in_file_order(rows, names), True
-        except AnalysisException:
-            pass  # A view, or another kind of source, does not say which file a row is from.
+    if kind == "listed":
+        return plain(_frame_of(plan, spark)).withColumn(NUMBER, functions.monotonically_increasing_id()), True
+    # A database, say, has no files.
+    if kind == "files" and plan.getMetadataAttributeByNameOpt("_metadata").isDefined():
+        return _in_file_order(_frame_of(plan, spark)), True
     # A number that follows from the row's content is the same in every run.
-    rows = frame.toDF(*names)
-    hashable = [name for name, kind in rows.dtypes if "map<" not in kind and "variant" not in kind]
+    rows = plain(frame)
+    hashable = [name for name, kind in rows.dtypes if "map<" not in kind]
     return rows.withColumn(NUMBER, functions.shiftrightunsigned(functions.xxhash64(*hashable), 1)), False
 
 
@@ -62,6 +96,8 @@ def _undealt(plan: Any, found: Mapping[str, str], spark: Any) -> tuple[Any, str 
         return plan, "listed"
     if name == "LogicalRelation":
         return plan, "files"
+    if name in _NAMING:
+        return _undealt(plan.child(), found, spark)
     if name == "Sort":
         # A sort by user and time changes nothing that matters, if equal rows keep their order.
         grouping = [found[keyword] for keyword in ("user", "trail", "time") if keyword in found]
@@ -112,12 +148,14 @@ def _listed(sequence: Any) -> list[Any]:
     return [sequence.apply(at) for at in range(sequence.size())]
 
 
-def _in_file_order(rows: "DataFrame", names: list[str]) -> "DataFrame":
+def _in_file_order(rows: "DataFrame") -> "DataFrame":
     """Spark packs the pieces of files into partitions by their size, so its own order is not the files'."""
     from pyspark.sql import functions
 
     where = rows.metadataColumn("_metadata")
-    rows = rows.select("*", where["file_path"], where["file_block_start"]).toDF(*names, "file", "start")
+    file, start = (f"_{len(rows.columns) + at}" for at in range(2))
+    rows = plain(rows.select("*", where["file_path"], where["file_block_start"]))
+    rows = rows.withColumnsRenamed({file: "file", start: "start"})
     pieces = engine.to_polars(rows.select("file", "start").distinct(), "Listing the files")
     if pieces.is_empty():
         return rows.withColumn(NUMBER, functions.monotonically_increasing_id())

@@ -92,7 +92,7 @@ def test_what_cannot_be_streamed_is_refused_before_memory_runs_out(tmp_path, mon
     walks(0).write_parquet(path := tmp_path / "walks.parquet")
     deal_small(monkeypatch)
     for module in (logs, points):
-        monkeypatch.setattr(module, "room", lambda: 300)
+        monkeypatch.setattr(module, "room", lambda are_points: 300)
     assert Trails.from_points(path).summary.users == 12
     with pytest.raises(LimitError, match="has room for 300 of each"):
         Trails.from_points(path, user=None).counts()

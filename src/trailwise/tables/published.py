@@ -13,6 +13,7 @@ _LONGEST_HEADER = 1000
 _OUTSIDE = "^other(-[a-z]+)?$"
 # Newer releases put a title that has quotes between quotes, and a backslash before its own.
 _QUOTED = r'^"([^"\\]|\\.)*\\"([^"\\]|\\.)*"$'
+_PAIR = "[^\t;,]+;[^\t;,]+"
 _CLICKSTREAM = ("prev", "curr", "type", "n")
 _OURS = {
     "prev": "source",
@@ -120,7 +121,9 @@ class SparkTrailsRows(_Lines):
             # A row without cells still names a state.
             filled = pl.when(text == "").then(source + ";0").otherwise(text)
             cells = rows.with_columns(filled.str.split(",").alias("text")).explode("text")
-            self._require_none(cells.filter(~text.str.contains("^[^\t;]+;[^\t;]+$")), expected)
+            # One look at each line is faster than one at each cell.
+            if not rows.select(filled.str.contains(f"^{_PAIR}(,{_PAIR})*$").all()).item():
+                self._require_none(cells.filter(~text.str.contains(f"^{_PAIR}$")), expected)
             pair = text.str.splitn(";", 2).struct.rename_fields(["target", "count"]).struct.unnest()
             yield cells.select("line", source, pair)
 

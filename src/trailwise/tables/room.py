@@ -10,12 +10,12 @@ _BYTES_TO_A_ROW = 80
 _LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
 
-def room() -> int:
-    """How many rows of a log fit in memory, with what is worked out of them."""
+def room(*, are_points: bool = False) -> int:
+    """How many rows of a log fit in memory, with what is worked out of them. Points take twice as much."""
     sizes = [MOST_ROWS * _BYTES_TO_A_ROW]
     if hasattr(os, "sysconf"):
         sizes.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
     for limit in _LIMITS:
         with suppress(OSError, ValueError):
             sizes.append(int(limit.read_text()))
-    return min(sizes) // _BYTES_TO_A_ROW
+    return min(sizes) // _BYTES_TO_A_ROW // (2 if are_points else 1)

@@ -228,6 +228,10 @@ class Table:
         """A stored column as floats, null where it is empty. `rows` numbers its rows, for a message."""
         if values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null):
             return values.cast(pl.Float64)
+        if values.dtype == pl.String:
+            digits = values.cast(pl.Int64, strict=False)
+            if digits.null_count() == values.null_count():
+                return digits.cast(pl.Float64)
         text = without_placeholders(id_text(values))
         found = numbers(text, self.mark)
         if whole and found.null_count() > text.null_count():

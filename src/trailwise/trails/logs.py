@@ -213,10 +213,10 @@ def read_log(
     table: Table, clock: Clock, numbers: Mapping[str, NumberReader] | None = None, *, needs_time: bool = True
 ) -> Log:
     """One pass over the columns with a role. Those in `numbers` are read as floats, and the others as ids."""
-    if not table.is_held and table.size() > room():
+    if not table.is_held and table.size() > (most := room(are_points=bool(numbers))):
         raise LimitError(
             f"This needs all of about {table.size():,} rows of {table.name} in memory, and this machine has "
-            f"room for about {room():,}. Use a part of them, as in pl.scan_parquet(path).filter(...)."
+            f"room for about {most:,}. Use a part of them, as in pl.scan_parquet(path).filter(...)."
         )
     found, readers = table.found, numbers or {}
     floats = {keyword: Growing(np.float64, table.expected_rows) for keyword in readers}

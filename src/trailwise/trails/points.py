@@ -28,7 +28,7 @@ End = str | Sequence[str]
 
 _COORDINATES = ("source_lat", "source_lon", "target_lat", "target_lon")
 _ROWS_TO_A_POINT = 4
-"""A point takes the memory of so many events while it is cleaned and placed."""
+"""Points are dealt from a size so many times smaller, as cleaning and placing them takes much memory."""
 
 
 def point_origin(

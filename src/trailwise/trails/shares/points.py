@@ -130,10 +130,10 @@ class PointDealings(Dealings):
 
     def _seating(self) -> Seating:
         seating = super()._seating().with_whole_users()
-        if seating.busiest > room():
+        if seating.busiest > (most := room(are_points=True)):
             raise LimitError(
                 f"One user of {self.plain.table.name} has about {seating.busiest:,} points, and this machine "
-                f"has room for {room():,} of each. Name a finer unit, such as the trip, with user=."
+                f"has room for {most:,} of each. Name a finer unit, such as the trip, with user=."
             )
         return seating
 

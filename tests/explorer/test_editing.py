@@ -4,9 +4,11 @@ import json
 import sqlite3
 import threading
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import explored_studies
+import httpx
 import numpy as np
 import pytest
 
@@ -206,15 +208,30 @@ def test_a_job_that_outgrows_the_memory_fails_and_the_next_one_runs(monkeypatch)
     assert 10**7 < memory.peak() < memory.ceiling()
     held = []
     monkeypatch.setattr(memory, "peak", lambda: len(held))
-    monkeypatch.setattr(memory, "ceiling", lambda: 50)
+    monkeypatch.setattr(memory, "ceiling", lambda: 200)
     jobs, blocks = Jobs(), even_blocks(1000, 1)
     greedy = jobs.start(lambda: run_blocks(lambda start, _: held.append(start), blocks, "Growing"))
     assert greedy.settled.wait(60)
     assert "not enough memory" in greedy.error
-    assert 50 < len(held) < 500
-    modest = jobs.start(lambda: run_blocks(max, blocks, "Counting"))
+    assert 200 < len(held) < 290
+    modest = jobs.start(lambda: (held.append(0), run_blocks(max, blocks, "Counting")))
     assert modest.settled.wait(60)
     assert modest.status == "done"
+
+
+@pytest.mark.parametrize("is_job", [True, False])
+def test_closing_ends_slow_work_and_answers_whoever_waits(town, slow_filter, monkeypatch, is_job):
+    monkeypatch.setattr("trailwise.explorer.launching.require_pages", lambda _: None)
+    scope = {"filter": slow_filter.condition}
+    with httpx.Client(trust_env=False, timeout=60) as client, ThreadPoolExecutor() as pool:
+        with tw.explore(town, browser=False, block=False) as explorer:
+            if is_job:
+                answer = pool.submit(client.post, f"{explorer.url}/api/views?wait=60", json=scope)
+            else:
+                answer = pool.submit(client.get, f"{explorer.url}/api/study.toml", params=scope)
+            assert slow_filter.began.wait(60)
+        assert ("cancelled" if is_job else "stopping") in answer.result().text
+    assert slow_filter.ended.wait(60)
 
 
 def test_a_slow_filter_holds_up_no_other_and_ends_when_cancelled(serve, town, slow_filter):

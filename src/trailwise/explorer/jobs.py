@@ -3,7 +3,8 @@
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from typing import Any, Literal
 
@@ -109,6 +110,8 @@ class Jobs:
         self._jobs: dict[int, Job] = {}
         self._numbers, self._lock = count(1), threading.Lock()
         self._ceiling = memory.ceiling()
+        self._attended: set[memory.Brake] = set()
+        self._is_closing = False
 
     def start(self, work: Callable[[], Any], then: Callable[[Any], object] | None = None) -> Job:
         with self._lock:
@@ -133,8 +136,23 @@ class Jobs:
             raise Refusal(404, f"There is no job {number}. Start it again.")
         return job
 
+    @contextmanager
+    def attending(self) -> Iterator[None]:
+        """For a request's own work, which is quick unless no job has prepared it. It stops as a job would."""
+        self._attended.add(brake := memory.Brake(self._ceiling))
+        try:
+            with stoppable(brake):
+                yield
+        except Stopped:
+            raise Refusal(503, "The server is stopping." if self._is_closing else _NO_MEMORY) from None
+        finally:
+            self._attended.discard(brake)
+
     def cancel_all(self) -> None:
         """Stop them, and wait a little, so that the process does not end in the midst of a kernel."""
+        self._is_closing = True
+        for brake in list(self._attended):
+            brake.set()
         jobs = list(self._jobs.values())
         for job in jobs:
             job.cancel()

@@ -29,7 +29,10 @@ class Explorer:
         # A mistake in the input shows here, and the first picture is ready.
         workspace.view().prepare()
         self._workspace, self._serving = workspace, ExitStack()
-        self.url: str = self._serving.enter_context(running(explorer_app(workspace, site), port=port))
+        app = explorer_app(workspace, site)
+        self.url: str = self._serving.enter_context(
+            running(app, port=port, on_stop=app.state.jobs.cancel_all)
+        )
 
     @property
     def hypotheses(self) -> dict[str, Hypothesis]:

@@ -28,8 +28,8 @@ class Brake(threading.Event):
 
     def __init__(self, ceiling: int) -> None:
         super().__init__()
-        # A peak never falls, and an earlier job's must not stop this one.
-        self._ceiling = max(ceiling, peak())
+        # A peak never falls, nor is all that a stopped job held given back. Modest work must still pass.
+        self._ceiling = max(ceiling, peak(), min(peak() + ceiling // 16, ceiling * 3 // 2))
 
     def is_set(self) -> bool:
         return super().is_set() or peak() > self._ceiling

@@ -8,6 +8,7 @@ from fastapi import Depends, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from trailwise.arrays import Floats, Indices
+from trailwise.explorer.api.jobs import InJobs
 from trailwise.explorer.views import View
 from trailwise.explorer.workspace import Workspace
 
@@ -30,10 +31,12 @@ InWorkspace = Annotated[Workspace, Depends(_workspace)]
 
 def _view(
     workspace: InWorkspace,
+    jobs: InJobs,
     space: Annotated[str, Query(description=SPACE)] = "",
     filter: Annotated[str, Query(description=FILTER)] = "",
 ) -> View:
-    return workspace.view(space, filter)
+    with jobs.attending():
+        return workspace.view(space, filter)
 
 
 InView = Annotated[View, Depends(_view)]

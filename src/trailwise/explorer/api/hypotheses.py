@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import numpy as np
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel, Field
 
 from trailwise.explorer.api.asking import (
@@ -20,6 +20,7 @@ from trailwise.explorer.api.asking import (
 from trailwise.explorer.api.jobs import InJobs, Report, Wait, report
 from trailwise.explorer.flows import largest
 from trailwise.explorer.judging import Ruling
+from trailwise.inference.rankings import Explanation
 from trailwise.report.palette import looks
 from trailwise.tables.databases import without_passwords
 
@@ -130,15 +131,18 @@ async def compare(workspace: InWorkspace, jobs: InJobs, body: Scope, wait: Wait 
     return await report(jobs.start(work), wait)
 
 
+def _explanation(
+    workspace: InWorkspace, jobs: InJobs, view: InView, first: str | None = None, second: str | None = None
+) -> Explanation:
+    with jobs.attending():
+        return view.judge.ruling(workspace.slate).explain(first, second)
+
+
+Explained = Annotated[Explanation, Depends(_explanation)]
+
+
 @routes.get("/wins", summary="From which states one hypothesis does better than another")
-def wins(
-    workspace: InWorkspace,
-    view: InView,
-    first: str | None = None,
-    second: str | None = None,
-    top: Annotated[int, Query(ge=1, le=1000)] = 5,
-) -> Wins:
-    found = view.judge.ruling(workspace.slate).explain(first, second)
+def wins(view: InView, found: Explained, top: Annotated[int, Query(ge=1, le=1000)] = 5) -> Wins:
     leads = np.nan_to_num(view.territory.aligned(found.states["state"], found.states["log_bayes_factor"]))
     won, lost = (
         [Lead(**each, log_bayes_factor=leads[each["index"]]) for each in states_at(view, at)]
@@ -148,11 +152,8 @@ def wins(
 
 
 @routes.get("/layers/wins", summary="The log Bayes factor, as a float32 for each source state", **BINARY)
-def wins_layer(
-    workspace: InWorkspace, view: InView, first: str | None = None, second: str | None = None
-) -> Response:
-    states = view.judge.ruling(workspace.slate).explain(first, second).states
-    return layer(view.territory.aligned(states["state"], states["log_bayes_factor"]))
+def wins_layer(view: InView, found: Explained) -> Response:
+    return layer(view.territory.aligned(found.states["state"], found.states["log_bayes_factor"]))
 
 
 @routes.post("/subgroups", summary="Search for those who move differently")
@@ -168,14 +169,15 @@ async def subgroups(workspace: InWorkspace, jobs: InJobs, body: Search, wait: Wa
 @routes.get("/study.toml", summary="The study file, as edited", response_class=Response)
 def study_file(
     workspace: InWorkspace,
+    jobs: InJobs,
     space: Annotated[str, Query(description=SPACE)] = "",
     filter: Annotated[str, Query(description=FILTER)] = "",
     judged: Annotated[bool, Query(description="Judge the hypotheses, and leave out those that fail.")] = True,
 ) -> Response:
     headers = {"content-disposition": 'attachment; filename="study.toml"'}
-    return Response(
-        workspace.study_file(space, filter, judged=judged), headers=headers, media_type="application/toml"
-    )
+    with jobs.attending():
+        text = workspace.study_file(space, filter, judged=judged)
+    return Response(text, headers=headers, media_type="application/toml")
 
 
 def _ranking(ruling: Ruling) -> Ranking:

@@ -17,6 +17,7 @@ from trailwise.explorer.api.asking import (
     paging,
     states_at,
 )
+from trailwise.explorer.api.jobs import InJobs
 from trailwise.explorer.expectations import Expectation
 from trailwise.explorer.flows import Direction, Flows, Quantity, largest
 from trailwise.explorer.views import Pairs, View
@@ -57,6 +58,7 @@ class Graph(BaseModel):
 
 def _expectation(
     workspace: InWorkspace,
+    jobs: InJobs,
     view: InView,
     hypothesis: Annotated[str | None, Query(description="Add what this hypothesis expects.")] = None,
     usual: Annotated[bool, Query(description="Expect what the unfiltered transitions do.")] = False,
@@ -65,7 +67,8 @@ def _expectation(
         raise InputError("hypothesis and usual each say what to expect. Give one of them.")
     if usual:
         return view.usual
-    return None if hypothesis is None else view.judge.expectation(workspace.slate, hypothesis)
+    with jobs.attending():
+        return None if hypothesis is None else view.judge.expectation(workspace.slate, hypothesis)
 
 
 Expecting = Annotated[Expectation | None, Depends(_expectation)]

@@ -193,6 +193,7 @@ def lines(values, column="timestamp"):
 AUTUMN = [datetime(2024, 10, 27, 0, 30) + timedelta(minutes=at - 60 * (at >= 150)) for at in range(300)]
 COLUMNS = {
     "one late day first": lines(["03/04/2024 10:00", "04/03/2024 10:00"] * 99 + ["13/04/2024 10:00"]),
+    "one late spelling": lines(["13.04.2024 10:00"] * 199 + ["13/Apr/2024:09:00:00 +0200"]),
     "one late fraction": lines([str(at) for at in range(199)] + ["0.5"]),
     "one number that is no date": lines([20240101 + at % 28 for at in range(150)] + [20240199, 20240201]),
     "a repeated hour": lines([str(time) for time in AUTUMN]),

@@ -85,7 +85,7 @@ def spelled_times(text: pl.Series, refuse: Refuse) -> pl.DataFrame:
     # A place in bytes must be a place in characters too.
     plain = text.str.replace_all("[^ -~]", " ")
     for pattern, usual in _REORDERINGS.items():
-        if plain.head(100).str.contains(pattern).any():
+        if plain.str.contains(pattern).any():
             plain = plain.str.replace(pattern, usual)
     halves = (
         plain.to_frame("text")

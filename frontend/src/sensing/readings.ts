@@ -37,6 +37,8 @@ export interface Extension extends Change {
 
 export interface Session {
   id: string;
+  /** Null if its sender did not name it. */
+  name: string | null;
   user: string | null;
   source: string;
   start: number;

@@ -99,7 +99,7 @@ def test_each_copied_set_up_works_until_its_token_is_revoked(platform, browse):
         fix = {"_type": "location", "lat": 1, "lon": 9, "tst": 1_700_000_001}
         app.post(copied(page, "URL"), auth=(copied(page, "User name"), copied(page, "Password")), json=fix)
         page.get_by_role("tab", name="OwnTracks").press("ArrowRight")
-        app.get(copied(page, "Web address").format(2, 9, 1_700_000_002_000, 5, 180, 1.5))
+        app.get(copied(page, "Web address").format(2, 9, 1_700_000_002_000, 5, 180, 1.5, 90))
         page.get_by_role("tab", name="Traccar").click()
         traccar = copied(page, "Server URL")
         app.post(traccar, data={"id": "7", "lat": 3, "lon": 9, "timestamp": 1_700_000_003})

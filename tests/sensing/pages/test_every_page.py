@@ -11,7 +11,7 @@ def test_users_text_stays_text_and_every_page_fits_a_phone(platform, browse):
         "tags": [tag],
         "geo": {"latitude": 49.79, "longitude": 9.93},
     }
-    record = {"timestamp": platform.START, "channels": channels}
+    record = {"timestamp": platform.START, "channels": channels, "session": text}
     platform.send([record], source=source, kind="generic")
     (point,) = platform.points()
     platform.call(
@@ -28,8 +28,8 @@ def test_users_text_stays_text_and_every_page_fits_a_phone(platform, browse):
     page = browse(viewport={"width": 340, "height": 700}, has_touch=True)
     for name, query, shown in [
         ("map", {"point": point["id"]}, [channel, source, tag, text]),
-        ("sessions", {}, ["1 May 2024"]),
-        ("sessions", {"session": point["id"]}, [source]),
+        ("sessions", {}, ["1 May 2024", text]),
+        ("sessions", {"session": point["id"]}, [source, text]),
         ("coverage", {}, ["Cells covered so far"]),
         ("statistics", {}, [channel]),
         ("statistics", {"user": text}, [text]),

@@ -7,6 +7,7 @@ from sensing_servers import in_process
 
 from trailwise.cli.app import main
 from trailwise.sensing.accounts import credentials
+from trailwise.sensing.api import pacing
 
 
 @pytest.fixture
@@ -18,7 +19,9 @@ def quick_hashes(monkeypatch):
 
 
 @pytest.fixture
-def platform(db, quick_hashes):
+def platform(db, quick_hashes, monkeypatch):
+    """It has no worker, so reads do not wait for one. `platform.settle()` does that work."""
+    monkeypatch.setattr(pacing, "MOST_LAG", 0)
     with in_process(db) as platform:
         yield platform
 

@@ -239,3 +239,16 @@ def test_every_command_flag_and_route_is_in_the_manual(root, sqlite_location):
             for path in app_for(db).openapi()["paths"]
         ]
     assert [path for path in paths if path and not re.search(rf"{re.escape(path)}[`?]", page)] == []
+
+
+def test_the_operator_is_told_why_the_database_fails(run, sqlite_location):
+    with sqlite_location.open() as db, db.write() as connection:
+        connection.exec_driver_sql("DROP TABLE members")
+    run("user add ada", *sqlite_location.arguments)
+    refused = run("feed add city --owner ada", *sqlite_location.arguments, status=2)
+    assert "no such table: members" in " ".join(refused.err.split())
+
+
+def test_a_token_is_listed_under_its_label(run, platform, owner, location):
+    run("user token owner --label 'roof station'", *location.arguments)
+    assert owner.get("/tokens")["tokens"][-1]["label"] == "roof station"

@@ -1,6 +1,7 @@
 """One sender can use up only their own share of the disk, the threads and the seats."""
 
 import asyncio
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -17,7 +18,7 @@ from trailwise.web import Refusal
 @pytest.mark.parametrize("sign_up", [False, True])
 def test_an_address_has_a_quota_unless_the_operator_made_its_account(platform, owner, sign_up):
     owner.do("PATCH", "/feeds/city", {"write": "open"})
-    key, large = platform.anonymous(), bytes(400_000)
+    key, large = platform.anonymous(), bytes(500_000)
     with in_process(platform.db, quota=1, sign_up=sign_up) as small:
         senders = [small.stranger, key.via(small.client)] * 2
         replies = [each.offer("city", large, source=str(at)) for at, each in enumerate(senders)]
@@ -26,6 +27,10 @@ def test_an_address_has_a_quota_unless_the_operator_made_its_account(platform, o
         assert senders[1].status("POST", "/imports/city", content=large) == 429
         for path in ("/owntracks/city", f"/t/{key.token}/osmand/city"):
             assert senders[1].status("POST", path, content=large) == 503
+        form = {"questions": [{"name": "q", "text": "Why?"}]}
+        padded = {"content": json.dumps(form) + " " * 250_000}
+        saved = owner.via(small.client).status("PUT", "/feeds/city/questionnaire", **padded)
+        assert saved == (429 if sign_up else 200)
         assert small.browser("192.0.2.9").offer("city", large).status_code == 200
         assert owner.via(small.client).offer("city", large).status_code == (429 if sign_up else 200)
     assert len(owner.get("/feeds/city/submissions")["submissions"]) == (3 if sign_up else 4)

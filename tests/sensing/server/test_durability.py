@@ -107,7 +107,7 @@ def test_a_full_disk_gives_503_and_then_all_goes_on(sqlite_location, tmp_path):
         statuses = {number: owner.offer("city", batch(number)).status_code for number in range(40)}
         assert set(statuses.values()) == {200, 503}
         assert ways_in(owner, token) == [503] * 3
-        assert owner.status("GET", "/feeds/city/points") == 200
+        assert owner.status("GET", "/feeds/city/cells") == 200
 
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (hard, hard))
         assert ways_in(owner, token) == [200] * 3

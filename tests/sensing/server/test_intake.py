@@ -44,6 +44,14 @@ def test_an_early_weewx_client_gives_its_place_in_headers(platform, owner):
     assert [(point["lat"], point["lon"]) for point in owner.points("city")] == [(49.78, 9.97)]
 
 
+def test_a_session_is_named_in_a_header_or_in_the_query(platform, owner):
+    owner.post("/packets?feeds=city", packets(2), headers={"meta.sessionId": "way to work"})
+    owner.post("/packets", packets(3, start=START + 5000), params={"feeds": "city", "session": "stroll"})
+    platform.settle()
+    sessions = owner.get("/feeds/city/sessions")["sessions"]
+    assert [(each["name"], each["count"]) for each in sessions] == [("stroll", 3), ("way to work", 2)]
+
+
 def test_owntracks_gets_200_and_an_empty_list_for_all_that_it_sends(platform, owner):
     phone = {
         "auth": ("walker", owner.narrowed("send").token),

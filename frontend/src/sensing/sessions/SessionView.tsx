@@ -43,6 +43,7 @@ export function SessionView({ feed, id }: { feed: Feed; id: string }) {
   }
   const session = loaded.data;
   const facts = session && [
+    session.name,
     senderName(session.user),
     session.source,
     formatDuration((session.end - session.start) / 1000),

@@ -24,7 +24,10 @@ export default function SessionsPage() {
 function Sessions({ feed }: { feed: Feed }) {
   const selection = { user: userParam.value, ...chosenTime() };
   return (
-    <Page title="Sessions" lead="A session is what one device recorded without a long pause.">
+    <Page
+      title="Sessions"
+      lead="A session is what one device recorded under one name, or else without a long pause."
+    >
       <div class="row fields filters">
         <FeedSelect feed={feed} />
         <TimeSelect />
@@ -60,6 +63,7 @@ function SessionTable({ feed, selection }: { feed: Feed; selection: Selection })
                     <tr key={session.id}>
                       <td>
                         <Link href={changed({ session: session.id })}>{formatDateTime(session.start)}</Link>
+                        {session.name && <div class="clipped muted">{session.name}</div>}
                       </td>
                       <td class="clipped">{senderName(session.user)}</td>
                       <td class="clipped wide-only muted">{session.source}</td>

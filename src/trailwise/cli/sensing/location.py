@@ -1,5 +1,7 @@
 """The two flags that say where a campaign is kept."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -24,17 +26,23 @@ Url = Annotated[
 ]
 
 
-def campaign(data: Path | None, url: str | None, *, create: bool = False) -> "Database":
+@contextmanager
+def campaign(data: Path | None, url: str | None, *, create: bool = False) -> Iterator["Database"]:
     """Open the database. A folder remembers the URL that it was set up with."""
     check_location(data, url)
-    from trailwise.sensing.database import open_database
+    from trailwise.sensing.database import Unavailable, open_database
+    from trailwise.sensing.outages import cause_of
 
     if create and data:
         make_private(data)
-    db = open_database(data, url, create)
-    if create:
-        remember(data, url)
-    return db
+    with open_database(data, url, create) as db:
+        if create:
+            remember(data, url)
+        try:
+            yield db
+        except Unavailable as fault:
+            # The cause is kept from visitors, but here the operator is asking.
+            raise Unavailable(f"{fault} The cause: {cause_of(fault)}") from None
 
 
 def check_location(data: Path | None, url: str | None) -> None:

@@ -134,19 +134,6 @@ def _count(request: Request, visitor: Visitor) -> None:
         raise Refusal(429, advice, {"Retry-After": str(seconds)})
 
 
-def charge(request: Request, visitor: Visitor, size: int) -> None:
-    """Count bytes that are to be stored. Where anybody can sign up, an account earns no more trust."""
-    service = service_of(request)
-    if isinstance(sender(request, visitor), int) and not service.settings.sign_up:
-        return
-    if seconds := service.quota.wait(address(request), size):
-        advice = (
-            f"One address may send {service.settings.quota:,} MB a day. "
-            "Try again later, or ask the operator to raise --quota."
-        )
-        raise Refusal(429, advice, {"Retry-After": str(seconds)})
-
-
 async def _visitor(request: Request) -> Visitor:
     return await admit(request, lambda _, visitor: visitor)
 

@@ -6,6 +6,7 @@ from trailwise.sensing.accounts import dashboards
 from trailwise.sensing.accounts.dashboards import Dashboard, Layout, Widget
 from trailwise.sensing.api.callers import Caller
 from trailwise.sensing.api.pacing import ACCOUNT_TURN
+from trailwise.sensing.api.quota import ACCOUNT_CHARGE
 from trailwise.sensing.api.service import Db
 
 routes = APIRouter(prefix="/dashboards", tags=["dashboards"], dependencies=[ACCOUNT_TURN])
@@ -17,7 +18,7 @@ def list_dashboards(db: Db, visitor: Caller) -> dict[str, list[Dashboard]]:
     return {"dashboards": dashboards.list_dashboards(db, visitor)}
 
 
-@routes.post("", status_code=201)
+@routes.post("", status_code=201, dependencies=[ACCOUNT_CHARGE])
 def make_dashboard(db: Db, visitor: Caller, form: Layout) -> Dashboard:
     return dashboards.save_dashboard(db, visitor, form)
 
@@ -27,7 +28,7 @@ def get_dashboard(db: Db, visitor: Caller, id: str) -> Dashboard:
     return dashboards.get_dashboard(db, visitor, id)
 
 
-@routes.put("/{id}")
+@routes.put("/{id}", dependencies=[ACCOUNT_CHARGE])
 def replace_dashboard(db: Db, visitor: Caller, id: str, form: Layout) -> Dashboard:
     return dashboards.save_dashboard(db, visitor, form, replaces=id)
 

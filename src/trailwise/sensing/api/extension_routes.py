@@ -1,25 +1,21 @@
 """Tagging and correcting points and sessions. What was sent stays as it was, and each change is kept."""
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Response
 from pydantic import Field, StrictFloat
 
 from trailwise.sensing import queries
 from trailwise.sensing.accounts.forms import Form, Line, Paragraph, Title
 from trailwise.sensing.accounts.pseudonyms import Pseudonyms
-from trailwise.sensing.api.callers import ReadableFeed, charge
+from trailwise.sensing.api.callers import ReadableFeed
 from trailwise.sensing.api.pacing import FEED_TURN
+from trailwise.sensing.api.quota import FEED_CHARGE
 from trailwise.sensing.api.replies import json_reply
 from trailwise.sensing.api.service import Db
 from trailwise.sensing.views import extend
 
+routes = APIRouter(prefix="/feeds/{name}", tags=["extensions"], dependencies=[FEED_CHARGE, FEED_TURN])
+
 MOST_CHANGES = 100
-
-
-async def _charge(request: Request, access: ReadableFeed) -> None:
-    charge(request, access.visitor, len(await request.body()))
-
-
-routes = APIRouter(prefix="/feeds/{name}", tags=["extensions"], dependencies=[Depends(_charge), FEED_TURN])
 
 
 class Extension(Form):

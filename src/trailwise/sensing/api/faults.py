@@ -9,6 +9,7 @@ from starlette.requests import ClientDisconnect
 from trailwise.sensing.accounts.refusals import Conflict, Forbidden, Missing, NotSignedIn, TooManyAttempts
 from trailwise.sensing.api.rates import BURST_SECONDS, Rate
 from trailwise.sensing.database import Unavailable
+from trailwise.sensing.outages import cause_of
 from trailwise.sensing.queries import NotFound
 from trailwise.web.refusals import reply
 
@@ -40,6 +41,5 @@ def word_faults(app: FastAPI) -> None:
     @app.exception_handler(Unavailable)
     async def ask_to_come_back(_: Request, fault: Unavailable) -> Response:
         if not logged.wait("outage"):
-            cause = getattr(fault.__cause__, "orig", fault.__cause__) or fault
-            _log.error("Answering 503: %s", str(cause).partition("\n")[0])
+            _log.error("Answering 503: %s", cause_of(fault))
         return reply(503, str(fault), {"Retry-After": "5"})

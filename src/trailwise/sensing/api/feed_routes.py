@@ -13,6 +13,7 @@ from trailwise.sensing.accounts.names import folded
 from trailwise.sensing.accounts.questionnaires import Questionnaire, questionnaire_of, set_questionnaire
 from trailwise.sensing.accounts.visitors import Visitor
 from trailwise.sensing.api.callers import Caller, KnownFeed, OwnedFeed
+from trailwise.sensing.api.quota import ACCOUNT_CHARGE, FEED_CHARGE
 from trailwise.sensing.api.service import Db
 from trailwise.sensing.database import Database
 
@@ -53,7 +54,7 @@ def list_feeds(db: Db, visitor: Caller) -> dict[str, list[Feed]]:
         return {"feeds": [Feed.of(access) for access in known_feeds(connection, visitor)]}
 
 
-@routes.post("", status_code=201)
+@routes.post("", status_code=201, dependencies=[ACCOUNT_CHARGE])
 def make_feed(db: Db, visitor: Caller, form: feeds.NewFeed) -> Feed:
     feeds.add_feed(db, visitor.account(), form)
     return _current(db, visitor, form.name)
@@ -101,7 +102,7 @@ def get_questionnaire(db: Db, access: KnownFeed) -> Questionnaire:
     return questionnaire_of(db, access.feed)
 
 
-@routes.put("/{name}/questionnaire")
+@routes.put("/{name}/questionnaire", dependencies=[FEED_CHARGE])
 def put_questionnaire(db: Db, access: OwnedFeed, form: Questionnaire) -> Questionnaire:
     set_questionnaire(db, access.feed, form)
     return form

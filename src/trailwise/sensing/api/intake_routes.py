@@ -3,7 +3,6 @@
 The busy routes take the bare request, since FastAPI's parameters cost more than storing a batch.
 """
 
-import asyncio
 from typing import Any
 
 import sqlalchemy as sa
@@ -16,7 +15,8 @@ from trailwise.sensing.accounts.access import feeds_to_write
 from trailwise.sensing.accounts.questionnaires import Answers, questionnaire_of
 from trailwise.sensing.accounts.refusals import Forbidden, NotSignedIn
 from trailwise.sensing.accounts.visitors import Visitor
-from trailwise.sensing.api.callers import KnownFeed, admit, charge, offered_token
+from trailwise.sensing.api.callers import KnownFeed, admit, offered_token
+from trailwise.sensing.api.quota import FEED_CHARGE, ROW_BYTES, charge
 from trailwise.sensing.api.replies import json_reply
 from trailwise.sensing.api.service import Db, service_of
 from trailwise.sensing.importing import import_file
@@ -27,7 +27,6 @@ routes = APIRouter(tags=["intake"])
 
 LONGEST_LABEL = 200
 MOST_ATTRIBUTE_BYTES = 16_384
-_ROW_BYTES = 500  # What even an empty submission takes on disk, with its indexes and its failure.
 _DESCRIBING = (b"meta.", b"geo.", b"data.")
 
 
@@ -47,8 +46,8 @@ def _documented(
 
 _ANY_BODY: dict[str, Any] = {"requestBody": {"content": {"*/*": {"schema": {}}}}}
 _PACKET = {
-    "header": ("meta.feeds", "meta.sourceId", "data.contentDetails.type"),
-    "query": ("feeds", "source", "type"),
+    "header": ("meta.feeds", "meta.sourceId", "data.contentDetails.type", "meta.sessionId"),
+    "query": ("feeds", "source", "type", "session"),
 }
 
 
@@ -57,15 +56,19 @@ _PACKET = {
 async def send_packets(request: Request) -> Response:
     """Any content. Every `meta.*`, `geo.*` and `data.*` header is kept with it.
 
-    The query's `feeds`, `source` and `type` do for the three headers. The same content is stored once.
+    The query's `feeds`, `source`, `type` and `session` do for the headers. The same content is stored once.
     """
     attributes, query = _attributes(request), request.query_params
     visitor, feeds = await _admit(request, attributes.pop("meta.feeds", "") or query.get("feeds", ""))
     source = attributes.get("meta.sourceid") or query.get("source", "")
     kind = attributes.get("data.contentdetails.type") or query.get("type") or "generic"
     form = attributes.get("data.contentdetails.format") or request.headers.get("content-type", "")
-    if max(len(source), len(kind), len(form)) > LONGEST_LABEL:
-        raise LimitError(f"A source, a type and a format may each have {LONGEST_LABEL} characters.")
+    if session := attributes.get("meta.sessionid") or query.get("session", ""):
+        attributes["meta.sessionid"] = session
+    if max(map(len, (source, kind, form, session))) > LONGEST_LABEL:
+        raise LimitError(
+            f"A source, a session, a type and a format may each have {LONGEST_LABEL} characters."
+        )
     content = await _content(request, visitor, sum(map(len, (*attributes, *attributes.values()))))
     submission = Submission(content, feeds, visitor.id, kind.lower(), source, form, attributes)
     check_size(submission)
@@ -120,11 +123,10 @@ async def send_file(request: Request) -> Response:
     return json_reply(report, 201)
 
 
-@routes.post("/feeds/{name}/answers", status_code=201)
+@routes.post("/feeds/{name}/answers", status_code=201, dependencies=[FEED_CHARGE])
 async def send_answers(request: Request, db: Db, access: KnownFeed, form: Answers) -> dict[str, str]:
     """Answers to the feed's questionnaire. They become a point with a channel `answers.NAME` for each."""
     content = (await run_in_threadpool(questionnaire_of, db, access.to_write().feed)).content(form)
-    charge(request, access.visitor, _ROW_BYTES + len(content))
     submission = Submission(
         content, [access.feed], access.visitor.id, "answers", "questionnaire", "application/json"
     )
@@ -161,7 +163,7 @@ def _attributes(request: Request) -> dict[str, str]:
 
 async def _body(request: Request, visitor: Visitor, beside: int) -> bytes:
     """It is charged as it comes, so that the quota also bounds what an address can hold in memory."""
-    charge(request, visitor, _ROW_BYTES + beside)
+    charge(request, visitor, ROW_BYTES + beside)
     parts = []
     async for part in request.stream():
         charge(request, visitor, len(part))
@@ -178,4 +180,4 @@ async def _content(request: Request, visitor: Visitor, beside: int = 0) -> bytes
 
 
 async def _store(request: Request, submission: Submission) -> str:
-    return await asyncio.wrap_future(service_of(request).intake.submit(submission))
+    return await service_of(request).intake.take(submission)

@@ -41,7 +41,7 @@ def get_point(db: Db, access: ReadableFeed, id: Line) -> Response:
 
 @routes.get("/sessions")
 def list_sessions(db: Db, chosen: Choice, limit: Rows = 100, cursor: Line | None = None) -> Response:
-    """`sessions`, newest first, each with id, user, source, start, end, count and tags; and `next`."""
+    """`sessions`, newest first, each with id, name, user, source, start, end, count and tags; and `next`."""
     return chosen.reply(queries.sessions(db, chosen.selection, limit, cursor or None))
 
 

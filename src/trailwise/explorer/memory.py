@@ -3,7 +3,7 @@
 import sys
 import threading
 
-from trailwise.tables.room import _BYTES_TO_A_ROW, room
+from trailwise.tables.room import memory_bytes
 
 _SHARE = 1 / 3
 """Of the free memory. The step that ends a piece of work often copies all that it has gathered."""
@@ -20,7 +20,7 @@ def peak() -> int:
 
 def ceiling() -> int:
     """How large jobs may make this process."""
-    return round(peak() + _SHARE * max(room() * _BYTES_TO_A_ROW - peak(), 0))
+    return round(peak() + _SHARE * max(memory_bytes() - peak(), 0))
 
 
 class Brake(threading.Event):

@@ -149,7 +149,11 @@ def state_codes(values: pl.Series, states: Index) -> Codes:
         return codes
 
     if values.head(1 << 16).n_unique() > 1 << 15:
-        return placed(id_text(values))
+        # The states' ids are tidy, so only text that is not among them can need tidying.
+        codes = states.find(values if values.dtype == pl.String else id_text(values))
+        missed = np.flatnonzero(codes == EMPTY)
+        codes[missed] = placed(id_text(values.gather(missed)))
+        return codes
     codes, ids = _coded(values)
     return np.append(placed(ids), np.int32(EMPTY))[codes]
 

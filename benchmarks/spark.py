@@ -93,10 +93,8 @@ def curve(result):
 class Cluster:
     def __init__(self, folder):
         self.folder = Path(folder)
-        # Java runs as on anyone's cluster, without the options of the session that trailwise starts.
+        # Java has the options of the session that trailwise starts. They do not slow pytrails.
         settings = {
-            "spark.driver.defaultJavaOptions": "",
-            "spark.executor.defaultJavaOptions": "",
             "spark.executor.memory": "1536m",
             "spark.default.parallelism": "2",
             "spark.locality.wait": "0",

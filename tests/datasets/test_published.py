@@ -92,6 +92,10 @@ def test_row_files_are_counts_and_beliefs_in_python_and_in_a_study(tmp_path):
     [
         ("1 0;1", "line 3 has '1 0;1'"),
         ("1\t0;1,2", "line 3 has '2'"),
+        ("1\t0;1;2,3", "line 3 has '0;1;2'"),
+        ("1\t0;1,,2;2;", "line 3 has ''"),
+        ("1\t0;1,;2", "line 3 has ';2'"),
+        ("1\t0;1\t,2;2", "line 3 has '0;1"),
         ("1\t0;1,1;0.5", "line 3: 'count' is 0.5"),
     ],
 )
@@ -104,3 +108,9 @@ def test_a_faulty_row_is_named_by_its_line(tmp_path, line, fault):
 def test_an_unknown_format_is_refused():
     with pytest.raises(InputError, match="Did you mean 'sparktrails'"):
         tw.read("counts.row", format="sparktrail")
+
+
+def test_a_row_file_of_blank_lines_adds_nothing(tmp_path):
+    (tmp_path / "part-0").write_text("\n\n")
+    (tmp_path / "part-1").write_text("0\t1;2\n")
+    assert datasets.sparktrails_counts(tmp_path / "part-*").counts().toarray().tolist() == [[0, 2], [0, 0]]

@@ -1,5 +1,9 @@
+import pickle
+
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from trailwise.trails.coding import EMPTY, Index
 from trailwise.trails.shares.reading import state_codes
@@ -11,3 +15,23 @@ def test_padded_empty_and_unknown_ids_among_few_and_among_many(size):
     ids = pl.int_range(size, eager=True).cast(pl.String)
     found = state_codes(pl.concat([ids, pl.Series([" 7 ", "", None, " ", "x"])]), Index(ids))
     assert found.tolist() == [*range(size), 7, EMPTY, EMPTY, EMPTY, UNKNOWN]
+
+
+numbers = st.integers(0, 12).map(str)
+spellings = st.one_of(numbers, st.none(), st.text("0129+-. _e", max_size=4), st.just("9" * 20))
+
+
+@given(
+    st.integers(0, 9),
+    st.integers(1, 5),
+    st.lists(st.tuples(st.integers(0, 4), spellings), max_size=1),
+    st.lists(spellings),
+)
+def test_numbered_states_are_found_by_their_text_alone(first, size, changes, wanted):
+    ids = [str(number) for number in range(first, first + size)]
+    for at, other in changes:
+        if other and other not in ids:
+            ids[at % size] = other
+    index = pickle.loads(pickle.dumps(Index(pl.Series(ids))))
+    expected = [ids.index(each) if each in ids else EMPTY for each in wanted]
+    assert index.find(pl.Series(wanted, dtype=pl.String)).tolist() == expected

@@ -6,6 +6,7 @@ from trailwise.errors import InputError
 
 # What R, pandas, databases and spreadsheets write for an empty cell. These are no users, but can be states.
 MARKERS = ("NA", "N/A", "<NA>", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N")
+_SLICE = 1 << 20
 _MANY = 1 << 22
 
 
@@ -47,3 +48,26 @@ def natural_order(ids: pl.Series) -> pl.Series:
         padded = pl.col("id").str.replace_all("[0-9]+", "0" * 24 + "${0}")
         keys = [padded.str.replace_all("0*([0-9]{24})", "${1}"), *keys]
     return ids.to_frame("id").select(pl.arg_sort_by(keys)).to_series()
+
+
+def plain_numbers(ids: pl.Series) -> pl.Series:
+    """The number that each id spells, or null if it has a sign, leading zeros or anything but digits.
+
+    >>> plain_numbers(pl.Series(["0", "70", "07", "+7", "7.0"])).to_list()
+    [0, 70, None, None, None]
+    """
+    text = pl.first()
+    is_plain = (text >= "1") | (text == "0")
+    return ids.to_frame().select(pl.when(is_plain).then(text.cast(pl.Int64, strict=False))).to_series()
+
+
+def as_range(ids: pl.Series) -> range | None:
+    """The ids as a range, if they are text that counts up by one. Such states need no table of their ids."""
+    if ids.dtype != pl.String or ids.is_empty():
+        return None
+    first, last = plain_numbers(ids.gather([0, -1]))
+    if first is None or last != first + len(ids) - 1:
+        return None
+    steps = (plain_numbers(ids.slice(at, _SLICE + 1)) for at in range(0, len(ids), _SLICE))
+    counts_up = all(not some.has_nulls() and (some.diff() == 1).all() for some in steps)
+    return range(first, last + 1) if counts_up else None

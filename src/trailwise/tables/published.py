@@ -1,7 +1,9 @@
 """Published formats of counted transitions. Each gives the columns source, target and count."""
 
+import io
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import polars as pl
 
 from trailwise.errors import InputError
@@ -99,6 +101,27 @@ def _unquoted(titles: pl.Series) -> pl.Series:
     return titles.scatter(at, bare) if len(at) else titles
 
 
+def _pairs(rows: pl.DataFrame, expected: int) -> pl.DataFrame | None:
+    """`target` and `count`, unless a pair is malformed. They are a CSV whose lines end in commas."""
+    buffer = io.BytesIO()
+    rows.write_csv(buffer, line_terminator=",", quote_style="never")
+    text, schema = buffer.getvalue(), {"target": pl.String, "count": pl.String}
+    if b"\t" in text or np.count_nonzero(np.frombuffer(text, np.uint8) == ord(";")) != expected:
+        return None
+    pairs = pl.read_csv(
+        text,
+        has_header=False,
+        skip_lines=1,
+        separator=";",
+        eol_char=",",
+        quote_char=None,
+        schema=schema,
+        truncate_ragged_lines=True,
+        raise_if_empty=False,
+    )
+    return pairs if len(pairs) == expected and not any(values.has_nulls() for values in pairs) else None
+
+
 class SparkTrailsRows(_Lines):
     """A matrix with a row on each line, as in `0<TAB>0;1,1;6`: the source, then pairs of target and value."""
 
@@ -119,13 +142,13 @@ class SparkTrailsRows(_Lines):
             halves = text.str.splitn("\t", 2).struct.rename_fields(["source", "text"]).struct.unnest()
             rows = rows.select("line", halves).with_columns(text.str.strip_chars(", \t"))
             # A row without cells still names a state.
-            filled = pl.when(text == "").then(source + ";0").otherwise(text)
-            cells = rows.with_columns(filled.str.split(",").alias("text")).explode("text")
-            # One look at each line is faster than one at each cell.
-            if not rows.select(filled.str.contains(f"^{_PAIR}(,{_PAIR})*$").all()).item():
+            rows = rows.with_columns(pl.when(text == "").then(source + ";0").otherwise(text).alias("text"))
+            sizes = rows["text"].str.count_matches(",", literal=True).to_numpy() + 1
+            if (pairs := _pairs(rows.select("text"), int(sizes.sum()))) is None:
+                cells = rows.with_columns(text.str.split(",")).explode("text")
                 self._require_none(cells.filter(~text.str.contains(f"^{_PAIR}$")), expected)
-            pair = text.str.splitn(";", 2).struct.rename_fields(["target", "count"]).struct.unnest()
-            yield cells.select("line", source, pair)
+            assert pairs is not None
+            yield rows.select("line", "source")[np.repeat(np.arange(len(rows)), sizes)].hstack(pairs)
 
     def place(self, row: int) -> str:
         for cells in self._cells():

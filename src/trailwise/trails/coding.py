@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from trailwise.arrays import Codes
 from trailwise.errors import InputError, LimitError
 from trailwise.tables.growing import Growing
-from trailwise.tables.ids import id_text
+from trailwise.tables.ids import as_range, id_text, plain_numbers
 from trailwise.tables.room import MOST_ROWS
 
 EMPTY = -1
@@ -97,8 +97,9 @@ class Coder:
 class Index:
     """Finds ids among distinct ones, at 11 bytes for each. A join takes several times that, each time."""
 
-    def __init__(self, ids: pl.Series) -> None:
-        self._ids, self._lock = ids, Lock()
+    def __init__(self, ids: pl.Series | range) -> None:
+        self._range = ids if isinstance(ids, range) else as_range(ids)
+        self._ids, self._lock = pl.Series(dtype=pl.String) if isinstance(ids, range) else ids, Lock()
         self._slots: NDArray[np.uint64] | None = None
 
     @classmethod
@@ -107,12 +108,15 @@ class Index:
         return cls(pl.Series(dtype=pl.String))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Index, (self._ids,)
+        return Index, (self._range or self._ids,)
 
     def find(self, ids: pl.Series) -> Codes:
         """Where each id is, or `EMPTY`."""
         from trailwise.trails.kernels import find_places
 
+        if self._range:
+            numbers = plain_numbers(ids).fill_null(-1).to_numpy() - self._range.start
+            return np.where((numbers >= 0) & (numbers < len(self._range)), numbers, EMPTY).astype(np.int32)
         found, slots = np.empty(len(ids), np.int32), self._filled()
         for start in range(0, len(ids), _MANY_IDS):
             some, own = ids.slice(start, _MANY_IDS), found[start : start + _MANY_IDS]

@@ -10,6 +10,7 @@ import polars as pl
 from trailwise.arrays import Floats, Indices
 from trailwise.beliefs import Belief, States
 from trailwise.beliefs.shapes import Shape, Sparse
+from trailwise.tables.ids import as_range
 from trailwise.trails import Trails
 from trailwise.trails.coding import Index
 
@@ -35,6 +36,12 @@ class Outline:
     def of(cls, trails: Trails) -> "Outline":
         return cls(trails.states, trails.self_transitions, trails.has_ends)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Numbered states travel as their range.
+        ids = self.states.to_series(0)
+        fields = self.self_transitions, self.has_ends, self.block_counts, self.tables
+        return _restored, (ids.name, as_range(ids) or ids, self.states.get_columns()[1:], *fields)
+
     @property
     def trails(self) -> Trails:
         return cast(Trails, self)
@@ -57,6 +64,10 @@ class Outline:
     @cached_property
     def shapes(self) -> dict[int, Shape]:
         return {}
+
+
+def _restored(name: str, ids: pl.Series | range, others: list[pl.Series], *fields: Any) -> Outline:
+    return Outline(pl.DataFrame([pl.Series(name, ids).cast(pl.String), *others]), *fields)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -71,6 +71,7 @@ def test_an_owner_starts_a_feed_and_manages_it(platform, page):
 
     page.get_by_label("User's name").fill("ben")
     press(page, "Add member")
+    expect(page.get_by_label("Role of ben")).to_be_visible()
     with page.expect_response("**/members/ben"):
         page.get_by_label("Role of ben").select_option(label="Reads only")
     assert platform.call("GET", "/feeds/parks", "ben")["role"] == "reader"

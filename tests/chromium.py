@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import time
 from urllib.parse import urlsplit
 
 import pytest
@@ -97,6 +98,14 @@ def drawn(page, layer, at_least=1):
         arg=[layer, at_least],
         polling=100,
     ).json_value()
+
+
+def settles(read, expected):
+    """Assert that `read()` comes to give this. A map draws some frames after the page's text has changed."""
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while (found := read()) != expected:
+        assert time.monotonic() < deadline, f"{found!r} never became {expected!r}"
+        time.sleep(0.05)
 
 
 def click_map(page, lon, lat):

@@ -13,7 +13,7 @@ import explored_studies
 import numpy as np
 import polars as pl
 import pytest
-from chromium import click_map, drawn
+from chromium import click_map, drawn, settles
 from playwright.sync_api import expect
 
 import trailwise as tw
@@ -113,7 +113,7 @@ def test_melbourne(page, real):
     names = {row["poiID"]: name for name, row in places.items()}
     page.goto(url)
     painted(page, "Visits")
-    assert "Federation Square" in [each["label"] for each in drawn(page, "names:0")]
+    settles(lambda: "Federation Square" in [each["label"] for each in drawn(page, "names:0")], True)
     for measure in ("Users", "In-degree", "Out-degree", "Points", "poiPopularity", "poiTheme"):
         page.get_by_label("Colour by").select_option(label=measure)
         painted(page, measure)
@@ -169,7 +169,7 @@ def test_melbourne(page, real):
 
     tab(page, "Context")
     page.get_by_label("Layer").select_option("Sights")
-    assert len({each["radius"] for each in drawn(page, "pois:0", at_least=50)}) > 20
+    settles(lambda: len({each["radius"] for each in drawn(page, "pois:0", at_least=50)}) > 20, True)
     page.get_by_label("User", exact=True).fill("49503207397@N01")
     expect(items(page, "Trails").first).to_contain_text("49503207397@N01")
     page.get_by_label("User", exact=True).fill("")
@@ -201,8 +201,7 @@ def test_new_york(page, real):
     )
     for ramp, darkest in (("blues", "#08306b"), ("oranges", "#7f2704")):
         page.get_by_label(ramp).check()
-        page.evaluate("() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
-        assert colour_at(page, *airport) == darkest
+        settles(lambda: colour_at(page, *airport), darkest)
     page.get_by_label("Draw the commonest transitions").check()
     drawn(page, "lines:1", at_least=40)
 

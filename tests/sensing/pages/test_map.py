@@ -1,6 +1,6 @@
 import re
 
-from chromium import click_map, drawn
+from chromium import click_map, drawn, settles
 from playwright.sync_api import expect
 
 from trailwise.sensing.views import catch_up
@@ -19,11 +19,11 @@ def test_each_view_draws_all_points_and_survives_a_reload(platform, page):
     platform.send([{"time": platform.START + 3_600_000, "lat": 49.79, "lon": 9.93, "level": 52}])
     platform.visit(page, "map")
     in_view(page, 5)
-    assert sorted(each["count"] for each in drawn(page, "clusters:0", 4)) == [1, 1, 1, 2]
+    settles(lambda: sorted(each["count"] for each in drawn(page, "clusters:0")), [1, 1, 1, 2])
     expect(page.get_by_role("figure", name="Legend")).to_contain_text("Mean noise (dB)")
 
     page.get_by_role("radio", name="Clusters").press("ArrowRight")
-    assert len({each["color"] for each in drawn(page, "grid:0", 4)}) == 4
+    settles(lambda: len({each["color"] for each in drawn(page, "grid:0")}), 4)
     page.get_by_label("Channel").select_option(label="Count all points")
     expect(page.get_by_role("figure", name="Legend")).to_have_text("Points21")
 
@@ -31,8 +31,8 @@ def test_each_view_draws_all_points_and_survives_a_reload(platform, page):
     page.reload()
     expect(page.get_by_role("radio", name="Heat map")).to_be_checked()
     expect(page.get_by_role("figure", name="Legend")).to_contain_text("Many")
-    heat = "document.querySelector('.maplibregl-map').map.getSource('density').getData()"
-    assert len(page.evaluate(heat)["features"]) == 4
+    heat = "document.querySelector('.maplibregl-map').map.getSource('density')?.getData()"
+    settles(lambda: len((page.evaluate(heat) or {}).get("features", [])), 4)
 
 
 def test_the_heat_map_colours_a_place_by_its_value_and_not_by_its_count(platform, page):
@@ -149,5 +149,7 @@ def test_real_noise_walks_go_in_and_show_on_the_map(platform, page, shared):
     placed = 48_467 - 132
     in_view(page, placed)
     # A circle that lies on the edge of two tiles is found in both.
-    assert sum({each["index"]: each["count"] for each in drawn(page, "clusters:0")}.values()) == placed
+    settles(
+        lambda: sum({each["index"]: each["count"] for each in drawn(page, "clusters:0")}.values()), placed
+    )
     expect(page.get_by_label("Channel")).to_have_value("noise")

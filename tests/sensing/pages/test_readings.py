@@ -4,7 +4,7 @@ import csv
 import re
 import time
 
-from chromium import drawn, press
+from chromium import drawn, press, settles
 from playwright.sync_api import expect
 
 DAY = 86_400_000
@@ -35,8 +35,8 @@ def test_a_sessions_chart_and_track_share_a_cursor(platform, page):
     expect(read_off(page, "noise over the session", "Home", "ArrowRight")).to_contain_text(
         "10:00:10noise (dB)60"
     )
-    mark = page.evaluate("document.querySelector('.maplibregl-map').map.getSource('mark').getData()")
-    assert mark["geometry"]["coordinates"] == [9.931, 49.79]
+    mark = "document.querySelector('.maplibregl-map').map.getSource('mark').getData()"
+    settles(lambda: page.evaluate(mark).get("geometry", {}).get("coordinates"), [9.931, 49.79])
     holder = page.locator(".maplibregl-map")
     holder.hover(position=holder.evaluate("(element) => ({ ...element.map.project([9.932, 49.79]) })"))
     expect(page.get_by_role("tooltip")).to_have_text("10:00:20 · 70 dB")

@@ -229,9 +229,10 @@ class Table:
         if values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Null):
             return values.cast(pl.Float64)
         if values.dtype == pl.String:
-            digits = values.cast(pl.Int64, strict=False)
-            if digits.null_count() == values.null_count():
-                return digits.cast(pl.Float64)
+            # Most columns need no tidying. Only whole numbers read the same with any decimal mark.
+            plain = values.cast(pl.Float64 if self.mark == "." else pl.Int64, strict=False).cast(pl.Float64)
+            if plain.null_count() == values.null_count() and plain.is_finite().all():
+                return plain
         text = without_placeholders(id_text(values))
         found = numbers(text, self.mark)
         if whole and found.null_count() > text.null_count():

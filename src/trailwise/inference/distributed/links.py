@@ -68,7 +68,7 @@ def _link_parcel(
         rows, ends = rows.filter(whole), ends[:, whole]
     known, weights = (ends >= 0).all(axis=0), np.ones(len(rows))
     if column := table.found.get("weight"):
-        weights = _weights(table, rows[column], rows[ROW]).to_numpy()
+        weights = table.numbers(rows[column], rows[ROW], "weight").to_numpy()
     cells = Cells(ends[0][known], ends[1][known], weights[known])
     states.check(cells.weights, cells.sources, cells.targets)
     unknown = pl.concat(id_text(rows[name].filter(found < 0)) for name, found in zip(ids, ends, strict=True))
@@ -76,14 +76,6 @@ def _link_parcel(
     return table_parcel(cells).with_columns(
         links=len(rows), last=ends.max(initial=-1), unknown=unknown.implode()
     )
-
-
-def _weights(table: Table, values: pl.Series, rows: pl.Series) -> pl.Series:
-    if values.dtype == pl.String and table.mark == ".":
-        numbers = values.cast(pl.Float64, strict=False)
-        if not numbers.has_nulls() and numbers.is_finite().all():
-            return numbers
-    return table.numbers(values, rows, "weight")
 
 
 def _require_blank(table: Table, rows: pl.DataFrame) -> None:

@@ -112,11 +112,11 @@ class Index:
 
     def find(self, ids: pl.Series) -> Codes:
         """Where each id is, or `EMPTY`."""
-        from trailwise.trails.kernels import find_places
-
         if self._range:
             numbers = plain_numbers(ids).fill_null(-1).to_numpy() - self._range.start
             return np.where((numbers >= 0) & (numbers < len(self._range)), numbers, EMPTY).astype(np.int32)
+        from trailwise.trails.kernels import find_places
+
         found, slots = np.empty(len(ids), np.int32), self._filled()
         for start in range(0, len(ids), _MANY_IDS):
             some, own = ids.slice(start, _MANY_IDS), found[start : start + _MANY_IDS]

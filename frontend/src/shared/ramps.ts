@@ -1,6 +1,5 @@
 // Colours that readers with any common colour blindness can put in order.
 // Viridis, magma and cividis are Matplotlib's (CC0); the others follow Cynthia Brewer's ColorBrewer.
-import type { ExpressionSpecification } from "maplibre-gl";
 import { type Classes, classOf } from "./classes";
 
 /** From low to high. The sequential ones darken, so that high values stand out on a pale map. */
@@ -58,11 +57,4 @@ export function colorScale(classes: Classes, ramp: Ramp): Scale {
 
 export function colorOf(value: number | null | undefined, scale: Scale): string {
   return value == null || Number.isNaN(value) ? NO_VALUE : scale.colors[classOf(value, scale)]!;
-}
-
-/** `colorOf` for a MapLibre layer, with an input such as `["get", "visits"]`. */
-export function colorExpression(input: ExpressionSpecification, { breaks, colors }: Scale) {
-  const steps = breaks.flatMap((cut, index) => [cut, colors[index + 1]]);
-  const color = steps.length ? ["step", ["number", input], colors[0], ...steps] : colors[0];
-  return ["case", ["==", ["typeof", input], "number"], color, NO_VALUE] as ExpressionSpecification;
 }

@@ -17,8 +17,9 @@ from trailwise.engines.lanes import WIDTH, load, scaled, store
 
 LARGEST_KAPPA = 1e30  # Eight factors of this size still fit in a float.
 _HEAD = WIDTH  # A count's first factors are multiplied out, which leaves Stirling's series good to 1e-11.
-_CHUNK = 2040  # Cells laid out at a time.
-_BATCH = 4096  # Factors multiplied at a time: they fit the first cache, and their mantissas cannot overflow.
+_LARGE = 2 * _HEAD  # Stands for any count past the head.
+_CHUNK = 2016  # Cells laid out at a time: so many numbers below root 2 multiply without overflow.
+_BATCH = 4096  # Factors multiplied at a time: they fit the first cache.
 _TALLIED = 512  # Row totals below this are counted in a histogram.
 _LOG_2 = math.log(2)
 _ONE = int(np.float64(1).view(np.int64))
@@ -63,18 +64,12 @@ def _stirling(a: float, m: float) -> float:
     """R(a, m), for a > 8. The series is that of lgamma(z + 1/2)."""
     low = a - 0.5
     high = low + m
-    octaves, power = _nearest_octave(high, 1.0)
     doublings, doubled = _nearest_octave(high, low)
-    # Four quotients share one division.
-    first, second, third = high + power, high + doubled, low * high
-    inverse = 1 / (first * second * third)
-    shared, last = inverse * third, inverse * (first * second)
-    log_high = octaves * _LOG_2 + _log_of_ratio((high - power) * second * shared)
-    log_growth = doublings * _LOG_2 + _log_of_ratio(
-        (m if doublings == 0 else high - doubled) * first * shared
-    )
-    remainder = _stirling_remainder(high * last) - _stirling_remainder(low * last)
-    return float(m * (log_high - 1) + low * log_growth + remainder)
+    excess = m if doublings == 0 else high - doubled
+    log_growth = doublings * _LOG_2 + _log_of_ratio(excess / (high + doubled))
+    inverse = 1 / (low * high)
+    remainder = _stirling_remainder(high * inverse) - _stirling_remainder(low * inverse)
+    return float(m * (inlined_log(high) - 1) + low * log_growth + remainder)
 
 
 @fastmath_kernel
@@ -96,6 +91,14 @@ def log_rising_each(a: Floats, m: Floats) -> Floats:
 
 
 @subkernel
+def _times(mantissa: float, exponent: int, factor: float) -> tuple[float, int]:
+    """mantissa * 2^exponent * factor, in that form. The mantissa changes by at most root 2."""
+    bits = np.float64(factor).view(np.int64)
+    octaves = (bits + ((1 << 52) - _ROOT_TWO)) >> 52
+    return mantissa * np.int64(bits - (octaves << 52)).view(np.float64), exponent + int(octaves)
+
+
+@subkernel
 def _log_product(x: Floats, kappa: float) -> float:
     """The sum of log(1 + kappa * x), with one logarithm in all. The length of x is a multiple of 8."""
     lanes = unsigned(len(x) // 8)
@@ -104,26 +107,29 @@ def _log_product(x: Floats, kappa: float) -> float:
         product = 1.0
         for part in range(unsigned(8)):
             product *= 1 + kappa * x[part * lanes + i]
-        bits = np.float64(product).view(np.int64)
-        exponent += int(bits >> 52) - 1023
-        mantissa *= np.int64(bits & ((1 << 52) - 1) | _ONE).view(np.float64)
+        mantissa, exponent = _times(mantissa, exponent, product)
     return math.log(mantissa) + exponent * _LOG_2
 
 
 @subkernel
-def _stirling_sum(base: float, phi: Floats, m: Floats, cells: int, kappa: float) -> float:
-    total = 0.0
+def _large_sum(base: float, phi: Floats, tails: Floats, cells: int, kappa: float) -> float:
+    """The sum of R(base + kappa * phi, 8 + tails)."""
+    total, mantissa, exponent = 0.0, 1.0, 0
     for i in range(cells):
-        total += _stirling(base + kappa * phi[i], m[i])
-    return total
+        a = base + kappa * phi[i]
+        q = a * (a + 7)  # Paired from the outside in, the eight factors give q plus a constant.
+        mantissa, exponent = _times(mantissa, exponent, q * (q + 12) * ((q + 6) * (q + 10)))
+    for i in range(cells):
+        total += _stirling(base + _HEAD + kappa * phi[i], tails[i])
+    return total + math.log(mantissa) + exponent * _LOG_2
 
 
 @fastmath_kernel
 def log_rising_sums(base: float, phi: Floats, counts: Floats, kappas: Floats) -> Floats:
     """For each kappa, the sum of R(base + kappa * phi[i], counts[i]).
 
-    Factor t of a cell is (base + t) * (1 + kappa * x), with x = phi / (base + t). The x do not depend on
-    kappa, so they are laid out once per chunk of cells and shared by all kappas.
+    Factor t of a small count is (base + t) * (1 + kappa * x), with x = phi / (base + t). The x do not
+    depend on kappa, so they are laid out once per chunk of cells and shared by all kappas.
     """
     inverses, heads = np.empty(_HEAD), np.zeros(_HEAD + 1)
     for t in range(_HEAD):
@@ -134,34 +140,34 @@ def log_rising_sums(base: float, phi: Floats, counts: Floats, kappas: Floats) ->
     for start in range(0, len(phi), _CHUNK):
         weights, own = phi[start : start + _CHUNK], counts[start : start + _CHUNK]
         for i in range(len(own)):
-            lengths[i] = np.int32(min(own[i], _HEAD + 1))
+            lengths[i] = np.int32(own[i] if own[i] <= _HEAD else float(_LARGE))
         # Each cell writes all that it might need, and the next one overwrites what it did not.
         factors, large, constant = unsigned(0), unsigned(0), 0.0
         for i in range(unsigned(len(own))):
-            length = unsigned(lengths[i])
-            head = min(length, unsigned(_HEAD))
+            is_large, head = divmod(unsigned(lengths[i]), unsigned(_LARGE))
             store(x, factors, scaled(steps, weights[i]))
             longer[large] = i
             factors += head
-            large += length - head
+            large += is_large
             constant += heads[head]
         for i in range(large):
             tail_phi[i], tails[i] = weights[longer[i]], own[longer[i]] - _HEAD
 
-        # Pad with terms that are zero, so that the vector loops have no scalar remainder.
+        # Pad with terms that add up to zero, so that the vector loops have no scalar remainder.
         size, cells = np.int64(factors), np.int64(large)
         while size % 64:
             x[size] = 0
             size += 1
         while cells % 16:
             tail_phi[cells], tails[cells] = 0, 0
+            constant -= heads[_HEAD]
             cells += 1
         for batch in range(0, size, _BATCH):
             part = x[batch : min(batch + _BATCH, size)]
             for k, kappa in enumerate(kappas):
                 sums[k] += _log_product(part, kappa)
         for k, kappa in enumerate(kappas):
-            sums[k] += constant + _stirling_sum(base + _HEAD, tail_phi, tails, cells, kappa)
+            sums[k] += constant + _large_sum(base, tail_phi, tails, cells, kappa)
     return sums
 
 

@@ -80,15 +80,30 @@ def where_equal(_: Any, keys: Any, key: Any, value: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def sum_of_first(_: Any, lanes: Any, count: Any) -> Any:
-    """`lanes[:count].sum()`, of floats."""
+def load_until(_: Any, array: Any, at: Any, stop: Any) -> Any:
+    """`array[at : at + WIDTH]`, with zeros from `stop` on. Those places are not read, and need not exist."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector, places = arguments[0].type, ir.VectorType(ir.IntType(64), WIDTH)(list(range(WIDTH)))
-        counted = builder.icmp_signed("<", places, _repeated(builder, arguments[1]))
+        address = _address(context, builder, signature, arguments)
+        vector = context.get_value_type(signature.return_type)
+        places = ir.VectorType(ir.IntType(64), WIDTH)(list(range(WIDTH)))
+        wanted = builder.icmp_signed("<", places, _repeated(builder, builder.sub(arguments[2], arguments[1])))
+        given = [address, ir.IntType(32)(1), wanted, vector(None)]
+        kind = ir.FunctionType(vector, [each.type for each in given])
+        name = f"llvm.masked.load.v{WIDTH}{vector.element.intrinsic_name}.p0"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), given)
+
+    return _Lanes(array.dtype)(array, types.int64, types.int64), generate
+
+
+@intrinsic
+def summed(_: Any, lanes: Any) -> Any:
+    """`lanes.sum()`, of floats."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = arguments[0].type
         kind = ir.FunctionType(vector.element, [vector.element, vector])
         add = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fadd.v{WIDTH}f64")
-        kept = builder.select(counted, arguments[0], vector(None))
-        return builder.call(add, [vector.element(-0.0), kept], fastmath=("reassoc",))
+        return builder.call(add, [vector.element(-0.0), arguments[0]], fastmath=("reassoc",))
 
-    return types.float64(_Lanes(types.float64), types.int64), generate
+    return types.float64(_Lanes(types.float64)), generate

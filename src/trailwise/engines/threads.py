@@ -18,7 +18,7 @@ from trailwise.errors import InputError
 Result = TypeVar("Result")
 Block = tuple[int, int]
 
-_HEAD_START = 3800  # Items that one thread does while another wakes.
+_HEAD_START = 3000  # Items that one thread does while another wakes.
 _inside = threading.local()
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from trailwise.arrays import Floats
 from trailwise.engines.compiling import fastmath_kernel, subkernel, unsigned
-from trailwise.engines.lanes import WIDTH, load, scaled, store, sum_of_first, where_equal
+from trailwise.engines.lanes import WIDTH, load, load_until, scaled, store, summed, where_equal
 from trailwise.inference.dirichlet.rising import chain_evidence
 
 Csr = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]  # indptr, indices, data
@@ -38,15 +38,6 @@ def _is_canonical(matrix: Csr) -> bool:
 
 
 @subkernel
-def _padded(values: NDArray[Any], dtype: Any) -> NDArray[Any]:
-    copy = np.empty(len(values) + WIDTH, dtype)
-    for i in range(len(values)):
-        copy[i] = values[i]
-    copy[len(values) :] = 0
-    return copy
-
-
-@subkernel
 def _are_valid(counts: Floats, weights: NDArray[Any]) -> bool:
     faults = 0
     for i in range(len(counts)):
@@ -66,24 +57,24 @@ def block_evidence(counts: Csr, belief: Csr, n: int, start: int, stop: int, kapp
     observed, believed = _rows(counts, start, stop), _rows(belief, start, stop)
     ends, size = observed[0], len(observed[1])
     belief_ends, belief_columns, weights = believed
-    columns, cells = _padded(observed[1], observed[1].dtype), _padded(observed[2], np.float64)
+    columns, cells = observed[1], np.asarray(observed[2], np.float64)
     if not (_are_valid(cells, weights) and _is_canonical(observed) and _is_canonical(believed)):
         return np.empty(0)
 
     phi, totals, filled = np.empty(size + WIDTH), np.empty(stop - start), np.empty(stop - start)
-    zeros, rows = load(cells, size), 0
+    zeros, rows = load_until(cells, 0, 0), 0
     for row in range(stop - start):
         begin, end = np.int64(ends[row]), np.int64(ends[row + 1])
         entry, high, row_sum, total = belief_ends[row], belief_ends[row + 1], 0.0, 0.0
         for cell in range(begin, end, WIDTH):
-            keys, found = load(columns, cell), zeros
+            keys, found = load_until(columns, cell, end), zeros
             last = columns[unsigned(cell + WIDTH - 1)] if cell + WIDTH < end else n
             while entry < high and belief_columns[entry] <= last:
                 found = where_equal(keys, belief_columns[entry], weights[entry], found)
                 row_sum += weights[entry]
                 entry += unsigned(1)
             store(phi, cell, found)
-            total += sum_of_first(load(cells, cell), end - cell)
+            total += summed(load_until(cells, cell, end))
         if 0 < row_sum < 1e-290:
             return np.empty(0)
         inverse = 1 / row_sum if row_sum else 0.0
@@ -91,5 +82,5 @@ def block_evidence(counts: Csr, belief: Csr, n: int, start: int, stop: int, kapp
             store(phi, cell, scaled(load(phi, cell), inverse))
         totals[rows], filled[rows] = total, row_sum > 0
         rows += int(begin < end)
-    sums: Floats = chain_evidence(phi[:size], cells[:size], float(n), filled[:rows], totals[:rows], kappas)
+    sums: Floats = chain_evidence(phi[:size], cells, float(n), filled[:rows], totals[:rows], kappas)
     return sums

@@ -11,7 +11,8 @@ from belief_states import trails_over
 from scipy import sparse
 
 from trailwise import beliefs as b
-from trailwise.beliefs import linkage, similarity
+from trailwise.beliefs.catalogue import links as links_module
+from trailwise.beliefs.catalogue import similar as similar_module
 from trailwise.beliefs.shapes import streaming, tiled
 from trailwise.errors import LimitError
 from trailwise.trails import Trails
@@ -116,7 +117,7 @@ def counted(monkeypatch, module, name):
 
 
 def test_a_links_file_is_read_once_until_it_or_the_states_change(tmp_path, monkeypatch):
-    reads, path = counted(monkeypatch, linkage, "placed_pairs"), tmp_path / "links.csv"
+    reads, path = counted(monkeypatch, links_module, "placed_pairs"), tmp_path / "links.csv"
     path.write_text("source,target\ns0,s1\ns1,s1\n")
     links = b.links(path)
     b.check(links, trails_over(False, views=[1, 2]), [[0, 1], [0, 0]])
@@ -129,7 +130,7 @@ def test_a_links_file_is_read_once_until_it_or_the_states_change(tmp_path, monke
 
 
 def test_texts_are_weighed_once_and_forgotten_with_their_belief(monkeypatch):
-    fits, belief = counted(monkeypatch, similarity, "tf_idf"), b.similar("words")
+    fits, belief = counted(monkeypatch, similar_module, "tf_idf"), b.similar("words")
     b.check(belief, trails_over(words=["oak", "oak"]), np.ones((2, 2)))
     b.check(3 * belief, trails_over(False, words=["oak", "oak"]), np.full((2, 2), 3))
     assert len(fits) == 1

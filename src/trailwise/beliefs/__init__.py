@@ -1,4 +1,4 @@
-"""What is believed: the algebra of beliefs, and its building blocks.
+"""What is believed. `catalogue/` has a file for each belief, and the rest of this folder combines them.
 
 >>> from trailwise import beliefs as b
 >>> b.near(sigma="500m") * b.target("views") ** 0.5
@@ -8,70 +8,37 @@ near(sigma='500m') * target('views') ** 0.5
 from collections.abc import Callable
 
 from trailwise.beliefs import shapes
-from trailwise.beliefs.adjacency import Adjacent
 from trailwise.beliefs.algebra import Belief
-from trailwise.beliefs.availability import After, Overlap
-from trailwise.beliefs.centrality import Centre
+from trailwise.beliefs.catalogue.adjacent import Adjacent as adjacent
+from trailwise.beliefs.catalogue.after import After as after
+from trailwise.beliefs.catalogue.attraction import Attraction as attraction
+from trailwise.beliefs.catalogue.centre import Centre as centre
+from trailwise.beliefs.catalogue.classes import Classes as classes
+from trailwise.beliefs.catalogue.decay import Decay as decay
+from trailwise.beliefs.catalogue.degree import Degree as degree
+from trailwise.beliefs.catalogue.function import Function as function
+from trailwise.beliefs.catalogue.gravity import Gravity as gravity
+from trailwise.beliefs.catalogue.kinds import Kinds as kinds
+from trailwise.beliefs.catalogue.leave import Leave as leave
+from trailwise.beliefs.catalogue.links import Links as links
+from trailwise.beliefs.catalogue.matrix import Matrix as matrix
+from trailwise.beliefs.catalogue.near import Near as near
+from trailwise.beliefs.catalogue.observed import Observed as observed
+from trailwise.beliefs.catalogue.opportunities import Opportunities as opportunities
+from trailwise.beliefs.catalogue.overlap import Overlap as overlap
+from trailwise.beliefs.catalogue.radiation import Radiation as radiation
+from trailwise.beliefs.catalogue.rank import Rank as rank
+from trailwise.beliefs.catalogue.roads import Roads as roads
+from trailwise.beliefs.catalogue.same import Same as same
+from trailwise.beliefs.catalogue.shared import Shared as shared
+from trailwise.beliefs.catalogue.similar import Similar as similar
+from trailwise.beliefs.catalogue.stay import Stay as stay
+from trailwise.beliefs.catalogue.target import Target as target
+from trailwise.beliefs.catalogue.uniform import Uniform as uniform
 from trailwise.beliefs.checker import check
-from trailwise.beliefs.computation import Function
-from trailwise.beliefs.connectedness import Degree
-from trailwise.beliefs.distance import Decay, Gravity
-from trailwise.beliefs.experience import Observed
-from trailwise.beliefs.indifference import Uniform
-from trailwise.beliefs.intervention import Opportunities, Radiation, Rank
-from trailwise.beliefs.leaving import Leave
-from trailwise.beliefs.linkage import Links
 from trailwise.beliefs.mixture import mix
-from trailwise.beliefs.nearness import Near
-from trailwise.beliefs.popularity import Target
-from trailwise.beliefs.sameness import Same
-from trailwise.beliefs.sharing import Shared
-from trailwise.beliefs.sights import Attraction
-from trailwise.beliefs.similarity import Similar
 from trailwise.beliefs.states import States
-from trailwise.beliefs.staying import Stay
-from trailwise.beliefs.stratification import Classes
-from trailwise.beliefs.streets import Roads
-from trailwise.beliefs.succession import Kinds
-from trailwise.beliefs.tabulation import Matrix
 from trailwise.beliefs.weights import Weights
-
-adjacent = Adjacent
-after = After
-attraction = Attraction
-centre = Centre
-classes = Classes
-decay = Decay
-degree = Degree
-function = Function
-gravity = Gravity
-kinds = Kinds
-leave = Leave
-links = Links
-matrix = Matrix
-near = Near
-observed = Observed
-opportunities = Opportunities
-overlap = Overlap
-radiation = Radiation
-rank = Rank
-roads = Roads
-same = Same
-shared = Shared
-similar = Similar
-stay = Stay
-target = Target
-uniform = Uniform
-
-# What a formula may call. It has no way to write the argument of `function`.
-VOCABULARY: dict[str, Callable[..., Belief]] = {
-    each.__name__.lower(): each
-    for each in (
-        *(uniform, stay, target, links, matrix, same, near, similar, observed, mix),
-        *(centre, attraction, adjacent, roads, decay, gravity, radiation, opportunities, rank),
-        *(degree, shared, classes, after, overlap, kinds, leave),
-    )
-}
 
 __all__ = [
     "VOCABULARY",
@@ -108,3 +75,10 @@ __all__ = [
     "target",
     "uniform",
 ]
+
+# What a formula may call: each belief above but `function`, whose argument it has no way to write.
+VOCABULARY: dict[str, Callable[..., Belief]] = {
+    name: globals()[name]
+    for name in __all__
+    if name.islower() and name not in ("check", "function", "shapes")
+}

@@ -1,4 +1,4 @@
-"""`after` and `overlap`: people can choose only what is on offer."""
+"""`after`: people cannot choose what has already ended."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -19,7 +19,9 @@ _REMEDY = "Fill it in. For what is still open, that is a time after all others."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _Available(Belief):
+class Available(Belief):
+    """What `after` and `overlap` share: the columns of each state's interval."""
+
     start: str | pl.Expr = "start"
     end: str | pl.Expr = "end"
     _overlap: ClassVar[bool]
@@ -35,7 +37,7 @@ class _Available(Belief):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class After(_Available):
+class After(Available):
     """w[i,j] = 1 if j ends after i starts. `start` and `end` are columns of the states: times or numbers.
 
     >>> After("opened", "closed")
@@ -43,17 +45,6 @@ class After(_Available):
     """
 
     _overlap = False
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Overlap(_Available):
-    """w[i,j] = 1 if the intervals from `start` to `end` of i and j share a moment.
-
-    >>> Overlap()
-    overlap()
-    """
-
-    _overlap = True
 
 
 def _ranks(states: States, start: pl.Series, end: pl.Series) -> tuple[Any, Any]:

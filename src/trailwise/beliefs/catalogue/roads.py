@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trailwise.beliefs.adjacency import areas, outlines
 from trailwise.beliefs.algebra import Belief
 from trailwise.beliefs.arguments import refusal, require_number, shown
+from trailwise.beliefs.catalogue.adjacent import areas, outlines
 from trailwise.beliefs.shapes import Shape, Sparse
 from trailwise.beliefs.states import States
 from trailwise.beliefs.tables import from_file

@@ -1,34 +1,20 @@
 """The manual's examples run, print what it shows, and its links lead somewhere."""
 
 import re
-import shlex
-from pathlib import Path
+import tomllib
+from operator import attrgetter
+from types import SimpleNamespace
 
 import pytest
+from manual import BLOCK, PAGES, ROOT, blocks, run_block
 from spark_results import need_java
 
-from trailwise.cli.app import main
+import trailwise as tw
 from trailwise.study.demo import write_demo
-
-ROOT = Path(__file__).parent.parent
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r"^(?:<!-- (output|file: \S+) -->\n)?```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-
-
-def blocks(page):
-    return BLOCK.findall(page.read_text(encoding="utf-8"))
 
 
 def has_examples(page):
     return any(language in ("python", "bash") for _, language, _ in blocks(page))
-
-
-def run_command(line):
-    words = shlex.split(line, comments=True)
-    if words[:1] == ["trailwise"]:
-        with pytest.raises(SystemExit) as ended:
-            main(words[1 : words.index(">")] if ">" in words else words[1:])
-        assert not ended.value.code, line
 
 
 @pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
@@ -41,13 +27,8 @@ def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
     for mark, language, code in blocks(page):
         if mark == "output":
             assert " ".join(code.split()) in " ".join(capsys.readouterr().out.split())
-        elif mark:
-            Path(mark.removeprefix("file: ")).write_text(code, encoding="utf-8")
-        elif language == "python":
-            exec(compile(code, f"{page.name}: {code.splitlines()[0]}", "exec"), names)
-        elif language == "bash":
-            for line in code.replace("\\\n", " ").splitlines():
-                run_command(line)
+        else:
+            run_block(mark, language, code, names)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -64,3 +45,29 @@ def test_the_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_names_exist(page):
+    for name in set(re.findall(r"(?<![\w./])(?:tw|b)(?:\.\w+)+", page.read_text(encoding="utf-8"))):
+        attrgetter(name)(SimpleNamespace(tw=tw, b=tw.beliefs))
+
+
+def test_the_formulas_of_the_thesis_are_well_formed(tmp_path):
+    page = (ROOT / "docs/thesis.md").read_text(encoding="utf-8")
+    table = page.partition("| Formula |")[2].partition("\n\n")[0]
+    formulas = re.findall(r"`(.+?)`", table)
+    hypotheses = [f'h{number} = "{formula}"' for number, formula in enumerate(formulas)]
+    write_demo(tmp_path)
+    for name in ("links.csv", "city.osm.pbf"):
+        (tmp_path / name).touch()
+    study = tmp_path / "thesis.toml"
+    study.write_text(
+        "\n".join(['trails = { events = "visits.csv", state = "poi" }', "[hypotheses]", *hypotheses])
+    )
+    assert len(tw.load_study(study).hypotheses) == len(formulas) > 15
+
+
+def test_the_citation_is_of_this_version():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
+    assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")

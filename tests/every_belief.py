@@ -11,6 +11,7 @@ import polars as pl
 import shapely
 from osm_files import osm_text
 from scipy import sparse
+from scipy.sparse import csgraph
 
 from trailwise import beliefs as b
 from trailwise.trails import Trails
@@ -162,6 +163,11 @@ def linked(weight):
     )
 
 
+def within(links, steps, falloff):
+    fewest = csgraph.shortest_path(links, unweighted=True)
+    return np.array([[falloff ** (k - 1) if 1 <= k <= steps else 0 for k in row] for row in fewest])
+
+
 def walked(walks):
     steps = Counter((walk[k], walk[k + 1]) for walk in walks for k in range(len(walk) - 1))
     return table(lambda i, j: steps[i["id"], j["id"]])
@@ -180,6 +186,12 @@ LEAVES = {
     "target, inverse": (b.target(pl.col("rating")) ** -2, table(lambda i, j: j["rating"] ** -2)),
     "links": (b.links(LINKS), linked(lambda lanes: 1)),
     "links, weighted": (b.links(LINKS, weight="lanes"), linked(lambda lanes: lanes)),
+    "links, undirected": (
+        b.links(LINKS, weight="lanes", directed=False),
+        table(lambda i, j: sum(w for s, t, w in LINKS.rows() if {s, t} == {i["id"], j["id"]})),
+    ),
+    "reach": (b.reach(b.links(LINKS)), within(linked(lambda lanes: 1), 2, 1)),
+    "reach, falling": (b.reach(b.matrix(ARCS), 4, 0.5), within(ARCS, 4, 0.5)),
     "matrix": (b.matrix(FULL), FULL),
     "matrix, inverse": (b.matrix(FULL) ** -1, 1 / FULL),
     "matrix, sparse": (b.matrix(sparse.csc_matrix(FEW)), FEW),

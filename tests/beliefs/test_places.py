@@ -186,3 +186,21 @@ def test_the_neighbours_of_a_real_county_are_found(shared):
     albany = b.adjacent().to_dense(trails)[ids.index_of("36001")]
     # Columbia, Greene, Rensselaer, Saratoga, Schenectady and Schoharie.
     assert sorted(ids.filter(albany > 0)) == ["36021", "36039", "36083", "36091", "36093", "36095"]
+
+
+@pytest.mark.parametrize("names", [("poiLat", "poiLon"), ("Latitude", "Longitude"), ("lat", "lng")])
+def test_the_one_pair_of_coordinate_columns_is_found(names):
+    usual = {"lat": [48.0, 48.001], "lon": [11.0, 11.002]}
+    named = dict(zip(names, usual.values(), strict=True))
+    expected = (b.near() * b.attraction(usual)).to_dense(trails_over(**usual))
+    b.check(b.near() * b.attraction(named), trails_over(**named), expected)
+    places = tw.geo.Places({**named, "name": ["a", "b"]})
+    assert places.states["name", "lat", "lon"].rows() == [("a", 48.0, 11.0), ("b", 48.001, 11.002)]
+    assert repr(places) == "Places(<table>, radius='100m')"
+
+
+def test_two_pairs_of_coordinate_columns_need_a_choice():
+    two = trails_over(door_lat=[1, 2], door_lon=[1, 2], gate_lat=[3, 3], gate_lon=[4, 4])
+    with pytest.raises(TrailwiseError, match="Pass lat='door_lat', lon='door_lon'"):
+        b.near().bind(two)
+    b.check(b.near(lat="gate_lat", lon="gate_lon"), two, np.ones((2, 2)))

@@ -106,7 +106,7 @@ def test_hexagons_are_those_of_h3():
         (lambda: Hexagons(200), InputError, "from 0 to 15"),
         (lambda: Places({"id": [1, 1], "lat": [0, 1], "lon": [0, 1]}), InputError, "a second time"),
         (lambda: Places({"id": [1], "lat": [144.9], "lon": [-37.8]}), InputError, "swapped"),
-        (lambda: Places({"id": [1], "latitude": [1], "lon": [1]}), InputError, "Pass lat='latitude'"),
+        (lambda: Places({"id": [1], "y": [1], "x": [1]}), InputError, "Pass lat='y'"),
         (lambda: regions(shapely.Point(0, 0)), InputError, "use tw.geo.Places"),
         (lambda: regions(shapely.box(9e5, 1e5, 1e6, 2e5)), InputError, "crs="),
     ],

@@ -28,6 +28,7 @@ from trailwise.beliefs.catalogue.opportunities import Opportunities as opportuni
 from trailwise.beliefs.catalogue.overlap import Overlap as overlap
 from trailwise.beliefs.catalogue.radiation import Radiation as radiation
 from trailwise.beliefs.catalogue.rank import Rank as rank
+from trailwise.beliefs.catalogue.reach import Reach as reach
 from trailwise.beliefs.catalogue.roads import Roads as roads
 from trailwise.beliefs.catalogue.same import Same as same
 from trailwise.beliefs.catalogue.shared import Shared as shared
@@ -66,6 +67,7 @@ __all__ = [
     "overlap",
     "radiation",
     "rank",
+    "reach",
     "roads",
     "same",
     "shapes",

@@ -55,6 +55,11 @@ def require_number(what: str, value: Any, expected: str, low: float = 0, high: f
         raise refusal(what, value, expected)
 
 
+def require_flag(what: str, value: object) -> None:
+    if not isinstance(value, bool):
+        raise refusal(what, value, "True or False")
+
+
 def require_column(what: str, value: object, example: str) -> None:
     if not (isinstance(value, pl.Expr) or (isinstance(value, str) and value.strip())):
         raise refusal(what, value, f"a column of the states, or an expression of them, such as {example!r}")

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from trailwise.beliefs.algebra import Belief
-from trailwise.beliefs.arguments import refusal
+from trailwise.beliefs.arguments import require_flag
 from trailwise.beliefs.shapes import Shape, Sparse
 from trailwise.beliefs.states import States
 from trailwise.geo.borders import touching
@@ -30,8 +30,7 @@ class Adjacent(Belief):
     corners: bool = True
 
     def __post_init__(self) -> None:
-        if not isinstance(self.corners, bool):
-            raise refusal("corners", self.corners, "True or False")
+        require_flag("corners", self.corners)
 
     def shape(self, states: States, *parts: Shape) -> Shape:
         sources, targets = states.remember(outlines(states), lambda: touching(areas(states), self.corners))

@@ -7,7 +7,7 @@ import polars as pl
 
 from trailwise.arrays import Floats
 from trailwise.beliefs.algebra import Belief
-from trailwise.beliefs.arguments import refusal
+from trailwise.beliefs.arguments import require_flag
 from trailwise.beliefs.placement import (
     FURTHEST,
     gaussian_radius,
@@ -22,13 +22,13 @@ from trailwise.beliefs.tables import Held
 from trailwise.engines.progress import stage
 from trailwise.engines.threads import weighted_blocks
 from trailwise.errors import BeliefError
-from trailwise.geo.coordinates import require_single_points
-from trailwise.geo.distances import check_coordinates
+from trailwise.geo.coordinates import place_columns, place_degrees
 from trailwise.geo.neighbours import Neighbours
 from trailwise.tables import Table, TableLike
 from trailwise.units import metres
 
 _BLOCK = 1 << 20
+_USUAL = {"poi_lat": "lat", "poi_lon": "lon"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,11 +58,11 @@ class Attraction(Belief):
         require_length("sigma", self.sigma)
         require_coordinates(self.lat, self.lon)
         require_cutoff(self.cutoff)
-        if not isinstance(self.log, bool):
-            raise refusal("log", self.log, "True or False")
+        require_flag("log", self.log)
         if self.log and self.weight is None:
             raise BeliefError("log takes the logarithm of a weight. Name its column, as in weight='views'.")
-        columns = {"poi_lat": self.poi_lat, "poi_lon": self.poi_lon, "weight": self.weight}
+        named = {"poi_lat": self.poi_lat, "poi_lon": self.poi_lon}
+        columns = {"weight": self.weight} | ({} if named == _USUAL else named)
         object.__setattr__(self, "_points", Held(self.table, _read, columns, optional=("weight",)))
 
     def shape(self, states: States, *parts: Shape) -> Shape:
@@ -81,14 +81,14 @@ class Attraction(Belief):
 
 def _read(table: Table) -> Floats:
     """Three rows: latitudes, longitudes and weights."""
-    require_single_points(table)
-    frame, rows = table.records(list(table.found.values()))
+    columns = place_columns(table, {key: table.found.get(key, name) for key, name in _USUAL.items()})
+    frame, rows = table.records([*columns.values(), *table.found.values()])
     if frame.is_empty():
         raise BeliefError(f"{table.name} has no points of interest. Give one row to each.")
     points = np.ones((3, len(frame)))
-    for row, (keyword, column) in enumerate(table.found.items()):
-        points[row] = table.numbers(frame[column], rows, keyword).to_numpy()
-    check_coordinates(points[0], points[1], lambda at: table.place(rows[at]))
+    points[:2] = place_degrees(table, frame, rows, columns)
+    if weight := table.found.get("weight"):
+        points[2] = table.numbers(frame[weight], rows, "weight").to_numpy()
     if not (valid := (points[2] >= 0) & (points[2] < np.inf)).all():
         at = int(np.argmin(valid))
         value = "empty" if np.isnan(points[2, at]) else f"{points[2, at]:g}"

@@ -7,7 +7,7 @@ import numpy as np
 
 from trailwise.arrays import Floats
 from trailwise.beliefs.algebra import Belief
-from trailwise.beliefs.arguments import refusal
+from trailwise.beliefs.arguments import refusal, require_flag
 from trailwise.beliefs.shapes import RankOne, Shape
 from trailwise.beliefs.states import States
 from trailwise.errors import require_choice
@@ -35,8 +35,7 @@ class Degree(Belief):
         if not isinstance(self.graph, Belief):
             raise refusal("The first argument of degree", self.graph, "a belief, as in degree(links(table))")
         require_choice("direction", self.direction, ("in", "out", "both"))
-        if not isinstance(self.weighted, bool):
-            raise refusal("weighted", self.weighted, "True or False")
+        require_flag("weighted", self.weighted)
 
     def is_made_from(self, trails: Trails) -> bool:
         return self.graph.is_made_from(trails)

@@ -11,7 +11,7 @@ import polars as pl
 
 from trailwise.arrays import Floats
 from trailwise.beliefs.algebra import Belief
-from trailwise.beliefs.arguments import refusal
+from trailwise.beliefs.arguments import refusal, require_flag
 from trailwise.beliefs.copies import copies_counts
 from trailwise.beliefs.shapes import Shape, Sparse
 from trailwise.beliefs.states import States
@@ -40,8 +40,8 @@ class Coded(NamedTuple):
 class Links(Belief):
     """w[i,j] = the weight of the link from i to j in a table, or 1 without `weight`. Repeated links add up.
 
-    A link from or to an id that is no state is an error, unless `unknown_states="drop"`. The links of a Spark
-    DataFrame stay on the executors.
+    With `directed=False`, each link also leads back. A link from or to an id that is no state is an error,
+    unless `unknown_states="drop"`. The links of a Spark DataFrame stay on the executors.
 
     >>> Links("roads.csv", weight="lanes")
     links('roads.csv', weight='lanes')
@@ -52,6 +52,7 @@ class Links(Belief):
     target: str = "target"
     weight: str | None = None
     unknown_states: str = "error"
+    directed: bool = True
     # A file waits until it is needed. A frame is taken at once, since its owner may go on to change it.
     _origin: TableFile | Coded | None = field(init=False)
 
@@ -61,6 +62,7 @@ class Links(Belief):
             if not (isinstance(name, str) or (name is None and keyword == "weight")):
                 raise refusal(keyword, name, "the name of a column of the links")
         require_choice("unknown_states", self.unknown_states, ("error", "drop"))
+        require_flag("directed", self.directed)
         table: Any = TableFile(self.table) if isinstance(self.table, str | os.PathLike) else self.table
         if self.is_on_spark:
             Table(header(table, "the table"), self.columns)
@@ -126,7 +128,14 @@ class Links(Belief):
             ends, weights = ends[:, known], weights[known]
         # Links to self are checked too, since the shape also serves trails that keep self-transitions.
         states.check(weights, ends[0], ends[1])
+        ends, weights = (ends, weights) if self.directed else both_ways(ends, weights)
         return Sparse(states, ends[0], ends[1], weights)
+
+
+def both_ways(ends: Any, weights: Floats) -> tuple[Any, Floats]:
+    """The links and their reverses. `ends` has two rows, and a link from a state to itself counts once."""
+    moves = ends[0] != ends[1]
+    return np.concatenate([ends, ends[::-1, moves]], axis=1), np.append(weights, weights[moves])
 
 
 def coded_links(table: TableLike, columns: Mapping[str, str]) -> Coded:

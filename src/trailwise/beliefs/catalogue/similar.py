@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from trailwise.beliefs.algebra import Belief
-from trailwise.beliefs.arguments import own_matrix, refusal, require_column
+from trailwise.beliefs.arguments import own_matrix, refusal, require_column, require_flag
 from trailwise.beliefs.shapes import Shape
 from trailwise.beliefs.states import States
 from trailwise.beliefs.vectors import cosines, stacked, tf_idf
@@ -48,8 +48,7 @@ class Similar(Belief):
         for name, value in (("max_df", self.max_df), ("min_df", self.min_df)):
             if not (is_number(value) and (value >= 1 if isinstance(value, Integral) else 0 <= value <= 1)):
                 raise refusal(name, value, "a share of the texts from 0.0 to 1.0, or a whole number of texts")
-        if not isinstance(self.sublinear_tf, bool):
-            raise refusal("sublinear_tf", self.sublinear_tf, "True or False")
+        require_flag("sublinear_tf", self.sublinear_tf)
         words = self.stop_words
         if isinstance(words, list | tuple | set | frozenset) and all(isinstance(each, str) for each in words):
             object.__setattr__(self, "stop_words", tuple(sorted(words)))

@@ -1,6 +1,7 @@
 """`Places`: named points, such as sights or stations."""
 
 import math
+import os
 
 import numpy as np
 import polars as pl
@@ -8,12 +9,11 @@ import polars as pl
 from trailwise.arrays import Codes, Floats
 from trailwise.engines.threads import even_blocks, run_blocks
 from trailwise.errors import InputError
-from trailwise.geo.coordinates import degrees, require_single_points
-from trailwise.geo.distances import check_coordinates, squared_chord, unit_vectors
+from trailwise.geo.coordinates import place_columns, place_degrees
+from trailwise.geo.distances import squared_chord, unit_vectors
 from trailwise.geo.outlines import point_wkb
-from trailwise.geo.projections import to_degrees
 from trailwise.geo.spaces import OUTSIDE, Space, with_places, wrapped
-from trailwise.tables import Table, TableLike
+from trailwise.tables import Table, TableFile, TableLike
 from trailwise.tables.keyed import keyed_records
 from trailwise.units import metres
 
@@ -42,21 +42,19 @@ class Places(Space):
         crs: str | int | None = None,
     ) -> None:
         self.radius, self._reach = radius, math.sqrt(squared_chord(metres(radius, "radius")))
-        wanted = {"lat": lat, "lon": lon} | ({} if id is None else {"id": id})
-        opened = Table(table, wanted, name="The table of places")
-        require_single_points(opened)
-        coordinates = [opened.found["lat"], opened.found["lon"]]
+        names = {"lat": lat, "lon": lon}
+        hints = [name for name in names.values() if isinstance(name, str)]
+        opened = Table(table, {} if id is None else {"id": id}, "The table of places", hints)
+        columns = place_columns(opened, names)
+        coordinates = list(columns.values())
         states, rows = keyed_records(opened, _key(opened, coordinates), raw=coordinates)
-        y, x = (degrees(opened, states[opened.found[key]], rows, key) for key in ("lat", "lon"))
-        if projection := crs or opened.crs:
-            x, y = to_degrees(projection)(x, y)
-        check_coordinates(y, x, lambda row: opened.place(rows[row]))
+        y, x = place_degrees(opened, states, rows, columns, crs)
         x = wrapped(x)
-        states = states.drop(set(coordinates))
-        self._name, self._states = opened.name, with_places(states, y, x, point_wkb(x, y))
+        self._name = repr(opened.name) if isinstance(table, str | os.PathLike | TableFile) else "<table>"
+        self._states = with_places(states.drop(set(coordinates)), y, x, point_wkb(x, y))
 
     def __repr__(self) -> str:
-        return f"Places({self._name!r}, radius={self.radius!r})"
+        return f"Places({self._name}, radius={self.radius!r})"
 
     @property
     def fixed(self) -> pl.DataFrame:

@@ -25,3 +25,8 @@ def run_ends(*keys: NDArray[Any]) -> Indices:
 def run_sums(values: Floats, ends: Indices) -> Floats:
     """The sum of each run, along the first axis."""
     return np.add.reduceat(values, ends[:-1], axis=0)
+
+
+def runs(starts: Any, lengths: Indices) -> Indices:
+    """start, start + 1, ..., start + length - 1 for each run, joined."""
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())  # type: ignore[no-any-return]

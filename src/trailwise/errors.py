@@ -33,9 +33,13 @@ class MissingExtraError(TrailwiseError):
     """A feature needs an optional dependency."""
 
     def __init__(self, feature: str, extra: str) -> None:
+        from importlib.metadata import requires  # Slow to import, and `--help` must be quick.
+
+        lines = [line.partition("; ") for line in requires("trailwise") or []]
+        packages = " ".join(f'"{package}"' for package, _, marker in lines if marker == f"extra == {extra!r}")
         super().__init__(
-            f"{feature} needs trailwise's '{extra}' extra. "
-            f'In trailwise\'s folder, run: pip install ".[{extra}]"'
+            f"{feature} needs trailwise's '{extra}' extra. Run: pip install {packages}\n"
+            f'In a clone of trailwise, that is: pip install ".[{extra}]"'
         )
 
 

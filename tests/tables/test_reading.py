@@ -103,6 +103,7 @@ def test_globs(save, tmp_path):
     save("user_id,event,weight\n007,NA,1.5\n", "day2.csv")
     assert load(tmp_path / "day*.csv") == ROWS
     assert tw.read(tmp_path / "day*.csv")["more"].to_list() == [None, "x"]
+    assert tw.read(tmp_path / "day*.csv")["file"].to_list() == ["day2.csv", "day10.csv"]
     save("user_id,event,weight\n8,x,heavy\n", "day11.csv")
     with pytest.raises(InputError, match=r"day11\.csv, line 2: 'weight' is 'heavy'"):
         load(tmp_path / "day*.csv")

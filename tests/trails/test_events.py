@@ -218,3 +218,23 @@ def test_printing(log):
     ]
     assert "&lt;b&gt;" in trails._repr_html_()
     assert "<b>" not in trails._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"date": ["14.04.2024", "13.04.2024", "13.04.2024"], "time": ["9:05", "23:00", ""]},
+        {
+            "day": pl.Series(["2024-04-14", "2024-04-13", None]).str.to_datetime(),
+            "at": ["9:05 AM", "11:00 PM", "1:00"],
+        },
+        {"y": [2024] * 3, "m": [4, 4, 4], "d": [14, 13, None], "h": [9, 23, 1], "min": [5, 0, 0]},
+    ],
+)
+def test_a_time_in_several_columns(tmp_path, parts):
+    frame = pl.DataFrame({"user_id": [1] * 3, "event": list("bac"), **parts})
+    frame.write_csv(tmp_path / "log.csv")
+    for table in (frame, tmp_path / "log.csv"):
+        trails = tw.Trails.from_events(table, time=list(parts)).with_columns(h="hour", lasts="duration")
+        assert trails.transitions["source", "target", "h", "lasts"].rows() == [("a", "b", 23, 36_300)]
+        assert trails.summary.left_out == {"no time": 1}

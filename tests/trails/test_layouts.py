@@ -72,7 +72,7 @@ def test_sequences_with_attributes():
     ("sequences", "options", "message"),
     [
         (["home", "cart"], {}, "index 0 is 'home', not a list"),
-        ("paths.txt", {}, "list of lists"),
+        (7, {}, "list of lists"),
         ([[1, 2]], {"attributes": {"x": [1, 2]}}, "2 rows, but there are 1 sequences"),
         ([[1, 2], [1, 3]], {"states": [1, 2]}, "index 1: the state '3'"),
         ([], {}, "no transitions"),

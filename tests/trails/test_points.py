@@ -236,7 +236,7 @@ def test_geojson_points_and_lines_are_read(name, tmp_path):
         ("a.geojson", '{"type": "Feat', "not JSON"),
         ("a.geojson", "[1, 2]", "not GeoJSON"),
         ("a.geojson", '{"type": "Polygon", "coordinates": []}', "use tw.geo.Regions"),
-        ("a.csv", "user_id,timestamp,latitude,lng\n", "Pass lat='latitude'"),
+        ("a.csv", "user_id,timestamp,y,x\n", "Pass lat='y'"),
         ("a.csv", "user_id,timestamp,lat,lon\n", "no data"),
         ("a.csv", "user_id,timestamp,lat,lon\nu,1,4636000,447000\n", "line 2 .* crs="),
     ],
@@ -359,3 +359,23 @@ def test_trails_of_points_take_ends_and_a_search():
     assert tw.map_visits(trails.with_ends()).table["visits"].to_list() == [1] * 4
     walks = pl.concat(pl.DataFrame(walk("abcd")).with_columns(user_id=k, odd=k % 2) for k in range(20))
     assert "odd" in tw.subgroups(tw.Trails.from_points(walks)).attributes
+
+
+@pytest.mark.parametrize(
+    ("options", "expected", "left_out"),
+    [
+        ({}, "ab bc", {"outside": 3}),
+        ({"max_gap": "90s"}, "ab", {"outside": 3, "gap": 1}),
+        ({"outside": "break"}, "", None),
+    ],
+)
+def test_a_trail_goes_on_between_places(options, expected, left_out):
+    sites = Places({"id": list("abc"), "lat": [0, 0, 0], "lon": [0, 1, 2]})
+    table = {"user_id": [1] * 6, "timestamp": [0, 60, 120, 180, 240, 600], "Latitude": [0] * 6}
+    trails = tw.Trails.from_points(table | {"lng": [0, 0.3, 0.6, 1, 1.5, 2]}, sites, **options)
+    if not expected:
+        with pytest.raises(InputError, match="3 rows outside"):
+            trails.counts()
+        return
+    assert (moves(trails), trails.summary.left_out) == (expected, left_out)
+    assert trails.with_ends().summary.trails == 1 + ("gap" in left_out)

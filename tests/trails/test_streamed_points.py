@@ -45,6 +45,7 @@ OPTIONS = [
     {"min_stay": "3min", "max_gap": "1h", "max_jump": "2km"},
     {"min_stay": "3min", "user": None, "trail": "trip", "ties": "shuffle"},
     {"space": geo.Grid("300m", bounds=(13.39, 52.48, 13.42, 52.52)), "user": None, "time": None},
+    {"space": geo.Places(PLACES, radius="1km"), "max_gap": "10min"},
     {"space": geo.Places(PLACES, radius="1km"), "states": ["a", "b"], "unknown_states": "drop"},
 ]
 

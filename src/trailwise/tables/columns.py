@@ -1,13 +1,17 @@
 """Column names as people type them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from trailwise.errors import InputError, did_you_mean, listing
 
+Named = str | Sequence[str]
+"""A column, or the columns that a time is spread over."""
+
 _USUAL_NAMES = {
     "user": ("user", "uid", "visitor", "person", "customer", "session"),
     "state": ("event", "state", "page", "poi", "item", "url", "place"),
+    "path": ("path", "sequence", "journey", "trail"),
     "time": ("time", "date", "taken", "ts"),
     "lat": ("lat", "poilat", "gps_lat", "y"),
     "lon": ("lon", "lng", "poilon", "gps_lon", "x"),

@@ -76,6 +76,11 @@ class TableFile:
         if self.columns is not None and not 0 < len(self.columns) == len(set(self.columns)):
             raise InputError(f"columns is {list(self.columns)!r:.200}, but must name each column once.")
 
+    @property
+    def is_pattern(self) -> bool:
+        """Whether the path is a glob. Brackets alone are more often part of a name."""
+        return not self.query and not {"*", "?"}.isdisjoint(os.fspath(self.path))
+
     def files(self) -> list["File"]:
         """The file of that very name, or else those that match it as a pattern, in natural order.
 

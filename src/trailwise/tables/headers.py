@@ -1,6 +1,7 @@
 """Where a table starts among the first rows of a file, and what separates its cells."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from trailwise.tables.columns import folded, header_names
 Rows = Sequence[Sequence[str]]
 
 ROWS_SEEN = 300
+_NUMERIC = re.compile(r" *[-+]?[0-9][-+0-9.,:/TZ ]*")
+_MEASURED = re.compile(r"[0-9]{9}|^ *-?[0-9]+[.,][0-9]{5,} *$|[0-9][T ][0-9]{1,2}:[0-9]")
 _SEPARATORS = ("\t", ",", ";", "|")
 
 
@@ -71,9 +74,13 @@ def find_header(rows: Rows, wanted: Sequence[str], columns: Sequence[str] | None
         if len(names) > 1 or len(rows[at]) >= _usual_width(rows)[0]:
             return _header(rows, at, wanted, owner)
     if not columns:
-        return _header(
-            rows, found.index(max(found)) if max(found) > 1 else _first_full_row(rows), wanted, owner
-        )
+        at = found.index(max(found)) if max(found) > 1 else _first_full_row(rows)
+        if not any(found) and (value := _stray_value(rows[at], rows[at + 1 :])):
+            raise InputError(
+                f"{owner} seems to have no header: its first row has {value!r:.60}, like the rows below it. "
+                "Add one, or name the columns: tw.read(path, columns=[...])."
+            )
+        return _header(rows, at, wanted, owner)
     width = _usual_width(rows)[0]
     filled = max((_filled_width(row) for row in rows if _is_data(row)), default=0)
     if not min(filled, width) <= len(columns) <= max(filled, width):
@@ -92,6 +99,20 @@ def _header(rows: Rows, at: int, wanted: Sequence[str], owner: str) -> Header:
         if [cell.strip() for cell in cells].count(name) > 1:
             raise InputError(f"{owner} has two columns named {name!r}. Rename one of them.")
     return Header(header_names(cells), at + 1)
+
+
+def _stray_value(first: Sequence[str], later: Rows) -> str | None:
+    """A cell which shows that a row is data. Years, small numbers and dates can well name columns."""
+    later = [row for row in later if len(row) == len(first) and row != first and _is_data(row)]
+    strays = []
+    for cell, below in zip(first, zip(*later, strict=True), strict=False):
+        if not _NUMERIC.fullmatch(cell):
+            if all(map(_NUMERIC.fullmatch, below)):
+                return None
+            strays += [cell] if cell.strip() and below.count(cell) > 1 else []
+        elif _MEASURED.search(cell) and all(map(_MEASURED.search, below)):
+            strays.append(cell)
+    return strays[0] if strays else None
 
 
 def _names_found(rows: Rows, names: Sequence[str]) -> list[int]:

@@ -20,6 +20,8 @@ def id_text(series: pl.Series) -> pl.Series:
         raise InputError(
             f"The column {series.name!r} holds values of type {series.dtype}, which cannot be ids. "
             "Give each row one number or one text."
+            + " For a list of states in each row, use from_paths."
+            * (series.dtype == pl.List)
         )
     if series.dtype.is_float():
         # pandas turns whole numbers into floats as soon as one is missing.

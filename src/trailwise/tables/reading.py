@@ -9,7 +9,7 @@ from trailwise.errors import InputError
 from trailwise.tables.columns import matching
 from trailwise.tables.files import TableFile
 from trailwise.tables.ids import id_text
-from trailwise.tables.table import Table, TableLike
+from trailwise.tables.table import FILE, Table, TableLike
 
 
 def read(
@@ -26,14 +26,17 @@ def read(
     `columns` names the columns of a file without a header. `missing` is the text, or the texts, that
     stand for an empty cell. `encoding` is needed unless the file is UTF-8. With a SQL `query`, `path` is a
     database's URL, such as "sqlite:///visits.db". `format` names a published one: "clickstream" or
-    "sparktrails".
+    "sparktrails". Where `path` is a pattern, the column `file` says which file each row is from.
 
     For example, `read("links.tsv", columns=["source", "target"])`.
     """
-    table = Table(TableFile(path, columns, separator, encoding, missing, query, format))
+    told = TableFile(path, columns, separator, encoding, missing, query, format)
+    added = [FILE] if told.is_pattern else []
+    table = Table(told, hints=added)
     frame, _ = table.records()
     if columns and len(columns) < frame.width:
-        frame = frame[[found for name in columns for found in matching(name, frame.columns)]]
+        names = dict.fromkeys([*columns, *added])
+        frame = frame[[found for name in names for found in matching(name, frame.columns)]]
     return pl.DataFrame([table.typed(values, may_be_ids=True) for values in frame])
 
 

@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeAlias
 import polars as pl
 
 from trailwise.errors import InputError
-from trailwise.tables.columns import find_column, matching
+from trailwise.tables.columns import Named, find_column, matching, unused_name
 from trailwise.tables.databases import fetch, without_passwords
 from trailwise.tables.faults import explained
 from trailwise.tables.files import TableFile
@@ -48,16 +48,19 @@ class Table:
     def __init__(
         self,
         source: TableLike | Part,
-        wanted: Mapping[str, str] | None = None,
+        wanted: Mapping[str, Named] | None = None,
         name: str = "the table",
         hints: Sequence[str] = (),
     ) -> None:
         """`wanted` maps keywords to the columns that must be there. `name` is for a frame, which has none.
 
         `hints` are further names that may help to find a file's header. Files that have no column `file`
-        get one if it is wanted, with their names.
+        get one if it is wanted, with their names. A `time` of several columns becomes one more column.
         """
-        wanted = wanted or {}
+        spread = (wanted or {}).get("time")
+        spread = list(spread) if isinstance(spread, list | tuple) else []
+        needed = [(key, column) for key, column in (wanted or {}).items() if not (key == "time" and spread)]
+        needed += [("time", column) for column in spread]
         self._missing: Sequence[str] = ()
         self._parts: list[Part]
         self._source: object = source
@@ -67,7 +70,7 @@ class Table:
             self._parts = [Framed(name, fetch(str(source.path), source.query))]
         elif isinstance(source, str | os.PathLike | TableFile):
             told = source if isinstance(source, TableFile) else TableFile(source)
-            names = [column for column in wanted.values() if isinstance(column, str)] + list(hints)
+            names = [column for _, column in needed if isinstance(column, str)] + list(hints)
             self._parts = open_files(told, [column for column in names if column != FILE])
             if FILE in names and not any(matching(FILE, part.columns) for part in self._parts):
                 self._file_names = {part: told.short_name(part.file) for part in self._parts if part.file}
@@ -81,12 +84,16 @@ class Table:
         added = [FILE] if self._file_names else []
         self.columns = self._parts[0].columns + added
         for part in self._parts:
-            for keyword, column in wanted.items():
+            for keyword, column in needed:
                 find_column(column, part.columns + added, owner=part.name, keyword=keyword)
             if part is not self._parts[0]:
                 self.columns += [column for column in part.columns if not matching(column, self.columns)]
-        self.found = {key: find_column(column, self.columns, owner=name) for key, column in wanted.items()}
+        self.found = {key: find_column(column, self.columns, owner=name) for key, column in needed}
         """The real name of each wanted column."""
+        self._time_parts = [find_column(column, self.columns, owner=name) for column in spread]
+        if len(spread) > 1:
+            self.found["time"] = unused_name(" + ".join(self._time_parts), self.columns)
+            self.columns = [*self.columns, self.found["time"]]
         self.is_text = all(part.is_text for part in self._parts)
         self.is_ordered = all(part.is_ordered for part in self._parts)
         self.crs = self._parts[0].crs
@@ -94,6 +101,13 @@ class Table:
         self.expected_rows = sum(part.expected_rows for part in self._parts)
         self._starts = [0]
         self._rows: pl.Series | None = None
+
+    def require(self, wanted: Mapping[str, str]) -> None:
+        """Add to the wanted columns, for names that depend on the header."""
+        for keyword, column in wanted.items():
+            for part in self._parts:
+                find_column(column, part.columns, owner=part.name, keyword=keyword)
+            self.found[keyword] = find_column(column, self.columns, owner=self.name)
 
     @property
     def is_held(self) -> bool:
@@ -153,6 +167,11 @@ class Table:
             self._starts = max(self._starts, starts, key=len)
 
     def _batches_of(self, part: Part, columns: list[str], whole: Part) -> Iterator[pl.DataFrame]:
+        if len(self._time_parts) > 1 and (time := self.found["time"]) in columns:
+            stored = [name for name in dict.fromkeys([*columns, *self._time_parts]) if name != time]
+            for batch in self._batches_of(part, stored, whole):
+                yield batch.with_columns(_joined_time(batch[self._time_parts]).alias(time))[columns]
+            return
         if part.file:
             part.file.require_unchanged()
         own = {name: same[0] for name in columns if (same := matching(name, part.columns))}
@@ -246,6 +265,11 @@ class Table:
             )
         return found
 
+    @property
+    def rows_read(self) -> int:
+        """How many rows there are, blank ones too, once some column has been read."""
+        return self._starts[-1]
+
     def place(self, row: int) -> str:
         """The file and line of a row that has been read."""
         row = row if self._rows is None else int(self._rows[int(row)])
@@ -264,6 +288,16 @@ def _without_footer(frame: pl.DataFrame, keep: pl.Series) -> pl.Series:
             break
         notes.append(row)
     return keep.clone().scatter(notes, False) if notes else keep
+
+
+def _joined_time(parts: pl.DataFrame) -> pl.Series:
+    """The cells with spaces between them. After a year, a month and a day, they are a clock's numbers."""
+    texts = [without_placeholders(id_text(values)) for values in parts]
+    # A frame or a workbook gives a date its midnight.
+    joined = texts[0].str.replace(r"[T ]00:00:00(\.0*)?$", "")
+    for at, text in enumerate(texts[1:], 1):
+        joined += ":" + text.str.zfill(2) if at > 3 else " " + text
+    return joined.str.replace("( [0-9]{1,2})$", "${1}:00") if len(texts) == 4 else joined
 
 
 def _labelled(batch: pl.DataFrame, label: str, is_text: bool) -> pl.Series:

@@ -94,6 +94,14 @@ class Coder:
         return recode(codes, places(ids, distinct)), distinct
 
 
+def coded(*columns: pl.Series, empty: Sequence[str] = ()) -> tuple[Codes, pl.Series]:
+    """What a `Coder` makes of those columns, one after the other."""
+    coder = Coder(sum(map(len, columns)))
+    for values in columns:
+        coder.add(hashed(values))
+    return coder.finish(empty)
+
+
 class Index:
     """Finds ids among distinct ones, at 11 bytes for each. A join takes several times that, each time."""
 

@@ -44,7 +44,7 @@ def ended(origin: Origin, timeout: str | float | timedelta | None, until: Any) -
     if "step" not in origin.has:
         raise InputError(
             f"with_ends needs whole trails, and {origin.name} has single transitions. Make the trails from "
-            "events, points, sequences or a wide table."
+            "events, points, sequences, paths or a wide table."
         )
     if origin.drawn_from:
         raise InputError(

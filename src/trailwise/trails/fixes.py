@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from trailwise.arrays import Codes, Floats, Indices
 from trailwise.errors import InputError
 from trailwise.geo import tracks
-from trailwise.geo.coordinates import degrees
+from trailwise.geo.coordinates import degrees, usual_coordinates
 from trailwise.geo.tracks import Cleaning, Tracks
 from trailwise.tables import Table, TableLike
+from trailwise.tables.columns import Named
 from trailwise.tables.recordings import SEGMENT
 from trailwise.tables.times import NO_TIME, Clock, Times
 from trailwise.trails.coding import EMPTY
@@ -43,6 +44,8 @@ class Fixes:
     closing: Codes | None = None
     """Likewise, each row's last fix before a gap or its track's end. `EMPTY` for a row that is left out."""
     cuts: dict[str, int] = field(default_factory=dict)
+    skips: bool = False
+    """Whether a trail goes on past a fix that is in no state."""
 
     def leave_out(self, rows: Indices, reason: str) -> None:
         """Drop those of the rows that are still there. A trail goes on without them."""
@@ -71,32 +74,42 @@ class Fixes:
         state: Codes,
         states: pl.DataFrame,
         cuts: Cuts,
-        cleaning: Cleaning,
         *,
         is_share: bool = False,
     ) -> Observation:
         """The transitions, given each fix's place among the states."""
+        if self.skips:
+            # A row without coordinates may hide a state, so it still breaks the trail.
+            self.leave_out(np.flatnonzero((state == EMPTY) & ~np.isnan(self.lat)), "outside")
         own = (self.group, self.group_user, self.left_out, self.group_name)
         events = Events(name, states, self.users, state, *own, times=self.times, piece=self.piece)
         # A gap is one between fixes, and cleaning has cut there. Stops may be hours apart without one.
         observed = link(
-            events, replace(cuts, max_gap=None) if cleaning.needs_order else cuts, is_share=is_share
+            events, cuts if self.piece is None else replace(cuts, max_gap=None), is_share=is_share
         )
         lost = int(np.count_nonzero(np.isnan(self.lat) & (self.group != EMPTY)))
         left_out = {**observed.left_out, **self.cuts}
-        left_out["outside"] = left_out.pop("empty state") - lost
+        left_out["outside"] = left_out.get("outside", 0) + left_out.pop("empty state") - lost
         left_out["no coordinates"] = left_out.get("no coordinates", 0) + lost
-        observed = replace(observed, max_gap=cleaning.max_gap, closing=self.closing)
+        observed = replace(observed, max_gap=cuts.max_gap, closing=self.closing)
         return replace(observed, left_out=left_out, skipped=self.skipped)
 
 
-def open_points(source: TableLike, columns: Mapping[str, str | None], cleaning: Cleaning) -> Table:
+def open_points(source: TableLike, columns: Mapping[str, Named | None], cleaning: Cleaning) -> Table:
     """`columns` has the keywords user, lat, lon, time, trail and accuracy."""
     require_local(source, "from_points")
     if cleaning.timed and columns["time"] is None:
         raise InputError(f"{cleaning.timed} needs times. Name their column with time=.")
     needed = ("lat", "lon", "accuracy") if cleaning.max_accuracy else ("lat", "lon")
-    table = open_log(source, {k: v for k, v in columns.items() if k != "accuracy" or k in needed}, needed)
+    wanted = {
+        keyword: name for keyword, name in columns.items() if keyword != "accuracy" or keyword in needed
+    }
+    if (wanted["lat"], wanted["lon"]) == ("lat", "lon"):
+        del wanted["lat"], wanted["lon"]
+        table = open_log(source, wanted, needed, hints=("lat", "lon"))
+        table.require(dict(zip(("lat", "lon"), usual_coordinates(table.columns), strict=True)))
+    else:
+        table = open_log(source, wanted, needed)
     if table.is_ordered:
         table.found.setdefault("trail", SEGMENT)
     return table
@@ -108,7 +121,9 @@ def read_fixes(table: Table, clock: Clock, placing: Placing, cleaning: Cleaning)
     log = read_log(table, clock, numbers, needs_time=not table.is_ordered)
     log.numbers["lat"][log.skipped] = np.nan
     lat, lon = placing.in_degrees(log.numbers["lat"], log.numbers["lon"], table.place, table.crs)
-    fixes = cleaned_fixes(table, replace(log, numbers=log.numbers | {"lat": lat, "lon": lon}), cleaning)
+    fixes = cleaned_fixes(
+        table, replace(log, numbers=log.numbers | {"lat": lat, "lon": lon}), cleaning, placing.skips
+    )
     require_stops(cleaning, fixes.kept, fixes.passing)
     return fixes
 
@@ -122,14 +137,16 @@ def require_stops(cleaning: Cleaning, kept: int, passing: int) -> None:
         )
 
 
-def cleaned_fixes(table: Table, log: Log, cleaning: Cleaning) -> Fixes:
+def cleaned_fixes(table: Table, log: Log, cleaning: Cleaning, skips: bool) -> Fixes:
     """`read_fixes` for whole users' rows, whose coordinates are checked degrees."""
     lat, lon = log.numbers["lat"], log.numbers["lon"]
     users, group, group_user, group_name = groups(log, len(lat))
     group[log.skipped] = EMPTY
-    fixes = Fixes(users, group, group_user, group_name, lat, lon, log.times, log.skipped, log.left_out)
-    if log.times and (cleaning.max_speed or cleaning.min_stay):
-        log.times.require_seconds(table.name)
+    fixes = Fixes(
+        users, group, group_user, group_name, lat, lon, log.times, log.skipped, log.left_out, skips=skips
+    )
+    if log.times and cleaning.timed:
+        log.times.require_seconds(table.name, cleaning.max_gap or 0)
     if cleaning.max_accuracy:
         # Phones write a negative accuracy for a fix that is not valid.
         accuracy = log.numbers["accuracy"]
@@ -148,7 +165,7 @@ def cleaned_fixes(table: Table, log: Log, cleaning: Cleaning) -> Fixes:
         )
     if log.times and len(timeless):
         fixes.times = _filled(log.times, group)
-    if cleaning.needs_order:
+    if cleaning.needs_order or (skips and cleaning.max_gap):
         _clean(fixes, cleaning, timeless)
     return fixes
 

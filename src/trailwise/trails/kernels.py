@@ -109,3 +109,19 @@ def link_events(
         tied_moves += tie & is_move
         moves += leads & is_move
     return backward, gaps, ties, tied_moves, moves
+
+
+@kernel
+def go_back(states: Codes, trails: Codes, mark: int, backs: NDArray[np.bool_]) -> None:
+    """Replace each mark by the state that it returns to, and flag the event before it in `backs`.
+
+    A mark with nowhere to return to stays.
+    """
+    stack, depth, last = np.empty(len(states), np.int32), 0, 0
+    for i in range(len(states)):
+        if i and trails[i] != trails[i - 1]:
+            depth = 0
+        if states[i] != mark:
+            stack[depth], depth, last = states[i], depth + 1, i
+        elif depth > 1:
+            states[i], backs[last], depth, last = stack[depth - 2], True, depth - 1, i

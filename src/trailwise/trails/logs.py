@@ -1,6 +1,6 @@
 """Origins whose rows are events or transitions. One pass reads the columns that have a role."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,7 +12,7 @@ from trailwise.arrays import Codes
 from trailwise.engines.spark import is_spark_frame, session
 from trailwise.errors import InputError, LimitError, require_choice
 from trailwise.tables import Table, TableLike
-from trailwise.tables.columns import matching
+from trailwise.tables.columns import Named, matching
 from trailwise.tables.growing import Growing
 from trailwise.tables.ids import MARKERS
 from trailwise.tables.room import room
@@ -55,7 +55,7 @@ class Ends(NamedTuple):
 
 
 def event_origin(
-    source: TableLike, columns: Mapping[str, str | None], states: StateOptions, clock: Clock, cuts: Cuts
+    source: TableLike, columns: Mapping[str, Named | None], states: StateOptions, clock: Clock, cuts: Cuts
 ) -> Origin:
     """`columns` has the keywords user, state, time and trail."""
     require_cuts(cuts, columns["time"])
@@ -95,7 +95,7 @@ def _dealable(
     return replace(origin, deal=deal, spark=None if frame is None else session(frame))
 
 
-def require_cuts(cuts: Cuts, time: str | None) -> None:
+def require_cuts(cuts: Cuts, time: Named | None) -> None:
     """Refuse cuts that cannot be made."""
     if cuts.ties is not None:
         require_choice("ties", cuts.ties, TIES)
@@ -117,19 +117,13 @@ def of_events(
 
 def transition_origin(
     source: TableLike,
-    columns: Mapping[str, str | None],
+    columns: Mapping[str, Named | None],
     states: StateOptions,
     clock: Clock,
     ends: Ends | None = None,
 ) -> Origin:
     """`columns` has the keywords source, target, count, user and time."""
-    once = str(columns.get("count")) == "1"
-    table = open_log(source, {**columns, "count": None} if once else columns, required=("source", "target"))
-    if "count" not in table.found and not once:
-        # To pass over a column of this name would give each pair of states the same weight.
-        named = [name for name in matching("count", table.columns) if name not in table.found.values()]
-        if named:
-            table.found["count"] = named[0]
+    table, is_told = open_counted(source, columns, required=("source", "target"))
 
     def by_id(table: Table, log: Log) -> tuple[list[Codes], pl.DataFrame]:
         ids = pl.concat([log.ids["source"], log.ids["target"]]).unique(maintain_order=True)
@@ -140,7 +134,7 @@ def transition_origin(
         return ends, states.place(ends, ids, table.place)
 
     placing = ends or Ends({}, by_id)
-    may_be_flows = not once and table.found.keys() == {"source", "target"}
+    may_be_flows = not is_told and table.found.keys() == {"source", "target"}
 
     def observe() -> Observation:
         log = read_log(table, clock, placing.numbers)
@@ -192,21 +186,41 @@ def require_local(source: object, what: str) -> None:
         )
 
 
-def open_log(source: TableLike, columns: Mapping[str, str | None], required: tuple[str, ...]) -> Table:
+def open_log(
+    source: TableLike,
+    columns: Mapping[str, Named | None],
+    required: tuple[str, ...],
+    hints: Sequence[str] = (),
+) -> Table:
     """The table, with a column of its own for each keyword that names one or is required."""
     wanted = {key: column for key, column in columns.items() if column is not None or key in required}
     opened: Any = source
     if is_spark_frame(source):
         from trailwise.trails.shares.spark_frames import header
 
+        if isinstance(wanted.get("time"), list | tuple):
+            raise InputError("In a Spark DataFrame, the time is one column. Join its parts with Spark.")
         opened = header(source)
-    table = Table(opened, wanted)  # type: ignore[arg-type]
+    table = Table(opened, wanted, hints=hints)  # type: ignore[arg-type]
     keywords: dict[str, str] = {}
     for keyword, column in table.found.items():
         other = keywords.setdefault(column, keyword)
         if other != keyword and {other, keyword} != {"user", "trail"}:
             raise InputError(f"{other} and {keyword} both name the column {column!r}. Give each its own.")
     return table
+
+
+def open_counted(
+    source: TableLike, columns: Mapping[str, Named | None], required: tuple[str, ...]
+) -> tuple[Table, bool]:
+    """`open_log` where rows may have a count, and whether it is known how much each counts."""
+    once = str(columns.get("count")) == "1"
+    table = open_log(source, {**columns, "count": None} if once else columns, required)
+    # To pass over a column of this name would give each row the same weight.
+    named = [name for name in matching("count", table.columns) if name not in table.found.values()]
+    if named and not once:
+        table.found.setdefault("count", named[0])
+    return table, once or "count" in table.found
 
 
 def read_log(

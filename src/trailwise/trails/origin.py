@@ -30,6 +30,8 @@ ROW = "\0row"
 """The table's row whose other columns the transition carries."""
 EVENT = "\0event"
 """The source event's place in the input."""
+BACK = "\0back"
+"""Whether a transition is a back click."""
 ARRIVAL = "\0arrival"
 """In a dealt log, the row that puts a transition in order: its user's first, or without trails its own."""
 SPREAD = "\0spread"
@@ -79,6 +81,8 @@ class Observation:
     """Where gaps were found beforehand, for each row the last one of its trail, or a negative number."""
     last_step: int | None = None
     """In a wide table, the events from this place on are those of the last column."""
+    backs: pl.Series | None = None
+    """For each event, whether a back click leads away from it."""
     seams: Seams = field(default_factory=Seams)
 
     @classmethod
@@ -194,6 +198,8 @@ class Origin:
     def _column(self, name: str, block: Block) -> pl.Series:
         if name in self.attributes:
             return self._attributes[self.attributes[name]].gather(block.column(ROW))
+        if name == BACK and self.observed.backs is not None:
+            return self.observed.backs.gather(block.column(EVENT))
         if name == SLICE:
             return pl.Series(dtype=pl.Null).clear(block.size)
         if name == "user" and self.observed.users is not None:

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from trailwise.arrays import Codes, Floats
-from trailwise.errors import InputError, listing
+from trailwise.errors import InputError, listing, require_choice
 from trailwise.geo.distances import check_coordinates
+from trailwise.geo.places import Places
 from trailwise.geo.projections import to_degrees
 from trailwise.geo.spaces import Space, require_space
 from trailwise.trails.coding import EMPTY, places
@@ -20,7 +21,7 @@ EXAMPLES = 1000
 
 
 class Placing(StateOptions):
-    """The options `space` and `crs`, with `states` and `unknown_states`."""
+    """The options `space`, `crs` and `outside`, with `states` and `unknown_states`."""
 
     def __init__(
         self,
@@ -28,8 +29,13 @@ class Placing(StateOptions):
         crs: object = None,
         states: StatesLike | None = None,
         unknown_states: str = "error",
+        outside: str | None = None,
     ) -> None:
         require_space(space)
+        if outside is not None:
+            require_choice("outside", outside, ("break", "skip"))
+        # Areas touch, so a point outside them hides a state. Between places, there is only the way.
+        self.skips = isinstance(space, Places) if outside is None else outside == "skip"
         super().__init__(states, unknown_states)
         self.space, self._is_listed = space, self.given is not None
         self._unproject = None if crs is None else to_degrees(crs)

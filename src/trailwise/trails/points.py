@@ -12,6 +12,7 @@ from trailwise.errors import InputError
 from trailwise.geo.coordinates import degrees
 from trailwise.geo.tracks import Cleaning
 from trailwise.tables import Table, TableLike
+from trailwise.tables.columns import Named
 from trailwise.tables.times import Clock
 from trailwise.trails.coding import EMPTY
 from trailwise.trails.fixes import open_points, read_fixes
@@ -33,7 +34,7 @@ _ROWS_TO_A_POINT = 4
 
 def point_origin(
     source: TableLike,
-    columns: Mapping[str, str | None],
+    columns: Mapping[str, Named | None],
     placing: Placing,
     clock: Clock,
     cuts: Cuts,
@@ -47,7 +48,7 @@ def point_origin(
 
     def observe() -> Observation:
         fixes = read_fixes(table, clock, placing, cleaning)
-        return fixes.linked(table.name, *placing.locate(*fixes.kept_points(), table.place), cuts, cleaning)
+        return fixes.linked(table.name, *placing.locate(*fixes.kept_points(), table.place), cuts)
 
     def deal(_: object) -> "Dealt | None":
         from trailwise.trails.shares.dealers import DiskDealer
@@ -69,7 +70,7 @@ def trip_origin(
     table: TableLike,
     source: End,
     target: End,
-    columns: Mapping[str, str | None],
+    columns: Mapping[str, Named | None],
     placing: Placing,
     clock: Clock,
 ) -> Origin:

@@ -30,8 +30,10 @@ def repeats_a_pair(sources: Codes, targets: Codes) -> bool:
     return pl.Series((sources.astype(np.int64) << 32) + targets).n_unique() < len(sources)
 
 
-def refuse_likely_counts(table: Table, columns: Iterable[pl.Series], rows: NDArray[Any]) -> None:
-    """Where no pair of states comes twice, a column of whole numbers is likely to be their counts."""
+def refuse_likely_counts(
+    table: Table, columns: Iterable[pl.Series], rows: NDArray[Any], unit: str = "transition"
+) -> None:
+    """Where no transition or trail comes twice, a column of whole numbers is likely to be their counts."""
     likely = []
     for values in columns:
         with suppress(InputError):
@@ -40,9 +42,10 @@ def refuse_likely_counts(table: Table, columns: Iterable[pl.Series], rows: NDArr
             number_rows = len(numbers) > 2 and numbers[0] <= 1 and (np.diff(numbers) == 1).all()
             likely += [values.name] if are_whole and (numbers > 1).any() and not number_rows else []
     if likely:
+        each = "pair of states" if unit == "transition" else "path"
         raise InputError(
-            f"{table.name} has each pair of states once, and whole numbers in {listing(likely)}. If those "
-            f"are counts, pass count={likely[0]!r}. If each row is one transition, pass count='1'."
+            f"{table.name} has each {each} once, and whole numbers in {listing(likely)}. If those "
+            f"are counts, pass count={likely[0]!r}. If each row is one {unit}, pass count='1'."
         )
 
 

@@ -1,5 +1,6 @@
 """Origins that hold one trail to a row: lists of states, and wide tables."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import chain, pairwise
@@ -14,20 +15,25 @@ from trailwise.tables import Table, TableLike
 from trailwise.tables.columns import find_column, matching
 from trailwise.tables.frames import python_text
 from trailwise.tables.ids import MARKERS, id_text
-from trailwise.trails.coding import EMPTY, Coder, hashed
+from trailwise.tables.lines import read_lines
+from trailwise.trails.coding import EMPTY, coded
 from trailwise.trails.linking import Cuts, Events, link
 from trailwise.trails.origin import Observation, Origin
 from trailwise.trails.states import StateOptions
 
-_HAS = ("user", "trail", "step", "source", "target", "count", "previous")
+COLUMNS = ("user", "trail", "step", "source", "target", "count", "previous")
 
 
 def sequence_origin(
-    sequences: Iterable[Iterable[Any]], attributes: TableLike | None, states: StateOptions
+    sequences: Iterable[Iterable[Any]] | str | os.PathLike[str],
+    attributes: TableLike | None,
+    states: StateOptions,
 ) -> Origin:
     """Each sequence is a user, whose id is its place from 0."""
-    values, lengths = _flattened(sequences)
-    users = np.arange(len(lengths), dtype=np.int32)
+    values, lengths = _flattened(
+        read_lines(sequences) if isinstance(sequences, str | os.PathLike) else sequences
+    )
+    users, names = row_users(len(lengths))
     table, rows = None, users
     if attributes is not None:
         table = Table(attributes, name="attributes")
@@ -41,14 +47,14 @@ def sequence_origin(
     def observe() -> Observation:
         group = np.repeat(users, lengths)
         state, found = _placed([values], states, lambda at: f"The sequence at index {group[at]:,}")
-        names = pl.Series(users).cast(pl.String)
         return link(Events("the sequences", found, names, state, group, users, {}, group_row=rows), Cuts())
 
-    return Origin("the sequences", observe, _HAS, states.given, table, prefix="row")
+    return Origin("the sequences", observe, COLUMNS, states.given, table, prefix="row")
 
 
 def _flattened(sequences: Iterable[Iterable[Any]]) -> tuple[pl.Series, Codes]:
     example = "Pass a list of lists of states, such as [['a', 'b', 'c'], ['b', 'a']]."
+    example += " For a table with a trail such as 'a > b > c' in each row, use from_paths."
     if isinstance(sequences, pl.Series) and sequences.dtype == pl.List:
         lengths = sequences.list.len().fill_null(0)
         return sequences.filter(lengths > 0).explode(), lengths.cast(pl.Int32).to_numpy()
@@ -80,14 +86,7 @@ def wide_origin(
 
     def observe() -> Observation:
         frame, rows = table.records(list(roles))
-        if user is None:
-            owner, users = (
-                np.arange(len(rows), dtype=np.int32),
-                pl.int_range(len(rows), eager=True).cast(pl.String),
-            )
-        else:
-            (coder := Coder()).add(hashed(frame[table.found["user"]]))
-            owner, users = coder.finish(MARKERS)
+        owner, users = row_users(len(rows) if user is None else frame[table.found["user"]])
         order = np.argsort(owner, kind="stable")[np.count_nonzero(owner == EMPTY) :]
         group_row = rows.cast(pl.Int32).to_numpy()[order]
         cells, found = _placed(
@@ -105,7 +104,14 @@ def wide_origin(
         events = Events(table.name, found, users, cells, group, owner[order], left_out, group_row=group_row)
         return replace(link(events, Cuts()), last_step=len(cells) - len(order))
 
-    return Origin(table.name, observe, _HAS, states.given, table, roles, prefix="row")
+    return Origin(table.name, observe, COLUMNS, states.given, table, roles, prefix="row")
+
+
+def row_users(ids: pl.Series | int) -> tuple[Codes, pl.Series]:
+    """Each row's user, and the users' ids. Given only the number of rows, each is a user, from 0."""
+    if isinstance(ids, int):
+        return np.arange(ids, dtype=np.int32), pl.int_range(ids, eager=True).cast(pl.String)
+    return coded(ids, empty=MARKERS)
 
 
 def _without_markers(columns: list[pl.Series], states: StateOptions, name: str) -> list[pl.Series]:
@@ -147,7 +153,7 @@ def _step_columns(table: Table, steps: str | Sequence[str]) -> list[str]:
     if len(columns) < 2 or len(set(columns)) < len(columns) or table.found.get("user") in columns:
         raise InputError(
             f"steps is {steps!r:.200}, but must name two or more columns, each once and none the user's: "
-            "'first:last' from left to right, or a list."
+            "'first:last' from left to right, or a list. Where one column holds whole trails, use from_paths."
         )
     return columns
 
@@ -155,8 +161,5 @@ def _step_columns(table: Table, steps: str | Sequence[str]) -> list[str]:
 def _placed(
     columns: list[pl.Series], states: StateOptions, where: Callable[[int], str]
 ) -> tuple[Codes, pl.DataFrame]:
-    coder = Coder()
-    for values in columns:
-        coder.add(hashed(values))
-    codes, ids = coder.finish()
+    codes, ids = coded(*columns)
     return codes, states.place([codes], ids, where)

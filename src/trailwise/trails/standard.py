@@ -13,7 +13,7 @@ from trailwise.tables.ids import id_text, natural_order
 from trailwise.trails.coding import EMPTY, places
 from trailwise.trails.ends import with_two_more
 from trailwise.trails.history import History
-from trailwise.trails.origin import SOURCE, STANDARD, TARGET, Origin
+from trailwise.trails.origin import BACK, SOURCE, STANDARD, TARGET, Origin
 from trailwise.trails.plan import Column, Define, Plan, Sight
 
 CALENDAR: dict[str, Callable[[pl.Series], pl.Series]] = {
@@ -24,6 +24,7 @@ CALENDAR: dict[str, Callable[[pl.Series], pl.Series]] = {
     "date": lambda time: time.dt.date(),
     "local_time": lambda time: time.dt.replace_time_zone(None),
 }
+_ONWARD = Column((BACK,), lambda frame: ~frame[BACK])
 _MOVES = Column((SOURCE, TARGET), lambda frame: frame[SOURCE] != frame[TARGET])
 
 
@@ -57,6 +58,8 @@ def first_plan(state_set: StateSet, self_transitions: bool) -> Plan:
     if "duration" in origin.has:
         sights.setdefault("duration", Sight.AHEAD)
     plan = Plan(origin, sights, (*own, *origin.attributes))
+    if BACK in origin.has:
+        plan = plan.keep(_ONWARD, "back click")
     columns: dict[str, Column] = {}
     if "time" in own:
         columns |= {
@@ -79,7 +82,7 @@ def coarsened(
     plan: Plan, state_set: StateSet, by: str | pl.Expr, self_transitions: bool
 ) -> tuple[Plan, StateSet]:
     """The plan and the states after each state has become its value of `by`."""
-    fine = state_set.states[:-2] if state_set.origin.has_ends else state_set.states
+    fine = state_set.states[:-2] if plan.origin.has_ends else state_set.states
     values = id_text(evaluate(fine, by, owner="The table of states"))
     ids = values.drop_nulls().unique()
     if ids.is_empty():
@@ -95,7 +98,7 @@ def coarsened(
         if column.gather(new).eq_missing(fine[column.name]).filter(new.is_not_null()).all()
     ]
     coarse = pl.DataFrame([ids, *steady])
-    if state_set.origin.has_ends:
+    if plan.origin.has_ends:
         coarse, new = with_two_more(coarse), new.append(pl.Series([len(ids), len(ids) + 1], dtype=new.dtype))
     stale = {f"{end}_{name}" for end in ("source", "target") for name in fine.columns}.difference(plan.shown)
     plan = Plan(plan.origin, {k: v for k, v in plan.sights.items() if k not in stale}, plan.shown, plan.steps)
@@ -106,7 +109,7 @@ def coarsened(
         )
         plan = plan.keep(known, f"no {values.name} to coarsen by")
     recoded = new if state_set.recoded is None else new.gather(state_set.recoded)
-    state_set = StateSet(state_set.origin, coarse, recoded)
+    state_set = StateSet(plan.origin, coarse, recoded)
     return _in_state_set(plan, state_set, self_transitions), state_set
 
 

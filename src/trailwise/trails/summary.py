@@ -9,6 +9,7 @@ from trailwise.wording import counted
 _PHRASES = {
     "no user": ("row", "without a user"),
     "no trail": ("row", "without a trail"),
+    "no path": ("row", "without a path"),
     "no time": ("row", "without a time"),
     "empty state": ("row", "with an empty state"),
     "unknown state": ("row", "with an unknown state"),
@@ -23,6 +24,7 @@ _PHRASES = {
     "gap": ("transition", "across a gap longer than max_gap"),
     "tie": ("transition", "between equal times"),
     "self-transition": ("self-transition", ""),
+    "back click": ("back click", ""),
     "cut off": ("trail end", "too close to the log's end to be a drop-out"),
     "sample": ("transition", "not in the sample"),
     "split": ("transition", "in the other half of a split"),

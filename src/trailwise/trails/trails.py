@@ -1,11 +1,11 @@
 """The class that users hold."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cached_property
 from html import escape
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
@@ -16,36 +16,28 @@ from trailwise.errors import InputError, TrailwiseError, require_whole
 from trailwise.tables import TableLike
 from trailwise.tables.expressions import shown
 from trailwise.tables.faults import explained
-from trailwise.tables.times import Clock
 from trailwise.trails import derived, spark_results
 from trailwise.trails.collecting import collected, indexed
 from trailwise.trails.counting import count_transitions
 from trailwise.trails.ends import ended
 from trailwise.trails.joining import joined
-from trailwise.trails.linking import Cuts
-from trailwise.trails.logs import event_origin, transition_origin
-from trailwise.trails.matrices import matrix_origin
+from trailwise.trails.layouts import Layouts
 from trailwise.trails.origin import Origin
 from trailwise.trails.overlap import common_users, share_an_event
 from trailwise.trails.plan import Plan
-from trailwise.trails.recipe import Recipe, recorded
+from trailwise.trails.recipe import Call, Recipe, noted, recorded
 from trailwise.trails.sampling import of_users, sampled
-from trailwise.trails.sequences import sequence_origin, wide_origin
 from trailwise.trails.splitting import halves
 from trailwise.trails.standard import StateSet, coarsened, first_plan, without_stays
-from trailwise.trails.states import StateOptions, StatesLike
 from trailwise.trails.summary import Summary
-from trailwise.units import seconds
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
     from pyspark.sql.types import StructType
 
-    from trailwise import geo
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Trails:
+class Trails(Layouts):
     """Observed transitions between states. Make one with a `from_...` method.
 
     It is a lazy plan: the input is read when a result is first needed, and each method returns new trails.
@@ -64,165 +56,11 @@ class Trails:
     self_transitions: bool
     """Whether a state can follow itself."""
     _recipe: Recipe["Trails"] | None = None
+    _calls: tuple[Call, ...] = field(default=(), init=False)
+    """How a user made them, or nothing if that is not known."""
 
     @classmethod
-    def from_events(
-        cls,
-        table: "TableLike | DataFrame",
-        user: str | None = "user_id",
-        state: str = "event",
-        time: str | None = "timestamp",
-        trail: str | None = None,
-        max_gap: str | float | timedelta | None = None,
-        ties: str | None = None,
-        *,
-        states: StatesLike | None = None,
-        unknown_states: str = "error",
-        self_transitions: bool = True,
-        time_format: str | None = None,
-        time_zone: str = "UTC",
-        seed: int = 0,
-    ) -> "Trails":
-        """From a log with one row for each visit of a user to a state.
-
-        `trail` and `max_gap` cut a user's events into trails. With `time=None`, file order is the order. With
-        `user=None`, each trail is a user. `ties` says what equal times mean: "file" order, a "break", or a
-        "shuffle" by `seed`. Times without an offset are read in `time_zone`, and all are shown in it.
-        """
-        columns = {"user": user, "state": state, "time": time, "trail": trail}
-        cuts = Cuts(None if max_gap is None else seconds(max_gap, "max_gap"), ties, seed)
-        options, clock = StateOptions(states, unknown_states, state), Clock(time_format, time_zone)
-        return cls._of(event_origin(table, columns, options, clock, cuts), self_transitions)
-
-    @classmethod
-    def from_points(
-        cls,
-        table: TableLike,
-        space: "geo.Space | None" = None,
-        lat: str = "lat",
-        lon: str = "lon",
-        user: str | None = "user_id",
-        time: str | None = "timestamp",
-        trail: str | None = None,
-        max_gap: str | float | timedelta | None = None,
-        ties: str | None = None,
-        *,
-        max_accuracy: str | float | None = None,
-        accuracy: str = "accuracy",
-        max_jump: str | float | None = None,
-        max_speed: str | None = None,
-        min_stay: str | float | timedelta | None = None,
-        stay_radius: str | float | None = None,
-        crs: str | int | None = None,
-        states: StatesLike | None = None,
-        unknown_states: str = "error",
-        self_transitions: bool = False,
-        time_format: str | None = None,
-        time_zone: str = "UTC",
-        seed: int = 0,
-    ) -> "Trails":
-        """From coordinates in a table, or in GPX or GeoJSON files. `space` is `Grid("200m")` by default.
-
-        A point outside the space breaks its trail. `max_accuracy` drops the fixes whose `accuracy` is worse
-        or missing. `max_jump` and `max_speed` drop a lone wild fix, and cut the trail at any other such step.
-        With `min_stay`, trails run from stop to stop: a stop keeps within `stay_radius` (100 m) that long.
-        `crs` names the projection, if `lat` and `lon` are y and x. The rest is as in `from_events`.
-        """
-        # These load Numba, which other trails may never need.
-        from trailwise.geo import Grid
-        from trailwise.geo.tracks import Cleaning
-        from trailwise.trails.placing import Placing
-        from trailwise.trails.points import point_origin
-
-        columns = {"user": user, "lat": lat, "lon": lon, "time": time, "trail": trail, "accuracy": accuracy}
-        cleaning = Cleaning.of(max_accuracy, max_gap, max_jump, max_speed, min_stay, stay_radius)
-        placing = Placing(Grid() if space is None else space, crs, states, unknown_states)
-        clock, cuts = Clock(time_format, time_zone), Cuts(cleaning.max_gap, ties, seed)
-        return cls._of(point_origin(table, columns, placing, clock, cuts, cleaning), self_transitions)
-
-    @classmethod
-    def from_transitions(
-        cls,
-        table: "TableLike | DataFrame",
-        source: str | Sequence[str] = "source",
-        target: str | Sequence[str] = "target",
-        count: str | None = None,
-        user: str | None = None,
-        time: str | None = None,
-        *,
-        space: "geo.Space | None" = None,
-        crs: str | int | None = None,
-        states: StatesLike | None = None,
-        unknown_states: str = "error",
-        self_transitions: bool = True,
-        time_format: str | None = None,
-        time_zone: str = "UTC",
-    ) -> "Trails":
-        """From a table with one row for each transition, or for `count` equal ones.
-
-        A column that is named count needs no telling, and `count="1"` counts each row once. With a `space`,
-        `source` and `target` name columns of its ids, or each a latitude and a longitude, as in
-        `source=("start_lat", "start_lon")`.
-        """
-        columns, clock = {"count": count, "user": user, "time": time}, Clock(time_format, time_zone)
-        if space is not None:
-            from trailwise.trails.placing import Placing
-            from trailwise.trails.points import trip_origin
-
-            placing = Placing(space, crs, states, unknown_states)
-            return cls._of(trip_origin(table, source, target, columns, placing, clock), self_transitions)
-        if crs is not None or isinstance(source, list | tuple) or isinstance(target, list | tuple):
-            raise InputError(
-                "Coordinates need a space to become states. Pass one, as in space=tw.geo.Grid('200m')."
-            )
-        columns = {"source": cast(str, source), "target": cast(str, target), **columns}
-        options = StateOptions(states, unknown_states)
-        return cls._of(transition_origin(table, columns, options, clock), self_transitions)
-
-    @classmethod
-    def from_sequences(
-        cls,
-        sequences: Iterable[Iterable[Any]],
-        attributes: TableLike | None = None,
-        *,
-        states: StatesLike | None = None,
-        unknown_states: str = "error",
-        self_transitions: bool = True,
-    ) -> "Trails":
-        """From lists of states. Each is one user, numbered from 0, and has one row in `attributes`."""
-        options = StateOptions(states, unknown_states)
-        return cls._of(sequence_origin(sequences, attributes, options), self_transitions)
-
-    @classmethod
-    def from_wide(
-        cls,
-        table: TableLike,
-        steps: str | Sequence[str],
-        user: str | None = None,
-        *,
-        states: StatesLike | None = None,
-        unknown_states: str = "error",
-        self_transitions: bool = True,
-    ) -> "Trails":
-        """From a table with one row for each trail. `steps` names its columns: "first:last", or a list."""
-        return cls._of(
-            wide_origin(table, steps, user, StateOptions(states, unknown_states)), self_transitions
-        )
-
-    @classmethod
-    def from_matrix(
-        cls,
-        counts: Any,
-        *,
-        states: StatesLike | None = None,
-        unknown_states: str = "error",
-        self_transitions: bool = True,
-    ) -> "Trails":
-        """From a NumPy or SciPy matrix of counts, with sources as rows. The states default to 0..n-1."""
-        return cls._of(matrix_origin(counts, StateOptions(states, unknown_states)), self_transitions)
-
-    @classmethod
-    def _of(cls, origin: Origin, self_transitions: bool) -> "Trails":
+    def _of(cls, origin: Origin, self_transitions: bool) -> Self:
         if not isinstance(self_transitions, bool | np.bool_):
             raise InputError(f"self_transitions is {self_transitions!r:.100}, but must be True or False.")
         state_set = StateSet(origin, origin.states)
@@ -320,6 +158,7 @@ class Trails:
         trails.summary  # noqa: B018
         return spark_results.mapped(trails._plan, columns, task, schema, by_user=whole_users)
 
+    @noted
     def sample(self, most: int, seed: int = 0) -> "Trails":
         """Users drawn at random, with at most so many transitions in all, in memory. The states stay.
 
@@ -390,6 +229,7 @@ class Trails:
     def _half(self, which: int, fraction: float, seed: int) -> "Trails":
         return replace(self, _plan=halves(self._with_users("split"), fraction, seed)[which])
 
+    @noted
     def with_ends(self, timeout: str | float | timedelta | None = None, until: Any = None) -> "Trails":
         """Add the states (start) and (end), with a transition for each entry and for each drop-out.
 
@@ -424,6 +264,7 @@ class Trails:
         assert self._recipe is not None
         return self._beside(self._recipe.applied_to(self._recipe.first))
 
+    @noted
     def moves(self) -> "Trails":
         """These trails without their self-transitions. The others keep their `step` and `previous`."""
         return self._moves if self.self_transitions else self
@@ -495,6 +336,18 @@ class Trails:
                 f"{method} works by user, and these trails have none. Name their column with user=."
             )
         return self._plan
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from trailwise.trails.pickling import reduced
+
+        self.states  # noqa: B018 - Finding them changes the plan, which must not happen halfway.
+        return reduced(self)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
 
     def __repr__(self) -> str:
         try:

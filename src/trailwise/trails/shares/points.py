@@ -70,7 +70,9 @@ class _PointLinking(Linking):
         numbers = {keyword: rows[keyword].to_numpy(writable=True) for keyword in NUMBERS if keyword in rows}
         # Cleaning marks what it drops in the codes of the users.
         codes = {keyword: each.copy() for keyword, each in log.codes.items()}
-        fixes = cleaned_fixes(self.table, replace(log, codes=codes, numbers=numbers), self.cleaning)
+        fixes = cleaned_fixes(
+            self.table, replace(log, codes=codes, numbers=numbers), self.cleaning, self.placing.skips
+        )
         state, found = self.placing.space.locate(*fixes.kept_points(), neighbours=False)
         return fixes, state, found.to_series()
 
@@ -78,7 +80,7 @@ class _PointLinking(Linking):
         fixes, state, ids = self.located(log, rows)
         new = self.index.find(ids)
         recode(state, np.where(new == EMPTY, np.int32(UNKNOWN), new))
-        return fixes.linked(self.table.name, state, states, self.cuts, self.cleaning, is_share=True)
+        return fixes.linked(self.table.name, state, states, self.cuts, is_share=True)
 
 
 class _Visits(NamedTuple):

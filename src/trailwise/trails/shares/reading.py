@@ -17,7 +17,7 @@ from trailwise.tables.times import NO_TIME, Clock, Times
 from trailwise.tables.values import without_placeholders
 from trailwise.tables.witnesses import witnessed_times, witnessed_values
 from trailwise.trails.chains import Chain
-from trailwise.trails.coding import EMPTY, Coder, Index, hashed, places
+from trailwise.trails.coding import EMPTY, Index, coded, places
 from trailwise.trails.linking import Cuts, Events, link
 from trailwise.trails.logs import Log, groups, observed_rows, skipped_rows
 from trailwise.trails.origin import ARRIVAL, EVENT, ROW, SLICE, SPREAD, USER, Block, Observation, Seams
@@ -154,14 +154,8 @@ def state_codes(values: pl.Series, states: Index) -> Codes:
         missed = np.flatnonzero(codes == EMPTY)
         codes[missed] = placed(id_text(values.gather(missed)))
         return codes
-    codes, ids = _coded(values)
+    codes, ids = coded(values)
     return np.append(placed(ids), np.int32(EMPTY))[codes]
-
-
-def _coded(values: pl.Series) -> tuple[Codes, pl.Series]:
-    coder = Coder(len(values))
-    coder.add(hashed(values))
-    return coder.finish()
 
 
 @dataclass(frozen=True)
@@ -239,7 +233,7 @@ class Linking:
         codes, ids = {}, {}
         for keyword in ("user", "trail"):
             if keyword in rows:
-                codes[keyword], ids[keyword] = _coded(rows[keyword])
+                codes[keyword], ids[keyword] = coded(rows[keyword])
         return Log(codes, ids, self._times(rows), None, np.empty(0, np.intp), {}, {})
 
     def _linked(self, number: int, log: Log, rows: pl.DataFrame, states: pl.DataFrame) -> Observation:

@@ -1,0 +1,124 @@
+"""The origin that has a whole trail in each cell of one column."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from trailwise.arrays import Codes, Flags, Indices, runs
+from trailwise.errors import InputError, LimitError
+from trailwise.tables import Table, TableLike
+from trailwise.tables.columns import Named
+from trailwise.tables.paths import state_lists
+from trailwise.tables.room import room
+from trailwise.tables.times import NO_TIME, Clock, TimeReader, Times
+from trailwise.trails.coding import EMPTY, coded
+from trailwise.trails.linking import Cuts, Events, link
+from trailwise.trails.logs import open_counted, require_local
+from trailwise.trails.origin import BACK, Observation, Origin
+from trailwise.trails.row_counts import refuse_likely_counts, whole_counts
+from trailwise.trails.sequences import COLUMNS, row_users
+from trailwise.trails.states import StateOptions
+
+_USUAL_BACK = "<"
+
+
+def path_origin(
+    source: TableLike,
+    columns: Mapping[str, Named | None],
+    separator: str | None,
+    back: str | None,
+    states: StateOptions,
+    clock: Clock,
+) -> Origin:
+    """`columns` has the keywords path, user, time and count. A row with a count of 3 is three trails."""
+    for keyword, text in (("separator", separator), ("back", back)):
+        if text is not None and not (isinstance(text, str) and text):
+            raise InputError(f"{keyword} is {text!r:.100}, but must be text, as it stands in the paths.")
+    require_local(source, "from_paths")
+    table, is_told = open_counted(source, columns, required=("path",))
+
+    def observe() -> Observation:
+        frame, rows = table.records(list(table.found.values()))
+        own, cells = table.excerpt(rows), {keyword: frame[name] for keyword, name in table.found.items()}
+        lists = state_lists(cells["path"], separator, table.name)
+        if not is_told and len(cells) == 1 and len(rows) > 1 and lists.is_unique().all():
+            others = [name for name in table.columns if name != table.found["path"]]
+            refuse_likely_counts(
+                table, (table.stored([name])[name][rows] for name in others), rows.to_numpy(), "trail"
+            )
+        state, row, ids, backs = _events(own, lists, back, states)
+        found = states.place([state], ids, lambda at: own.place(row[at]))
+        lengths = np.bincount(row, minlength=len(rows))
+
+        trail_row, times, left_out = _trails(own, cells, lengths, clock)
+        owner, users = row_users(cells["user"].gather(trail_row) if "user" in cells else len(trail_row))
+        left_out["no user"] = int(np.count_nonzero(owner == EMPTY))
+        order = np.argsort(owner, kind="stable")[left_out["no user"] :]
+        trail_row, sizes = trail_row[order], lengths[trail_row[order]]
+        at = runs((np.cumsum(lengths) - lengths)[trail_row], sizes)
+        group = np.repeat(np.arange(len(order), dtype=np.int32), sizes)
+        events = Events(table.name, found, users, state[at], group, owner[order], left_out)
+        events = replace(
+            events,
+            group_row=rows.cast(pl.Int32).to_numpy()[trail_row],
+            times=times and replace(times, ticks=times.ticks[row[at]], repeated={}),
+        )
+        skipped = np.setdiff1d(np.arange(table.rows_read), rows.to_numpy(), assume_unique=True)
+        return replace(
+            link(events, Cuts(ties="file")), ties=None, backs=pl.Series(backs[at]), skipped=skipped
+        )
+
+    has = (*COLUMNS, *["time"] * ("time" in table.found), *[BACK] * bool(back))
+    roles = {name: keyword if keyword in ("user", "time") else "" for keyword, name in table.found.items()}
+    return Origin(table.name, observe, has, states.given, table, roles, prefix="row")
+
+
+def _events(
+    table: Table, lists: pl.Series, back: str | None, states: StateOptions
+) -> tuple[Codes, Codes, pl.Series, Flags]:
+    """Each event's code and row, the id of each code, and the events that a back click leads away from."""
+    from trailwise.trails.kernels import go_back
+
+    lengths = lists.list.len().fill_null(0).cast(pl.Int64)
+    state, ids = coded(lists.filter(lengths > 0).explode())
+    row = np.repeat(np.arange(len(lists), dtype=np.int32), lengths.to_numpy())
+    # A separator at either end of a path only pads it.
+    filled = np.append(0, np.cumsum(state != EMPTY))
+    bounds = filled[np.append(0, lengths.cum_sum().to_numpy())]
+    kept = (filled[1:] > bounds[row]) & (filled[:-1] < bounds[row + 1])
+    backs, mark = np.zeros(len(state), np.bool_), ids.index_of((back or _USUAL_BACK).strip())
+    if mark is not None and back:
+        go_back(state, row, mark, backs)
+        kept &= state != mark
+    elif mark is not None and (states.given is None or _USUAL_BACK not in states.given.to_series()):
+        raise InputError(
+            f"{table.place(row[np.argmax(state == mark)])} has {_USUAL_BACK!r} in its path. If that is a "
+            f"back click, pass back={_USUAL_BACK!r}. If it is a state, list the states with states=."
+        )
+    return state[kept], row[kept], ids, backs[kept]
+
+
+def _trails(
+    table: Table, cells: Mapping[str, pl.Series], lengths: Indices, clock: Clock
+) -> tuple[Indices, Times | None, dict[str, int]]:
+    """Each trail's row, in order of time, the times of the rows, and what was left out."""
+    rows, given = np.arange(len(lengths)), None
+    if "count" in cells:
+        given = table.numbers(cells["count"], pl.Series(rows), "count", whole=True)
+    counts = whole_counts(table, given, lengths == 0)
+    if (events := float(counts @ lengths.astype(np.float64))) > room():
+        raise LimitError(
+            f"The paths of {table.name} stand for {events:,.0f} events, and this machine has room for about "
+            f"{room():,}. Count each pair of states, and use from_transitions."
+        )
+    left_out, times = {"no path": int(np.maximum(counts, 1)[lengths == 0].sum())}, None
+    counts[lengths == 0] = 0
+    if "time" in cells:
+        (reader := TimeReader(table, table.found["time"], clock)).add(cells["time"])
+        times = reader.finish()
+        left_out["no time"] = int(counts[times.ticks == NO_TIME].sum())
+        counts[times.ticks == NO_TIME] = 0
+        rows = np.argsort(times.ticks, kind="stable") if "user" in cells else rows
+    return np.repeat(rows, counts[rows]), times, left_out

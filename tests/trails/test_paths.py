@@ -1,0 +1,122 @@
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import trailwise as tw
+from trailwise.errors import InputError, LimitError
+
+LISTS = [["home page", "b", "c"], ["b"], ["c", "home page"]]
+
+
+def moves(trails, *columns):
+    return trails.transitions.select("source", "target", *columns).rows()
+
+
+@pytest.mark.parametrize("separator", [" > ", ">", "->", " => ", "\u2192", ";", " | ", ",", "\t"])
+def test_an_evident_separator(separator):
+    trails = tw.Trails.from_paths({"path": [separator.join(states) for states in LISTS]})
+    assert trails.transitions.equals(tw.Trails.from_sequences(LISTS).transitions)
+
+
+def test_lists_and_their_printed_forms(tmp_path):
+    frame = pd.DataFrame({"path": LISTS, "age": [3, 4, 5]})
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    frame.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
+    frame.to_parquet(tmp_path / "a.parquet")
+    pd.read_parquet(tmp_path / "a.parquet").to_csv(tmp_path / "arrays.csv", index=False)
+    expected = tw.Trails.from_sequences(LISTS, {"age": [3, 4, 5]}).transitions
+    for table in (frame, pl.from_pandas(frame), *tmp_path.iterdir()):
+        assert tw.Trails.from_paths(table, count="1").transitions.equals(expected), table
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1 2  3"], [("1", "2"), ("2", "3")]),
+        (["A-B"], [("A", "B")]),
+        (["[a] > [b]"], [("[a]", "[b]")]),
+        (["[1, 2]"], [("1", "2")]),
+        ([";a;b;;c;d;", None], [("a", "b"), ("c", "d")]),
+    ],
+)
+def test_other_spellings(cells, expected):
+    assert moves(tw.Trails.from_paths({"path": cells})) == expected
+
+
+@given(st.lists(st.lists(st.sampled_from("abc<"), max_size=9), max_size=5))
+def test_back_clicks_against_a_stack(paths):
+    paths, expected, backs = [["a", "b"], *paths], [], 0
+    for path in paths:
+        stack, step = [], 0
+        for state in path:
+            if state != "<":
+                step += bool(stack)
+                expected += [(stack[-1], state, step)] if stack else []
+                stack.append(state)
+            elif len(stack) > 1:
+                stack.pop()
+                step, backs = step + 1, backs + 1
+    trails = tw.Trails.from_paths({"path": [";".join(path) for path in paths]}, back="<")
+    assert moves(trails, "step") == expected
+    assert trails.summary.left_out.get("back click", 0) == backs
+    assert "<" not in trails.states["state"]
+
+
+def test_a_trail_stays_whole_across_a_back_click():
+    trails = tw.Trails.from_paths({"path": ["a;b;<;c;", "b;a;<"]}, back="<")
+    assert "2 back clicks" in repr(trails)
+    assert trails.summary.trails == 2
+    ends = [pair for pair in moves(trails.with_ends()) if "(start)" in pair or "(end)" in pair]
+    assert ends == [("(start)", "a"), ("c", "(end)"), ("(start)", "b"), ("b", "(end)")]
+
+
+def test_users_times_and_attributes():
+    table = {
+        "who": ["u", "v", "u", None, "v"],
+        "at": ["2024-01-02 09:00", "2024-01-01 10:00", "2024-01-01 08:00", "2024-01-01 08:00", None],
+        "path": ["a>b", "b>c>a", "c>b", "a>c", "a>c"],
+        "target": list("vwxyz"),
+    }
+    trails = tw.Trails.from_paths(table, user="who", time="at").with_columns(h="hour")
+    assert moves(trails, "user", "trail", "h", "row_target") == [
+        ("c", "b", "u", 1, 8, "x"),
+        ("a", "b", "u", 2, 9, "v"),
+        ("b", "c", "v", 1, 10, "w"),
+        ("c", "a", "v", 1, 10, "w"),
+    ]
+    assert trails.summary.left_out == {"no user": 1, "no time": 1}
+    assert trails.with_ends().summary.transitions == 4 + 2 * 3
+
+
+def test_a_count_is_so_many_rows():
+    counted = tw.Trails.from_paths({"path": ["a>b>c", "b>a", "c>a"], "count": [2, 1, 0]})
+    assert counted.transitions.equals(tw.Trails.from_paths({"path": ["a>b>c", "a>b>c", "b>a"]}).transitions)
+    with pytest.raises(LimitError, match="from_transitions"):
+        tw.Trails.from_paths({"path": ["a>b"], "count": [10**14]}).counts()
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ({"path": ["a > b, c"]}, "holds '>', ','.*Pass separator='>'"),
+        ({"path": ["a/b"]}, "Pass separator='/'"),
+        ({"path": ["a;b", "a;b;<"]}, "row 2 has '<'.*pass back='<'"),
+        ({"path": ["a>b", "b>a"], "conversions": [7, 3]}, "pass count='conversions'"),
+        ({"journey": ["a>b"]}, "Pass path='journey'"),
+    ],
+)
+def test_what_is_not_evident_is_asked(table, message):
+    with pytest.raises(InputError, match=message):
+        tw.Trails.from_paths(table).counts()
+
+
+def test_other_layouts_point_here():
+    for make in (
+        lambda: tw.Trails.from_sequences(["a > b"]),
+        lambda: tw.Trails.from_wide({"path": ["a > b"]}, "path"),
+        lambda: tw.Trails.from_events({"user_id": [1], "event": [["a", "b"]]}, time=None).counts(),
+    ):
+        with pytest.raises(InputError, match="from_paths"):
+            make()

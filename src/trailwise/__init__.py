@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from trailwise import sensing as sensing
     from trailwise.beliefs.parameters import between as between
     from trailwise.campaigns.measuring import campaign as campaign
+    from trailwise.errors import ServiceError as ServiceError
     from trailwise.errors import TrailwiseError as TrailwiseError
     from trailwise.explorer.launching import explore as explore
     from trailwise.inference.comparison import compare as compare
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from trailwise.report.maps.subjects import map_subgroup as map_subgroup
     from trailwise.report.maps.subjects import map_visits as map_visits
     from trailwise.study.loading import load_study as load_study
+    from trailwise.study.studies import Study as Study
     from trailwise.tables import read as read
     from trailwise.trails import Trails as Trails
 
@@ -49,6 +51,7 @@ _ROOMS = ("beliefs", "datasets", "geo", "sensing")
 _HOMES = {
     "Comparison": "inference.rankings",
     "Explanation": "inference.rankings",
+    "ServiceError": "errors",
     "Subgroups": "mining.result",
     "Trails": "trails",
     "TrailwiseError": "errors",
@@ -66,6 +69,7 @@ _HOMES = {
     "evidence": "inference.dirichlet.matrices",
     "explore": "explorer.launching",
     "load_study": "study.loading",
+    "Study": "study.studies",
     "map_belief": "report.maps.subjects",
     "map_explanation": "report.maps.subjects",
     "map_subgroup": "report.maps.subjects",

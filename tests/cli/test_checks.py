@@ -7,7 +7,6 @@ from slow_fitting import town
 
 import trailwise as tw
 from trailwise import beliefs as b
-from trailwise.study.rehearsal import rehearse
 
 STUDY = """
 [trails]
@@ -102,7 +101,7 @@ def test_a_simulation_finds_its_truth_and_can_be_read_again(study, run):
     varying = study.trails.with_columns(late="step > 2")
     rivals = {"popular": b.target("views"), "late": tw.split(b.uniform(), "late")}
     assert "lack the columns of their groups: 'late'" in " ".join(
-        rehearse(varying, rivals, {}, "popular").result.notes
+        tw.Study(varying, rivals).simulate(belief="popular").result.notes
     )
     assert run("simulate town.toml --belief popular --users 7 --length 3 --out s.csv").status == 0
     again = tw.Trails.from_transitions("s.csv", user="user").summary

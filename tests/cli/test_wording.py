@@ -4,7 +4,9 @@ import re
 
 import pytest
 
-COMMANDS = ["compare", "subgroups", "held-out", "order", "simulate", "funnel", "campaign"]
+from trailwise.cli.source import Source
+
+COMMANDS = ["compare", "explain", "map", "subgroups", "held-out", "order", "simulate", "funnel", "campaign"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -34,3 +36,45 @@ def test_notes_name_no_python_keyword(run, folder):
     assert "have no users" in said
     assert "stay put" in said
     assert not re.search(r"\w=", said)
+
+
+@pytest.mark.parametrize(
+    ("python", "flags", "keys"),
+    [
+        ("pass time_format='s'.", "pass --time-format s.", "pass time_format = 's'."),
+        (
+            "as in space=tw.geo.Grid('200m').",
+            "as in --space \"Grid('200m')\".",
+            "as in space = \"Grid('200m')\".",
+        ),
+        ("as in source=('a', 'b').", "as in --source a,b.", "as in source = ['a', 'b']."),
+        ("Use trails.sample(1_000_000).", "Use --sample 1000000.", "Use --sample 1000000."),
+        ("Use Trails.from_paths(table).", "Use --layout paths.", "Use the key paths."),
+        ("Pass format='clickstream'.", "Pass --table-format clickstream.", "Pass format = 'clickstream'."),
+        ("such as b.near(lat='y').", "such as near(lat='y').", "such as near(lat='y')."),
+        ("b.csv has 'user=x'.", "b.csv has 'user=x'.", "b.csv has 'user=x'."),
+    ],
+)
+def test_a_remedy_is_written_as_its_reader_types_it(python, flags, keys):
+    assert Source("log.csv").reworded(python) == flags
+    assert Source("study.toml").reworded(python) == keys
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("compare log.csv --by hour", "--time-format s"),
+        ("subgroups log.csv --attributes hour", "--time-format s"),
+        ("compare study.toml --by hour", "time_format = 's'"),
+        ("compare log.csv -H \"links('latin.csv')\"", " read(path, encoding='cp1252')"),
+        ("compare log.csv -H \"links('stray.csv')\"", "unknown_states='drop'"),
+        ("order log.csv --max-order 99", "--max-order is 99"),
+        ("compare away/study.toml", "name it with --data."),
+    ],
+)
+def test_a_late_mistake_is_reworded_too(run, folder, line, words):
+    (folder / "latin.csv").write_text("source,target\né,é\n", encoding="cp1252")
+    (folder / "stray.csv").write_text("source,target\na,b\na,zz\n")
+    (folder / "away").mkdir()
+    (folder / "away" / "study.toml").write_text((folder / "study.toml").read_text())
+    assert words in run(line).err

@@ -12,6 +12,7 @@ from trailwise.explorer.api.app import explorer_app
 from trailwise.explorer.opening import of_study, of_trails
 from trailwise.explorer.views import View
 from trailwise.study.demo import write_demo
+from trailwise.study.loading import Flags
 
 
 class Client(TestClient):
@@ -42,7 +43,7 @@ def serve():
             if isinstance(source, tw.Trails | dict):
                 workspace = of_trails(source, hypotheses, options)
             else:
-                workspace, _ = of_study(tw.load_study(source), source, None, {}, {})
+                workspace, _ = of_study(tw.load_study(source), source, None, Flags())
             return clients.enter_context(Client(explorer_app(workspace), base_url="http://127.0.0.1"))
 
         yield client

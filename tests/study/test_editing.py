@@ -41,7 +41,7 @@ events = "a.csv"
 def test_edits_land_in_their_sections_and_comments_stay(text):
     condition, formula = "name = 'a\\b \"c\"'\n[trails]", "target(\"'''\")"
     draft = Draft(text).with_keys("", {"folder": "/data"}).with_keys("trails", {"space": "Grid()"})
-    draft = draft.with_step("coarsen", "m").with_step("filter", condition)
+    draft = draft.with_step({"coarsen": "m"}).with_step({"filter": condition})
     draft = draft.with_hypotheses({"a": "stay()", "b.c": formula}).with_note("x = 1\ny = 2")
     assert tomllib.loads(draft.text) == tomllib.loads(text) | {
         "folder": "/data",

@@ -38,7 +38,7 @@ def test_paths_start_in_the_data_folder_if_there_is_one(write, tmp_path):
     folder = write(TRAILS).parent
     (tmp_path / "away.toml").write_text(TRAILS)
     assert tw.load_study(tmp_path / "away.toml", data=folder).trails.counts().sum() == 3
-    with pytest.raises(TrailwiseError, match=r"There is no file.*--data"):
+    with pytest.raises(TrailwiseError, match=r"There is no file.*data="):
         tw.load_study(tmp_path / "away.toml")
 
 

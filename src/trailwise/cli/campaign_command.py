@@ -3,23 +3,19 @@
 from dataclasses import replace
 from typing import Annotated
 
-import typer
-
-from trailwise.cli.output import Format, Report, deliver, refuse_overwriting
-from trailwise.cli.source import Source, takes_source
+from trailwise.cli.options import flag, given
+from trailwise.cli.output import Format, Report, deliver, open_safely
+from trailwise.cli.source import Source
 from trailwise.errors import InputError
-from trailwise.report.files import check_writable
 
 
-@takes_source
 def campaign(
     source: Source,
     report: Report = None,
     form: Format = "table",
-    value: Annotated[str | None, typer.Option(metavar="COLUMN", help="What was measured.")] = None,
+    value: Annotated[str | None, flag("COLUMN", "What was measured.")] = None,
     phases: Annotated[
-        list[str] | None,
-        typer.Option(metavar="COLUMN|NAME=START", help="A column, or a phase and its start. Repeat that."),
+        list[str] | None, flag("COLUMN|NAME=START", "A column, or a phase and its start. Repeat that.")
     ] = None,
 ) -> None:
     """Show when and where people measured, and compare phases.
@@ -27,19 +23,15 @@ def campaign(
     \b
     trailwise campaign points.csv --value noise --report campaign.html
     trailwise campaign "walks/*.gpx" --phases guided=2024-05-01 --phases free=2024-05-15
-
-    With a study file, flags take the place of its keys.
     """
-    options = {"value": value, "phases": _phases(phases), "seed": source.seed}
-    if report:
-        check_writable(report)
-    source = source if source.is_study else replace(source, layout=source.layout or "points")
-    study = source.open(read=False)
-    refuse_overwriting(report, study)
+    options = given(value=value, phases=_phases(phases), seed=source.seed)
     if source.space:
+        # The flag is the space of [trails], and takes the place of the one under [campaign] too.
         options["space"] = None
-    with source.in_own_words(options):
-        result = study.campaign(**{k: v for k, v in options.items() if v is not None or k == "space"})
+    source = source if source.study_file else replace(source, layout="points")
+    study = open_safely(source, report, read=False)
+    with source.in_own_words():
+        result = study.campaign(**options)
     deliver(result, form, report)
 
 

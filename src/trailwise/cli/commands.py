@@ -6,16 +6,20 @@ from typing import Annotated
 import typer
 
 import trailwise
+from trailwise.cli import map_command
+from trailwise.cli.analysis import add_analysis
 from trailwise.cli.campaign_command import campaign
 from trailwise.cli.compare_command import compare
 from trailwise.cli.console import say, show
 from trailwise.cli.demo_command import demo
+from trailwise.cli.explain_command import explain
 from trailwise.cli.explore_command import explore
 from trailwise.cli.funnel_command import funnel
 from trailwise.cli.held_out_command import held_out
 from trailwise.cli.order_command import order
 from trailwise.cli.sensing import sensing
 from trailwise.cli.simulate_command import simulate
+from trailwise.cli.source import OF_OTHER_LAYOUTS
 from trailwise.cli.subgroups_command import subgroups
 from trailwise.errors import TrailwiseError
 
@@ -27,9 +31,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.command()(demo)
-for _command in (compare, subgroups, explore, held_out, order, simulate, funnel, campaign):
-    # `takes_source` refuses further arguments, and tells how to quote them.
-    app.command(context_settings={"allow_extra_args": True})(_command)
+for _command in (compare, explain, subgroups, explore, map_command.map, held_out, simulate):
+    add_analysis(app, _command)
+add_analysis(app, order, without=["hypothesis"])
+add_analysis(app, funnel, without=["hypothesis"])
+add_analysis(app, campaign, without=["hypothesis", "filter", "sample", "state", *OF_OTHER_LAYOUTS])
 app.add_typer(sensing, name="sensing")
 
 

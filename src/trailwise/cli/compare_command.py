@@ -1,66 +1,63 @@
 """trailwise compare"""
 
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from trailwise.cli.console import say
-from trailwise.cli.membership import Membership, MembershipFile, MembershipOf, MembershipPer, require_groups
-from trailwise.cli.options import Elicitation, Engine, kappa_list
-from trailwise.cli.output import Format, Report, deliver, refuse_overwriting
-from trailwise.cli.source import Source, takes_source
-from trailwise.errors import LimitError
-from trailwise.report.files import check_writable
+from trailwise.cli.options import Elicitation, Engine, Kappas, flag, given, kappa_list, switch
+from trailwise.cli.output import Format, Report, deliver, open_safely, write_table
+from trailwise.cli.source import Source
+from trailwise.errors import InputError, LimitError, did_you_mean, listing
 
 if TYPE_CHECKING:
     from polars import DataFrame
 
+    from trailwise.inference.rankings import Comparison, SideBySide
+    from trailwise.study.studies import Study
 
-@takes_source
+
 def compare(
     source: Source,
     report: Report = None,
     form: Format = "table",
-    kappas: Annotated[
-        str | None, typer.Option(metavar="0,10,100", help="Average over these. Default: integrate kappa out.")
-    ] = None,
+    kappas: Kappas = None,
     elicitation: Elicitation = None,
     engine: Engine = None,
-    by: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="One ranking for each value, side by side.")
+    by: Annotated[str | None, flag("COLUMN", "One ranking for each value, side by side.")] = None,
+    misses: Annotated[
+        Path | None, flag("FILE", "Write the transitions that the best one misses: .csv, .json or .parquet.")
     ] = None,
-    shuffled: Annotated[
-        bool, typer.Option("--shuffled", help="Also show what groups gain over shuffled labels.")
-    ] = False,
-    membership: MembershipFile = None,
-    membership_of: MembershipOf = None,
-    membership_per: MembershipPer = None,
+    shuffled: Annotated[bool, switch("--shuffled", "Show what groups gain over shuffled labels.")] = False,
+    membership: Annotated[
+        Path | None, flag("FILE", "Write who was in which group: .csv, .json or .parquet.")
+    ] = None,
+    membership_of: Annotated[
+        str | None, flag("NAME", "Whose groups those are. Default: the best with groups.")
+    ] = None,
+    membership_per: Annotated[
+        Literal["transition", "user"] | None,
+        flag("UNIT", "What a row of that file is: transition (the default) or user."),
+    ] = None,
 ) -> None:
     """Rank hypotheses by how well they explain the trails.
 
     \b
     trailwise compare study.toml --report report.html
     trailwise compare visits.csv --state poi --states pois.csv -H "popular=target('views')"
-
-    With a study file, flags take the place of its keys, and -H adds to its hypotheses.
     """
-    options = {
-        "kappas": kappa_list(kappas),
-        "elicitation": elicitation,
-        "by": by,
-        "engine": engine,
-        "seed": source.seed,
-    }
-    if report:
-        check_writable(report)
-    table = Membership.asked(membership, membership_of, membership_per, report)
-    study = source.open("compare", engine)
-    refuse_overwriting(report, study)
-    if shuffled:
-        require_groups(study, "--shuffled")
-    if table:
-        table.check(study)
-    result = study.compare(**{key: value for key, value in options.items() if value is not None})
+    options = given(
+        kappas=kappa_list(kappas), elicitation=elicitation, by=by, engine=engine, seed=source.seed
+    )
+    if not membership and (membership_of is not None or membership_per):
+        name = "--membership-per" if membership_per else "--membership-of"
+        raise InputError(f"{name} needs a file to write. Add --membership FILE.")
+    tables = {"--membership": membership, "--misses": misses}
+    study = open_safely(source, report, tables, section="compare", engine=engine)
+    if shuffled or membership:
+        _require_groups(study, "--shuffled" if shuffled else "--membership", membership_of)
+    if membership_per == "user" and study.trails.summary.users is None:
+        raise InputError("--membership-per user needs users. Name their column with --user.")
+    result = study.compare(**options)
     try:
         result = result.with_shuffled() if shuffled else result
     except LimitError:
@@ -68,17 +65,42 @@ def compare(
         deliver(result, form, report)
         raise
     deliver(result, form, report)
-    if table:
-        table.write(result)
+    if membership:
+        write_table(result.membership(membership_of, per=membership_per or "transition"), membership)
+    if misses:
+        write_table(_misses(result), misses)
     if not study.hypotheses:
-        name, formula = _example(study.trails.states)
-        how = f'-H "{name}={formula}"'
-        if source.is_study:
-            how = f'this in the study file:\n    [hypotheses]\n    {name} = "{formula}"'
-        say(f"\nThese are only the baselines. Add a hypothesis, for example with {how}")
-        if study.trails.states.width == 1:
-            give = 'states = "FILE" under [trails]' if source.is_study else "--states FILE"
-            say(f"Most beliefs, like target('views'), need a table of the states. Give it with {give}.")
+        _suggest_hypothesis(study.trails.states, in_file=bool(source.study_file))
+
+
+def _misses(result: "Comparison | SideBySide") -> "DataFrame":
+    from trailwise.inference.rankings import Comparison
+
+    return result.misses() if isinstance(result, Comparison) else result._stacked(Comparison.misses)
+
+
+def _require_groups(study: "Study", needing: str, name: str | None) -> None:
+    from trailwise.inference.groups.definitions import Mixed, Split
+
+    grouped = [name for name, each in study.hypotheses.items() if isinstance(each, Mixed | Split)]
+    if not grouped:
+        raise InputError(f"{needing} needs a hypothesis with groups. Write one with mixed() or split().")
+    if name is not None and name not in grouped:
+        raise InputError(
+            f"--membership-of is {name!r:.100}, but the hypotheses with groups are "
+            f"{listing(grouped)}.{did_you_mean(name, grouped)}"
+        )
+
+
+def _suggest_hypothesis(states: "DataFrame", *, in_file: bool) -> None:
+    name, formula = _example(states)
+    how = f'-H "{name}={formula}"'
+    if in_file:
+        how = f'this in the study file:\n    [hypotheses]\n    {name} = "{formula}"'
+    say(f"\nThese are only the baselines. Add a hypothesis, for example with {how}")
+    if states.width == 1:
+        give = 'states = "FILE" under [trails]' if in_file else "--states FILE"
+        say(f"Most beliefs, like target('views'), need a table of the states. Give it with {give}.")
 
 
 def _example(states: "DataFrame") -> tuple[str, str]:

@@ -3,30 +3,25 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from trailwise.cli.console import say, show
-from trailwise.cli.source import Source, takes_source
+from trailwise.cli.options import flag, switch
+from trailwise.cli.source import Source
 
 
-@takes_source
 def explore(
     source: Source,
-    port: Annotated[int, typer.Option(metavar="N", help="Default: any free one.", show_default=False)] = 0,
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
-    base_map: Annotated[
-        str | None, typer.Option(metavar="STYLE", help="openfreemap, none, or the URL of a MapLibre style.")
-    ] = None,
+    port: Annotated[int, flag("N", "Default: any free one.")] = 0,
+    no_browser: Annotated[bool, switch("--no-browser", "Only print the address.")] = False,
+    base_map: Annotated[str | None, flag("STYLE", "openfreemap, none, or a MapLibre style's URL.")] = None,
     pois: Annotated[
-        list[str] | None,
-        typer.Option(metavar="TABLE", help="Points of interest: lat, lon and views. Repeat it."),
+        list[str] | None, flag("TABLE", "Points of interest: lat, lon and views. Repeat it.")
     ] = None,
-    point_id: Annotated[str | None, typer.Option(metavar="COLUMN", help="The id of a raw point.")] = None,
+    point_id: Annotated[str | None, flag("COLUMN", "The id of a raw point.")] = None,
     picture: Annotated[
-        str | None, typer.Option(metavar="COLUMN|LINK", help="A point's picture: https://host/{COLUMN}.jpg")
+        str | None, flag("COLUMN|LINK", "A point's picture: https://host/{COLUMN}.jpg")
     ] = None,
 ) -> None:
-    """Open a page where the trails are seen, and hypotheses are edited and judged.
+    """Open a page to see the trails, and to try hypotheses.
 
     \b
     trailwise explore study.toml
@@ -39,12 +34,10 @@ def explore(
     from trailwise.explorer.opening import of_study, with_sights
     from trailwise.tables import Table
 
-    study, path = source.open(), Path(source.path) if source.is_study else None
-    workspace, section = of_study(study, path, source.data, source._keys(), source._formulas())
+    workspace, section = of_study(source.open(), source.study_file, source.data, source.flags())
     workspace = with_sights(workspace, {Path(Table(table).name).name: table for table in pois or ()})
     workspace.point_id, workspace.picture = point_id or workspace.point_id, picture or workspace.picture
-    with source.in_own_words(["point_id", "picture"]):
-        explorer = Explorer(workspace, base_map or section.base_map or "openfreemap", port)
+    explorer = Explorer(workspace, base_map or section.base_map or "openfreemap", port)
     show(explorer.url)
     say("The explorer is at that address. Press Ctrl-C to stop it.")
     if not no_browser:

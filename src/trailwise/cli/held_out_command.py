@@ -2,25 +2,17 @@
 
 from typing import Annotated
 
-import typer
-
-from trailwise.cli.options import Elicitation, kappa_list
-from trailwise.cli.output import Format, Report, deliver
-from trailwise.cli.questions import answer
-from trailwise.cli.source import Source, takes_source
+from trailwise.cli.options import Elicitation, Kappas, flag, given, kappa_list
+from trailwise.cli.output import Format, Report, deliver, open_safely
+from trailwise.cli.source import Source
 
 
-@takes_source
 def held_out(
     source: Source,
     report: Report = None,
     form: Format = "table",
-    folds: Annotated[
-        int | None, typer.Option(metavar="N", help="How many folds of users. Default: 5.")
-    ] = None,
-    kappas: Annotated[
-        str | None, typer.Option(metavar="0,10,100", help="Choose among these. Default: the whole range.")
-    ] = None,
+    folds: Annotated[int | None, flag("N", "How many folds of users. Default: 5.")] = None,
+    kappas: Kappas = None,
     elicitation: Elicitation = None,
 ) -> None:
     """Score hypotheses by how well they predict other users.
@@ -29,5 +21,5 @@ def held_out(
     trailwise held-out study.toml --report scores.html
     trailwise held-out study.toml -H "habit=observed()" --folds 10
     """
-    options = {"folds": folds, "kappas": kappa_list(kappas), "elicitation": elicitation, "seed": source.seed}
-    deliver(answer(source, report, "held_out", None, **options), form, report)
+    options = given(folds=folds, kappas=kappa_list(kappas), elicitation=elicitation, seed=source.seed)
+    deliver(open_safely(source, report).held_out(**options), form, report)

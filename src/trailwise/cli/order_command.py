@@ -2,24 +2,17 @@
 
 from typing import Annotated
 
-import typer
-
-from trailwise.cli.output import Format, Report, deliver
-from trailwise.cli.questions import answer
-from trailwise.cli.source import Source, takes_source
+from trailwise.cli.options import flag, given
+from trailwise.cli.output import Format, Report, deliver, open_safely
+from trailwise.cli.source import Source
 
 
-@takes_source
 def order(
     source: Source,
     report: Report = None,
     form: Format = "table",
-    max_order: Annotated[
-        int | None, typer.Option(metavar="N", help="The most steps of memory. Default: 3.")
-    ] = None,
-    alpha: Annotated[
-        float | None, typer.Option(metavar="X", help="The prior's pseudo-count. Default: integrate it out.")
-    ] = None,
+    max_order: Annotated[int | None, flag("N", "The most steps of memory. Default: 3.")] = None,
+    alpha: Annotated[float | None, flag("X", "The prior's pseudo-count. Default: integrate it out.")] = None,
 ) -> None:
     """Tell whether one step of memory is enough.
 
@@ -27,4 +20,4 @@ def order(
     trailwise order study.toml --max-order 4
     trailwise order visits.csv --state poi --report memory.html
     """
-    deliver(answer(source, report, "order", max_order=max_order, alpha=alpha), form, report)
+    deliver(open_safely(source, report).order(**given(max_order=max_order, alpha=alpha)), form, report)

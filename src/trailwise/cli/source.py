@@ -1,172 +1,214 @@
 """The argument and flags that say what to study, shared by the commands that analyse trails."""
 
-import inspect
-import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
-from functools import wraps
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from trailwise.cli.advice import reworded, with_keys
-from trailwise.errors import InputError, TrailwiseError, listing
+from trailwise.cli.advice import reworded
+from trailwise.cli.options import flag, name_list, switch
+from trailwise.errors import InputError, TrailwiseError
 from trailwise.wording import without_folders
 
 if TYPE_CHECKING:
-    from trailwise.study.loading import Study
+    from trailwise.study.loading import Flags
+    from trailwise.study.studies import Study
 
-_READING = ("columns", "separator", "encoding", "missing", "query")
-_NO_KEYS = ("path", "hypothesis", "data", "layout", "no_user", "no_time", *_READING)
-_OF_POINTS = ("space", "crs", "lat", "lon", "max_accuracy", "max_jump", "max_speed", "min_stay")
-# Any verb may ask for these keys of the trails, and no belief has a keyword of their name.
-_OF_TRAILS_ALONE = ("user", "trail", "time", "max_gap", "time_zone", "states", "self_transitions")
+# The fields that say how to read TABLE, each with its keyword of `tw.read`.
+_READING = {key: key for key in ("columns", "separator", "encoding", "missing", "sheet", "query")} | {
+    "table_format": "format"
+}
+# The fields whose key of [trails] is the name of another flag.
+_RENAMED = {"sequence_attributes": "attributes", "path_separator": "separator"}
+_NO_KEYS = (
+    "file",
+    "hypothesis",
+    "data",
+    "seed",
+    "filter",
+    "sample",
+    "layout",
+    "no_user",
+    "no_time",
+    *_READING,
+)
+OF_OTHER_LAYOUTS = ("layout", "source", "target", "count", "steps", "path", "back", "table_format", *_RENAMED)
+_OF_POINTS = ("space", "crs", "lat", "lon", "max_accuracy", "max_jump", "max_speed", "min_stay", "outside")
 # A name ends at the first = outside parentheses, so near(sigma='1km') alone has none. Nor has step<=2.
 _NAMED = re.compile(r"((?:[^=()]|\([^()]*\))*)(?<![<>!])=(?!=)(.*)", re.DOTALL)
 
-
-def _flag(metavar: str, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, show_default=False)
+_TRAILS = "The trails"
+_trails = partial(flag, heading=_TRAILS)
+_points = partial(flag, heading="Coordinates")
+_layouts = partial(flag, heading="Other layouts")
+_reading = partial(flag, heading="How to read TABLE")
+Text = str | None
+Texts = list[str] | None
 
 
 @dataclass(frozen=True)
 class Source:
     """A study file or a table. A flag that is left out is not passed on."""
 
-    path: Annotated[
+    file: Annotated[
         str,
         typer.Argument(
-            metavar="STUDY.toml|TABLE", help="A study file, or a table (a path, a glob or a URL)."
+            metavar="STUDY.toml|TABLE", help="A study file, or a table: a path, a glob or a database's URL."
         ),
     ]
     hypothesis: Annotated[
-        list[str] | None,
-        _flag(
+        Texts,
+        flag(
             "NAME=FORMULA",
-            "A hypothesis, such as \"popular=target('views')\". Repeat it.",
+            "Adds a hypothesis, such as \"popular=target('views')\". Repeat it.",
             "-H",
             "--hypothesis",
         ),
     ] = None
-    data: Annotated[Path | None, _flag("FOLDER", "Where the study file's relative paths start.")] = None
-    seed: Annotated[int | None, _flag("N", "For whatever is shuffled or sampled.")] = None
-    layout: Annotated[
-        Literal["events", "points", "transitions", "sequences", "wide"] | None,
-        _flag(
-            "LAYOUT", "events, points, transitions, sequences or wide. Default: as TABLE and the flags imply."
-        ),
-    ] = None
-    user: Annotated[str | None, _flag("COLUMN", "Who moved.")] = None
-    no_user: Annotated[bool, typer.Option("--no-user", help="There is no user column.")] = False
-    state: Annotated[str | None, _flag("COLUMN", "Where an event took place.")] = None
-    time: Annotated[str | None, _flag("COLUMN", "When it took place.")] = None
-    no_time: Annotated[bool, typer.Option("--no-time", help="Take the order of the file.")] = False
-    trail: Annotated[str | None, _flag("COLUMN", "Cuts a user's events into trails.")] = None
-    max_gap: Annotated[str | None, _flag("DURATION", "A longer pause, such as 8h, starts a new trail.")] = (
-        None
-    )
-    ties: Annotated[str | None, _flag("RULE", "For equal times: file, break or shuffle.")] = None
-    time_format: Annotated[str | None, _flag("FORMAT", "How times are written, such as %d/%m/%Y.")] = None
-    time_zone: Annotated[str | None, _flag("ZONE", "Such as Europe/Berlin.")] = None
-    space: Annotated[str | None, _flag("FORMULA", "The states of coordinates, such as \"Grid('200m')\".")] = (
-        None
-    )
-    crs: Annotated[str | None, _flag("NAME", "The projection of coordinates that are not degrees.")] = None
-    lat: Annotated[str | None, _flag("COLUMN", "A point's latitude.")] = None
-    lon: Annotated[str | None, _flag("COLUMN", "A point's longitude.")] = None
-    max_accuracy: Annotated[str | None, _flag("LENGTH", "Drop less accurate points, such as 10m.")] = None
-    accuracy: Annotated[str | None, _flag("COLUMN", "A point's accuracy, in metres.")] = None
-    max_jump: Annotated[str | None, _flag("LENGTH", "A longer step starts a new trail.")] = None
-    max_speed: Annotated[str | None, _flag("SPEED", "A faster step, such as 50km/h, does too.")] = None
-    min_stay: Annotated[str | None, _flag("DURATION", "Go from stop to stop. A stop lasts so long.")] = None
-    stay_radius: Annotated[str | None, _flag("LENGTH", "How far a stop may stray. Default: 100m.")] = None
-    source: Annotated[str | None, _flag("COLUMN", "Where a transition starts: an id, or LAT,LON.")] = None
-    target: Annotated[str | None, _flag("COLUMN", "Where it ends.")] = None
-    count: Annotated[str | None, _flag("COLUMN", "How often a transition happened.")] = None
-    steps: Annotated[str | None, _flag("FIRST:LAST", "The columns of a wide table that hold states.")] = None
-    attributes: Annotated[
-        str | None, _flag("TABLE", "One row for each of the sequences.", "--sequence-attributes")
-    ] = None
-    states: Annotated[str | None, _flag("TABLE", "The states, id first, with columns for beliefs.")] = None
-    unknown_states: Annotated[str | None, _flag("RULE", "For states not in --states: error or drop.")] = None
+    data: Annotated[Path | None, flag("FOLDER", "Where the study file's relative paths start.")] = None
+    seed: Annotated[int | None, flag("N", "For whatever is shuffled or drawn. Default: 0.")] = None
+
+    user: Annotated[Text, _trails("COLUMN", "Who moved. Default: user_id.")] = None
+    no_user: Annotated[bool, switch("--no-user", "There is no user column.", _TRAILS)] = False
+    state: Annotated[Text, _trails("COLUMN", "Where an event took place. Default: event.")] = None
+    time: Annotated[Text, _trails("COLUMN", "When it took place, or DATE,CLOCK. Default: timestamp.")] = None
+    no_time: Annotated[bool, switch("--no-time", "Take the order of the file.", _TRAILS)] = False
+    trail: Annotated[Text, _trails("COLUMN", "Cuts a user's events into trails.")] = None
+    max_gap: Annotated[Text, _trails("DURATION", "A longer pause, such as 8h, starts a new trail.")] = None
+    ties: Annotated[Text, _trails("RULE", "For equal times: file, break or shuffle.")] = None
+    time_format: Annotated[Text, _trails("FORMAT", "How times are written, such as %d/%m/%Y.")] = None
+    time_zone: Annotated[Text, _trails("ZONE", "Such as Europe/Berlin. Default: UTC.")] = None
+    states: Annotated[Text, _trails("TABLE", "The states, id first, with columns for beliefs.")] = None
+    unknown_states: Annotated[Text, _trails("RULE", "For states not in --states: error or drop.")] = None
     self_transitions: Annotated[
         bool | None,
-        typer.Option(
-            "--self-transitions/--no-self-transitions",
-            help="Keep or drop transitions that stay put.",
-            show_default=False,
+        switch("--self-transitions/--no-self-transitions", "Keep or drop those that stay put.", _TRAILS),
+    ] = None
+    filter: Annotated[Texts, _trails("SQL", "Keep only such transitions, as in 'hour >= 22'.")] = None
+    sample: Annotated[int | None, _trails("N", "Draw users, with at most so many transitions.")] = None
+
+    space: Annotated[Text, _points("FORMULA", "What the states are, such as \"Grid('200m')\".")] = None
+    lat: Annotated[Text, _points("COLUMN", "A point's latitude.")] = None
+    lon: Annotated[Text, _points("COLUMN", "A point's longitude.")] = None
+    crs: Annotated[Text, _points("NAME", "The projection of coordinates that are not degrees.")] = None
+    outside: Annotated[Text, _points("RULE", "For a point in no state: break the trail, or skip.")] = None
+    max_accuracy: Annotated[Text, _points("LENGTH", "Drop less accurate points, such as 10m.")] = None
+    accuracy: Annotated[Text, _points("COLUMN", "A point's accuracy, in metres.")] = None
+    max_jump: Annotated[Text, _points("LENGTH", "A longer step starts a new trail.")] = None
+    max_speed: Annotated[Text, _points("SPEED", "A faster step, such as 50km/h, does too.")] = None
+    min_stay: Annotated[Text, _points("DURATION", "Go from stop to stop. A stop lasts so long.")] = None
+    stay_radius: Annotated[Text, _points("LENGTH", "How far a stop may stray. Default: 100m.")] = None
+
+    layout: Annotated[
+        Literal["events", "points", "transitions", "paths", "sequences", "wide", "matrix"] | None,
+        _layouts(
+            "LAYOUT", "events, points, transitions, paths, sequences, wide or matrix. Default: implied."
         ),
     ] = None
-    columns: Annotated[str | None, _flag("A,B,C", "Column names, for a TABLE without a header.")] = None
-    separator: Annotated[str | None, _flag("CHARACTER", "What separates TABLE's fields; \\t is a tab.")] = (
-        None
-    )
-    encoding: Annotated[str | None, _flag("NAME", "TABLE's encoding, such as cp1252.")] = None
-    missing: Annotated[list[str] | None, _flag("TEXT", "What marks a missing value in TABLE. Repeat it.")] = (
-        None
-    )
-    query: Annotated[str | None, _flag("SQL", "What to read, where TABLE is a database's URL.")] = None
+    source: Annotated[Text, _layouts("COLUMN", "Where a transition starts: an id, or LAT,LON.")] = None
+    target: Annotated[Text, _layouts("COLUMN", "Where it ends.")] = None
+    count: Annotated[Text, _layouts("COLUMN", "How often it happened.")] = None
+    steps: Annotated[Text, _layouts("FIRST:LAST", "The columns of a wide table that hold states.")] = None
+    path: Annotated[Text, _layouts("COLUMN", "Holds a whole trail in each cell, as in a > b > c.")] = None
+    path_separator: Annotated[Text, _layouts("TEXT", "What stands between the states of a path.")] = None
+    back: Annotated[Text, _layouts("TEXT", "What marks a back click in a path, such as '<'.")] = None
+    sequence_attributes: Annotated[Text, _layouts("TABLE", "One row for each of the sequences.")] = None
 
-    @property
-    def is_study(self) -> bool:
-        return self.path.lower().endswith(".toml")
+    columns: Annotated[Text, _reading("A,B,C", "The columns' names, if it has no header.")] = None
+    separator: Annotated[Text, _reading("CHARACTER", "What separates its fields; \\t is a tab.")] = None
+    encoding: Annotated[Text, _reading("NAME", "Such as cp1252. Default: UTF-8.")] = None
+    missing: Annotated[Texts, _reading("TEXT", "What marks a missing value. Repeat it.")] = None
+    sheet: Annotated[Text, _reading("NAME", "The sheet of a workbook.")] = None
+    table_format: Annotated[Text, _reading("NAME", "A published format, such as clickstream.")] = None
+    query: Annotated[Text, _reading("SQL", "What to read, where it is a database's URL.")] = None
 
-    def open(self, verb: str = "", engine: str | None = None, *, read: bool = True) -> "Study":
-        """`verb` and `engine` say where the data are read: see `Study.on_engine`."""
-        if not self.path:
+    @cached_property
+    def study_file(self) -> Path | None:
+        """None for a table. An editor may have saved the study as study.toml.txt, or study.txt."""
+        path = Path(self.file)
+        if path.suffix.lower() == ".toml":
+            return path
+        with suppress(OSError):
+            if path.is_file():
+                with path.open("rb") as file:
+                    return path if re.search(rb"(?im)^\W*\[trails\]\s", file.read(1 << 16)) else None
+        return None
+
+    def open(self, section: str = "", engine: str | None = None, *, read: bool = True) -> "Study":
+        """`section` and `engine` say where the data are read: see `Study.on_engine`."""
+        if not self.file:
             raise InputError("The first argument is empty. Name a study file or a table.")
         with self.in_own_words():
-            keys = self._keys()
-        formulas = self._formulas()
-        from trailwise.study.loading import assemble
+            flags = self.flags()
+            from trailwise.study.loading import assemble
 
-        with self.in_own_words():
-            study = assemble(Path(self.path) if self.is_study else None, self.data, keys, formulas)
-            study = study.on_engine(verb, engine)
+            study = assemble(self.study_file, self.data, flags).on_engine(section, engine)
             # The data are read here, where a keyword in a message is the trails' and not a belief's.
             if read:
                 study.trails.summary  # noqa: B018
         return study
 
+    def flags(self) -> "Flags":
+        keys, formulas = self._keys(), self._formulas()
+        from trailwise.study.loading import Flags
+
+        steps: list[dict[str, Any]] = [{"filter": condition} for condition in self.filter or ()]
+        return Flags(keys, steps + [{"sample": self.sample}] * (self.sample is not None), formulas, self.seed)
+
     @contextmanager
-    def in_own_words(self, further: Iterable[str] = ()) -> Iterator[None]:
-        """Word a mistake in the input with flags, or with a study file's keys."""
+    def in_own_words(self) -> Iterator[None]:
         try:
             yield
-        except InputError as mistake:
-            from trailwise.tables.databases import without_passwords
+        except TrailwiseError as mistake:
+            raise TrailwiseError(self.reworded(str(mistake))) from None
 
-            names = [*further, *(each.name for each in fields(self) if each.name not in ("path", "data"))]
-            message = str(mistake)
-            # Flags tell how to read TABLE alone, so another file that needs telling needs a study file.
-            is_of_table = "tw.read" not in message or without_passwords(self.path) in message
-            as_flags = not self.is_study and is_of_table
-            raise InputError(reworded(message, names, as_flags=as_flags)) from None
+    def reworded(self, message: str, own: Iterable[str] = (), but: Collection[str] = ()) -> str:
+        """With flags, or a study file's keys, for keywords. `own` are the command's, and `but` stay."""
+        from trailwise.tables.databases import without_passwords
 
-    def _given(self, names: Any) -> dict[str, Any]:
+        spelled = {(_READING | _RENAMED).get(each.name, each.name): each.name for each in fields(self)}
+        if (self.path or self.back or self.layout == "paths") and "tw.read" not in message:
+            spelled["separator"] = "path_separator"
+        always = {name: name for name in (*own, "data")}
+        # Flags tell how to read TABLE alone, so another file that needs telling needs a study file.
+        as_flags = not self.study_file and (
+            "tw.read" not in message or without_passwords(self.file) in message
+        )
+        names = spelled | always if as_flags else always
+        flags = {key: f"--{name.replace('_', '-')}" for key, name in names.items() if key not in but}
+        return reworded(message, flags, spelled.keys() - set(but))
+
+    def _given(self, names: Iterable[str]) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
     def _keys(self) -> dict[str, Any]:
         """The flags as keys of [trails]."""
-        keys = self._given(each.name for each in fields(self) if each.name not in _NO_KEYS)
+        given = self._given(each.name for each in fields(self) if each.name not in _NO_KEYS)
+        keys = {_RENAMED.get(name, name): value for name, value in given.items()}
         for key, absent in (("user", self.no_user), ("time", self.no_time)):
             if absent and keys.setdefault(key, False) is not False:
                 raise InputError(f"--{key} and --no-{key} contradict each other. Give one of them.")
+        if columns := name_list(self.time):
+            keys["time"] = columns if len(columns) > 1 else columns[0]
         for end in ("source", "target"):
             if self.space and keys.get(end, "").count(",") == 1:
-                keys[end] = [name.strip() for name in keys[end].split(",")]
-        if self.is_study:
-            for flag in self._given(("layout", *_READING)):
-                raise InputError(f"--{flag} is for a TABLE. With a study file, set it under [trails].")
+                keys[end] = name_list(keys[end])
+        if self.study_file:
+            for name in self._given(("layout", *_READING)):
+                raise InputError(
+                    f"--{name.replace('_', '-')} is for a TABLE. With a study file, set it under [trails]."
+                )
             return keys
         if self.data:
             raise InputError("--data is for a study file, whose name ends in .toml. Give TABLE's whole path.")
-        table = {"path": self.path, **self._given(_READING)}
+        table = {_READING[name]: value for name, value in self._given(_READING).items()} | {"path": self.file}
         if self.columns is not None:
-            table["columns"] = [name.strip() for name in self.columns.split(",")]
+            table["columns"] = name_list(self.columns)
         return {self.layout or _implied_layout(keys, table): table, **keys}
 
     def _formulas(self) -> dict[str, str]:
@@ -181,7 +223,9 @@ class Source:
 
 
 def _implied_layout(keys: dict[str, Any], table: dict[str, Any]) -> str:
-    if keys.keys() & {"source", "target", "count"}:
+    if keys.keys() & {"path", "separator", "back"}:
+        return "paths"
+    if keys.keys() & {"source", "target", "count"} or "format" in table:
         return "transitions"
     if keys.keys() & _OF_POINTS or ("query" not in table and _is_recording(table["path"])):
         return "points"
@@ -193,41 +237,3 @@ def _is_recording(path: str) -> bool:
     from trailwise.tables import TableFile
 
     return TableFile(path).files()[0].suffix in (".gpx", ".geojson")
-
-
-def _too_many(arguments: list[str]) -> str:
-    """A shell turns a pattern into its files, and cuts a value at its spaces."""
-    from trailwise.tables.databases import without_passwords
-
-    given = listing([without_passwords(each) for each in arguments], 3)
-    fault = f"Give one study file or table, but there are {len(arguments):,}: {given}."
-    if not all(map(os.path.isfile, arguments)):
-        return f"{fault} Put a name, a pattern or a formula in quotes if it has spaces or a *."
-    start = os.path.commonprefix(arguments)  # noqa: RUF071 - by letters is meant
-    end = os.path.commonprefix([each[len(start) :][::-1] for each in arguments])[::-1]  # noqa: RUF071
-    pattern = f"{start}*{end}" if start and end else "logs/*.csv"
-    return f'{fault} To read several files as one table, put their pattern in quotes, as in "{pattern}".'
-
-
-def takes_source(command: Callable[..., None]) -> Callable[..., None]:
-    """Offer the fields of `Source` as flags, and pass them to the command as its first parameter."""
-    shared = inspect.signature(Source).parameters
-    own = list(inspect.signature(command).parameters.values())[1:]
-
-    @wraps(command)
-    def with_flags(context: typer.Context, **flags: Any) -> None:
-        source = Source(**{name: flags.pop(name) for name in shared})
-        if context.args:
-            raise InputError(_too_many([source.path, *context.args]))
-        try:
-            command(source, **flags)
-        except TrailwiseError as mistake:
-            message = with_keys(str(mistake), _OF_TRAILS_ALONE, as_flags=not source.is_study)
-            raise TrailwiseError(message) from None
-
-    first = list(shared.values())
-    context = inspect.Parameter("context", first[0].kind, annotation=typer.Context)
-    parameters = [context, *first[:3], *own, *first[3:]]
-    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_flags.__annotations__ = {each.name: each.annotation for each in parameters}
-    return with_flags

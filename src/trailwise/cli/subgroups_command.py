@@ -1,42 +1,33 @@
 """trailwise subgroups"""
 
-import csv
-from typing import Annotated, Any
+from typing import Annotated
 
-import typer
-
-from trailwise.cli.options import Engine
-from trailwise.cli.output import Format, Report, deliver
-from trailwise.cli.questions import answer
-from trailwise.cli.source import Source, takes_source
+from trailwise.cli.options import Engine, flag, given, name_list
+from trailwise.cli.output import Format, Report, deliver, open_safely
+from trailwise.cli.source import Source
+from trailwise.errors import InputError
 
 
-def _flag(metavar: str, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text)
-
-
-@takes_source
 def subgroups(
     source: Source,
     report: Report = None,
     form: Format = "table",
-    described_by: Annotated[
-        str | None, _flag("A,B", "The columns to describe subgroups by. Default: all.", "--attributes")
-    ] = None,
-    exclude: Annotated[str | None, _flag("A,B", "Columns to leave out.")] = None,
+    attributes: Annotated[str | None, flag("A,B", "The columns to describe them by. Default: all.")] = None,
+    exclude: Annotated[str | None, flag("A,B", "Columns to leave out.")] = None,
     selectors: Annotated[
-        list[str] | None,
-        _flag("SQL", "A condition of your own, such as 'age >= 60'. Repeat it.", "--selectors"),
+        list[str] | None, flag("SQL", "A condition of your own, such as 'age >= 60'. Repeat it.")
     ] = None,
-    depth: Annotated[int | None, _flag("N", "The most selectors in a description. Default: 2.")] = None,
-    top: Annotated[int | None, _flag("N", "The most subgroups to list. Default: 10.")] = None,
-    against: Annotated[
-        str | None, _flag("NAME", "A hypothesis to measure against. Default: all the data.")
+    depth: Annotated[int | None, flag("N", "The most selectors in a description. Default: 2.")] = None,
+    top: Annotated[int | None, flag("N", "The most subgroups to list. Default: 10.")] = None,
+    against: Annotated[str | None, flag("NAME", "A hypothesis to measure by. Default: all the data.")] = None,
+    direction: Annotated[str | None, flag("WAY", "contradict (the default) or match.")] = None,
+    distance: Annotated[str | None, flag("NAME", "total_variation (the default), kl or hellinger.")] = None,
+    min_size: Annotated[int | None, flag("N", "The fewest transitions in a subgroup.")] = None,
+    beam: Annotated[int | None, flag("N", "Extend only so many subgroups at each depth.")] = None,
+    confirm: Annotated[
+        float | None, flag("SHARE", "Keep this share of the users, such as 0.5, to test what is found.")
     ] = None,
-    direction: Annotated[str | None, _flag("WAY", "contradict or match.")] = None,
-    distance: Annotated[str | None, _flag("NAME", "total_variation, kl or hellinger.")] = None,
-    min_size: Annotated[int | None, _flag("N", "The fewest transitions in a subgroup.")] = None,
-    beam: Annotated[int | None, _flag("N", "Extend only so many subgroups at each depth.")] = None,
+    explain: Annotated[int | None, flag("N", "Show how the Nth subgroup differs, in place of all.")] = None,
     engine: Engine = None,
 ) -> None:
     """Find who moves differently, or for whom a hypothesis fails.
@@ -44,19 +35,11 @@ def subgroups(
     \b
     trailwise subgroups study.toml --report subgroups.html
     trailwise subgroups study.toml --attributes country,hour --against nearby
-
-    With a study file, flags take the place of its keys.
     """
-    options = {"attributes": _names(described_by), "exclude": _names(exclude), "selectors": selectors}
-    limits = {"depth": depth, "top": top, "min_size": min_size, "beam": beam, "seed": source.seed}
-    question = {"against": against, "direction": direction, "distance": distance, "engine": engine}
-    deliver(answer(source, report, "subgroups", None, **options, **limits, **question), form, report)
-
-
-def _names(text: str | None) -> list[str] | None:
-    """A name with a comma goes in double quotes."""
-    if text is None:
-        return None
-    return [
-        name.strip() for row in csv.reader(text.splitlines(), skipinitialspace=True) for name in row if name
-    ]
+    options = given(attributes=name_list(attributes), exclude=name_list(exclude), selectors=selectors)
+    options |= given(against=against, direction=direction, distance=distance, confirm=confirm)
+    options |= given(depth=depth, top=top, min_size=min_size, beam=beam, engine=engine, seed=source.seed)
+    found = open_safely(source, report, section="subgroups", engine=engine).subgroups(**options)
+    if explain is not None and not 1 <= explain <= len(found.table):
+        raise InputError(f"--explain is {explain}, but counts from 1, and {len(found.table)} were found.")
+    deliver(found if explain is None else found.explain(explain - 1), form, report)

@@ -15,7 +15,7 @@ from trailwise.explorer.api.app import explorer_app
 from trailwise.explorer.opening import of_study, of_trails, with_sights
 from trailwise.explorer.workspace import Workspace
 from trailwise.inference.hypotheses import Hypotheses, Hypothesis
-from trailwise.study.loading import load_study
+from trailwise.study.loading import Flags, load_study
 from trailwise.tables import TableLike
 from trailwise.trails import Trails
 from trailwise.web import Site, require_pages, running
@@ -91,7 +91,7 @@ def explore(
     if isinstance(trails, str | PathLike):
         if hypotheses is not None or any(value is not None for value in options.values()):
             raise InputError("A study file has its own hypotheses and [compare] keys. Put yours there.")
-        workspace, section = of_study(load_study(trails), Path(trails), None, {}, {})
+        workspace, section = of_study(load_study(trails), Path(trails), None, Flags())
         base_map = base_map or section.base_map
     else:
         workspace = of_trails(trails, hypotheses, options)

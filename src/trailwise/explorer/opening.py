@@ -17,9 +17,11 @@ from trailwise.inference.hypotheses import Hypotheses, named, with_baselines
 from trailwise.study.document import Document
 from trailwise.study.editing import Draft, anchored_formula, anchored_keys
 from trailwise.study.formulas import space_of
-from trailwise.study.loading import Study, assemble
+from trailwise.study.loading import Flags, assemble
 from trailwise.study.paths import Folder, start_of
 from trailwise.study.schema import ExploreSection, StudyFile
+from trailwise.study.studies import Study
+from trailwise.study.transcribing import transcribed
 from trailwise.tables import TableLike
 from trailwise.trails import Trails, require_trails
 from trailwise.units import metres
@@ -28,25 +30,22 @@ from trailwise.wording import shortened
 FIRST_SPACE = "states"
 _GRID_SIZES = (0.5, 2.5, 5)
 """Of the study's own, where it lists no other spaces."""
-_FROM_PYTHON = """version = 1
-
-# The trails were made in Python. Name their table and its columns here, as in events = "visits.csv".
-[trails]
-"""
 
 
 def of_study(
-    study: Study, path: Path | None, data: Path | None, keys: Mapping[str, Any], formulas: Mapping[str, str]
+    study: Study, path: Path | None, data: Path | None, flags: Flags
 ) -> tuple[Workspace, ExploreSection]:
     """For a study that `assemble` made from these arguments."""
     source = Document.read(path) if path else Document()
-    draft = Draft(source.text) if path else Draft()
-    draft = draft.with_keys("trails", anchored_keys({key: keys[key] for key in keys if key != "seed"}))
-    draft = draft.with_keys("hypotheses", {name: anchored_formula(text) for name, text in formulas.items()})
+    draft = (Draft(source.text) if path else Draft()).with_keys("trails", anchored_keys(flags.keys))
+    formulas = {name: anchored_formula(text) for name, text in flags.formulas.items()}
+    draft = draft.with_keys("hypotheses", formulas)
+    for step in flags.steps:
+        draft = draft.with_step(step)
     file = _checked(draft)
-    if "seed" in keys:
-        draft = draft.with_keys("compare", {"seed": keys["seed"]})
-        draft = draft.with_keys("trails", {"seed": keys["seed"] if file.trails.ties else None})
+    if flags.seed is not None:
+        draft = draft.with_keys("compare", {"seed": flags.seed})
+        draft = draft.with_keys("trails", {"seed": flags.seed if file.trails.ties else None})
     folder = Folder((data or start_of(path, file.folder)).absolute())
     if path:
         # A browser saves the file somewhere else.
@@ -54,13 +53,10 @@ def of_study(
     file, section = _checked(draft), file.explore or ExploreSection()
     with source.blame(("explore",), "[explore]"):
         spaces = _spaces(study.trails, draft, file, section, folder)
-        sights = {
-            each.name
-            or f"Points of interest {at if len(section.pois) > 1 else ''}".strip(): Sights.of_section(
-                each, folder
-            )
-            for at, each in enumerate(section.pois, 1)
-        }
+        sights = {}
+        for number, layer in enumerate(section.pois, 1):
+            name = layer.name or "Points of interest" + f" {number}" * (len(section.pois) > 1)
+            sights[name] = Sights.of_section(layer, folder)
     options, search = (each.given() if each else {} for each in (file.compare, file.subgroups))
     title = path.name if path else shortened(Path(study.trails._plan.origin.name).name, 60)
     slate = Slate.of_formulas(file.hypotheses, folder)
@@ -78,15 +74,17 @@ def of_trails(
         )
     for each in spaces.values():
         require_trails("explore", each)
-    first, draft = next(iter(spaces.values())), Draft(_FROM_PYTHON)
+    first = next(iter(spaces.values()))
     options = {key: value for key, value in options.items() if value is not None}
     if "kappas" in options:
         options["kappas"] = [float(kappa) for kappa in checked_kappas(options["kappas"], 1)]
-    draft = draft.with_keys("compare", options)
     given = named(hypotheses)
     with_baselines(first, given)
     slate = Slate({name: Entry(hypothesis) for name, hypothesis in given.items()})
-    loaders = {name: Space(partial(_itself, each), draft) for name, each in spaces.items()}
+    loaders = {
+        name: Space(partial(_itself, each), transcribed(each).with_keys("compare", options))
+        for name, each in spaces.items()
+    }
     return Workspace(shortened(Path(first._plan.origin.name).name, 60), loaders, slate, options)
 
 
@@ -114,7 +112,7 @@ def _spaces(
             changed = draft.with_keys("trails", {"space": formula, "states": None})
             spaces[_short(name)] = Space(partial(_loaded, changed, folder), changed)
     for column in section.coarsen:
-        spaces[f"by {column}"] = Space(partial(trails.coarsen, column), draft.with_step("coarsen", column))
+        spaces[f"by {column}"] = Space(partial(trails.coarsen, column), draft.with_step({"coarsen": column}))
     return spaces
 
 
@@ -137,7 +135,7 @@ def _checked(draft: Draft) -> StudyFile:
 
 
 def _loaded(draft: Draft, folder: Folder) -> Trails:
-    return assemble(None, folder.start, {}, {}, Document("", draft.text)).trails
+    return assemble(None, folder.start, Flags(), Document("", draft.text)).trails
 
 
 def _itself(value: Any, *_: object) -> Any:

@@ -16,8 +16,8 @@ from trailwise.explorer.sights import Sight, Sights
 from trailwise.explorer.views import View
 from trailwise.mining.result import Subgroups
 from trailwise.study.editing import Draft
-from trailwise.study.loading import Study
 from trailwise.study.sandbox import require_harmless
+from trailwise.study.studies import Study
 from trailwise.trails import Trails
 
 _MOST_FILTERS = 6
@@ -101,7 +101,8 @@ class Workspace:
 
     def subgroups(self, view: View, against: str | None) -> Subgroups:
         """Those that differ from everyone or from a hypothesis, by the study's [subgroups] keys."""
-        study = Study(view.whole.trails, self.slate.hypotheses, self.options, (), self.search)
+        sections = {"compare": self.options, "subgroups": self.search}
+        study = Study(view.whole.trails, self.slate.hypotheses, sections)
         found = study.subgroups(against=against, engine="local")
         # A description may hold the study's own SQL, which the page could not have typed.
         self._descriptions.update(found.table["description"])
@@ -121,7 +122,7 @@ class Workspace:
         draft = self.spaces[space or next(iter(self.spaces))].draft.without_passwords()
         problems = view.judge.ruling(slate).problems if judged else {}
         if condition.strip():
-            draft = draft.with_step("filter", condition.strip())
+            draft = draft.with_step({"filter": condition.strip()})
         written: dict[str, str | None] = dict.fromkeys([*slate.entries, *self._opened_with])
         notes = []
         for name, entry in slate.entries.items():

@@ -22,6 +22,7 @@ _WRITERS = {
     ".csv": ("export", "as_csv"),
     ".json": ("export", "as_json"),
 }
+RESULT_ENDINGS = tuple(_WRITERS)
 TABLE_ENDINGS = (".csv", ".json", ".parquet")
 
 
@@ -38,7 +39,7 @@ def render(result: "Result", ending: str) -> bytes:
     return content.encode() if isinstance(content, str) else content
 
 
-def check_writable(path: Path, endings: Collection[str] = _WRITERS) -> None:
+def check_writable(path: Path, endings: Collection[str] = RESULT_ENDINGS) -> None:
     """Refuse a path that saving would fail on, before any work is spent."""
     if path.suffix.lower() not in endings:
         raise InputError(f"Cannot save as {path}. The name must end in one of {listing(endings)}.")

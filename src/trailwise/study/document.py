@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from trailwise.errors import LimitError, StudyError, TrailwiseError, did_you_mean, listing
 from trailwise.study.schema import VERSION, Section, StudyFile
+from trailwise.study.syntax import CURLY_QUOTES
 
 LARGEST = 1_000_000
 _MOST_DOTS = 2_000
@@ -162,6 +163,8 @@ def _title(place: Place) -> str:
 
 
 def _key_advice(key: str, section: type[Section]) -> str:
+    if (usual := key.lower().replace("-", "_").replace(" ", "_")) in section.model_fields:
+        return f" Write {usual!r}: keys are in lower case, with _ between words."
     for name in StudyFile.model_fields:
         inner = _inner(StudyFile, name)
         if inner and key in inner.model_fields and not issubclass(inner, section):
@@ -173,8 +176,11 @@ def _key_advice(key: str, section: type[Section]) -> str:
 
 def _toml_advice(fault: str, text: str) -> str:
     number = re.search(r"at line (\d+)", fault)
-    if number and "\N{NO-BREAK SPACE}" in text.split("\n")[int(number[1]) - 1]:
+    line = text.split("\n")[int(number[1]) - 1].partition("#")[0] if number else ""
+    if "\N{NO-BREAK SPACE}" in line:
         return " That line has a no-break space, as text copied from a web page can. Retype its spaces."
+    if any(quote in line for quote in CURLY_QUOTES):
+        return ' That line has curly quotes. Retype them as straight ones, as in state = "poi".'
     if "Invalid value" in fault:
         return ' Text needs straight quotes, as in state = "poi", and true and false are in lower case.'
     if "Expected '='" in fault:

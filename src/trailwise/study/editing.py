@@ -11,12 +11,10 @@ import tomlkit
 from tomlkit.items import Array, Comment, Table, Whitespace
 
 from trailwise.study.paths import Folder
-from trailwise.study.schema import LAYOUTS, VERSION
+from trailwise.study.schema import TABLE_KEYS, VERSION
 from trailwise.study.syntax import Source
 from trailwise.tables.databases import without_passwords
 from trailwise.wording import plain
-
-_PATH_KEYS = (*LAYOUTS, "states", "attributes")
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class Draft:
     """A study file. Each method gives a new one."""
 
     _source: str = f"version = {VERSION}\n"
-    _steps: tuple[dict[str, str], ...] = ()
+    _steps: tuple[dict[str, Any], ...] = ()
 
     @property
     def text(self) -> str:
@@ -33,7 +31,8 @@ class Draft:
             inline.extend(map(_item, self._steps))
             return tomlkit.dumps(document)
         # Beside the other steps, they would come between the next section and the comment above that.
-        steps = "".join(f"\n[[prepare]]\n{tomlkit.dumps(step)}" for step in self._steps)
+        lines = (tomlkit.dumps({key: _item(value) for key, value in step.items()}) for step in self._steps)
+        steps = "".join(f"\n[[prepare]]\n{line}" for line in lines)
         return f"{self._source.rstrip()}\n{steps}"
 
     def with_keys(self, section: str, keys: Mapping[str, Any]) -> "Draft":
@@ -63,9 +62,9 @@ class Draft:
         without = self.with_keys("hypotheses", dict.fromkeys(present[settled:]))
         return without.with_keys("hypotheses", formulas)
 
-    def with_step(self, method: str, argument: str) -> "Draft":
+    def with_step(self, step: dict[str, Any]) -> "Draft":
         """With one more [[prepare]], after the others."""
-        return replace(self, _steps=(*self._steps, {method: argument}))
+        return replace(self, _steps=(*self._steps, step))
 
     def with_note(self, note: str) -> "Draft":
         """With a comment after the sections."""
@@ -86,7 +85,7 @@ def anchored_keys(keys: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in keys.items():
         if key == "space":
             anchored[key] = anchored_formula(value)
-        elif key in _PATH_KEYS:
+        elif key in TABLE_KEYS:
             table = {"path": value} if isinstance(value, str) else value
             path = here.resolve(table["path"])
             anchored[key] = {**table, "path": path} if len(table) > 1 else path
@@ -117,5 +116,5 @@ def _item(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     table = tomlkit.inline_table()
-    table.update(value)
+    table.update({key: _item(each) for key, each in value.items()})
     return table

@@ -1,6 +1,7 @@
 """Where a study's relative paths start."""
 
 import glob
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,6 +23,8 @@ class Folder:
             return with_sqlite_file(path, self.start / file)
         if "://" in path:
             return path
+        if not os.path.lexists(self.start / path):
+            path = _with_slashes(path)
         given = Path(path).expanduser() if path.startswith("~/") else Path(path)
         whole = self.start / given
         if glob.has_magic(path) and not whole.exists():
@@ -33,10 +36,20 @@ class Folder:
         return str(whole)
 
 
+def _with_slashes(path: str) -> str:
+    """A path that was written on Windows, for any system."""
+    if any(letter < " " for letter in path):
+        raise StudyError(
+            f"In the path {path!r:.200}, a backslash and the letter after it were read as one character. "
+            "Write the path with forward slashes."
+        )
+    return path.replace("\\", "/")
+
+
 def start_of(study: Path | None, folder: str | None) -> Path:
     """Where the paths of a study file with that key `folder` start."""
     start = study.parent if study else Path()
-    if folder and not (start := start / Path(folder).expanduser()).is_dir():
+    if folder and not (start := start / os.path.expanduser(_with_slashes(folder))).is_dir():  # noqa: PTH111
         raise StudyError(
             f"The folder {start} does not exist. Name the one that holds the tables, or remove the key."
         )

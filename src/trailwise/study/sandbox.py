@@ -21,6 +21,7 @@ CALLS = (
     *("uniform", "stay", "target", "same", "near", "similar", "observed", "mix", "centre", "adjacent"),
     *("decay", "gravity", "radiation", "opportunities", "rank", "degree", "shared", "classes", "after"),
     *("overlap", "kinds", "leave", "matrix", "links", "attraction", "between", "mixed", "group", "split"),
+    "reach",
 )
 # Text for any other parameter is taken for SQL.
 _PLAIN_TEXT = (

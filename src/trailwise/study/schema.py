@@ -24,6 +24,7 @@ LAYOUTS = {
         "lon",
         "user",
         "trail",
+        "outside",
         "max_gap",
         "ties",
         "seed",
@@ -33,8 +34,12 @@ LAYOUTS = {
     ),
     "transitions": ("source", "target", "count", "user", "space", "crs", *_TIMES, *_EVERY_LAYOUT),
     "sequences": ("attributes", *_EVERY_LAYOUT),
+    "paths": ("path", "separator", "back", "count", "user", *_TIMES, *_EVERY_LAYOUT),
+    "matrix": _EVERY_LAYOUT,
     "wide": ("steps", "user", *_EVERY_LAYOUT),
 }
+# The keys whose value may be a table.
+TABLE_KEYS = (*LAYOUTS, "states", "attributes", "table")
 
 
 class Section(BaseModel):
@@ -73,6 +78,7 @@ class TableSection(LinesSection):
 
     columns: list[str] | None = _key('a list of names, such as ["poi", "lat", "lon"]')
     missing: str | list[str] | None = _key("text in quotes, or a list of such")
+    sheet: str | None = _key("a sheet's name in quotes")
     query: str | None = _key('SQL in quotes, such as "SELECT * FROM visits"')
     format: str | None = _key('a published format in quotes, such as "clickstream"')
 
@@ -85,11 +91,13 @@ class TrailsSection(Section):
     points: Table | None = _key(_TABLE)
     transitions: Table | None = _key(_TABLE)
     sequences: Path | LinesSection | list[list[Id]] | None = _key(f"a list of lists of states, or {_TABLE}")
+    paths: Table | None = _key(_TABLE)
+    matrix: Table | None = _key(_TABLE)
     wide: Table | None = _key(_TABLE)
 
     user: str | Literal[False] | None = _key(f"{_COLUMN}, or false")
     state: str | None = _key(_COLUMN)
-    time: str | Literal[False] | None = _key(f"{_COLUMN}, or false")
+    time: str | list[str] | Literal[False] | None = _key(f"{_COLUMN}, a list of such, or false")
     trail: str | None = _key(_COLUMN)
     max_gap: str | float | None = _key('a duration, such as "8h"')
     ties: str | None = _key(_TEXT)
@@ -100,6 +108,7 @@ class TrailsSection(Section):
     crs: str | int | None = _key('a projection, such as "EPSG:2263"')
     lat: str | None = _key(_COLUMN)
     lon: str | None = _key(_COLUMN)
+    outside: str | None = _key(_TEXT)
     max_accuracy: str | float | None = _key(_LENGTH)
     accuracy: str | None = _key(_COLUMN)
     max_jump: str | float | None = _key(_LENGTH)
@@ -110,6 +119,9 @@ class TrailsSection(Section):
     target: str | list[str] | None = _key(_END)
     count: str | None = _key(_COLUMN)
     steps: str | list[str] | None = _key('"first:last", or a list of columns')
+    path: str | None = _key(_COLUMN)
+    separator: str | None = _key(_TEXT)
+    back: str | None = _key(_TEXT)
     attributes: Table | None = _key(_TABLE)
     states: Table | list[Id] | None = _key(f"a list of ids, or {_TABLE}")
     unknown_states: str | None = _key(_TEXT)
@@ -134,6 +146,7 @@ class PrepareSection(Section):
     with_user_columns: dict[str, str] | None = _key(_DEFINITIONS)
     join: JoinSection | None = _key('{ table = "...", on = "..." }')
     coarsen: str | None = _key(_COLUMN)
+    sample: int | None = _key("the most transitions to keep, as a whole number")
     with_ends: Literal[True] | EndsSection | None = _key('true, or { timeout = "30min" }')
 
 
@@ -156,6 +169,7 @@ class SubgroupsSection(Section):
     distance: str | None = _key(_TEXT)
     min_size: int | None = _key("a whole number")
     beam: int | None = _key("a whole number")
+    confirm: float | None = _key("a share of the users, such as 0.5")
     engine: str | None = _key(_TEXT)
     seed: int | None = _key("a whole number")
 

@@ -10,6 +10,7 @@ from trailwise.wording import width
 
 LONGEST = 20_000
 DEEPEST = 100
+CURLY_QUOTES = "\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb\u00b4"
 _SHOWN = 76
 _LINE_END = re.compile(r"\r\n?|\n")
 
@@ -44,8 +45,9 @@ class Source:
                 raise too_deep() from None
             # Python's advice is about programs, and its line numbers count our parentheses.
             reason = re.sub(r" \(detected at line \d+\)| on line \d+|\. (Perhaps|Maybe).*", "", fault.msg)
+            reason += _advice(reason)
             pointer = self._pointer(fault.lineno or 1, max((fault.offset or 1) - 1, 0), 1)
-            raise StudyError(f"The formula cannot be read: {reason}.\n{pointer}") from None
+            raise StudyError(f"The formula cannot be read: {reason}\n{pointer}") from None
         except ValueError:
             raise StudyError("The formula holds a character that is not text. Retype it.") from None
         if "\n" in self.text and tree.lineno == 1:
@@ -70,6 +72,12 @@ class Source:
         shown = before + line[start:last] + ("..." if last < len(line) else "")
         carets = "^" * max(1, width(line[start : min(start + length, last)]))
         return f"    {shown}\n    {' ' * width(before)}{carets}"
+
+
+def _advice(reason: str) -> str:
+    if any(quote in reason for quote in CURLY_QUOTES):
+        return ". Retype its curly quotes as straight ones, as in target('views')."
+    return ". Write a path with forward slashes." if "unicodeescape" in reason else "."
 
 
 def too_deep() -> LimitError:

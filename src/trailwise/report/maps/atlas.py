@@ -1,7 +1,6 @@
 """Where the states are, and which part of the world a map of them shows."""
 
 import math
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +8,9 @@ import polars as pl
 
 from trailwise.arrays import Floats, Indices
 from trailwise.errors import InputError
+from trailwise.geo.coordinates import coordinate_pairs
 from trailwise.geo.distances import EARTH_RADIUS, haversine, unit_vectors
 
-_LATITUDE = re.compile(r"(?i)(.*?)lat(itude)?")
 _DEGREE = math.radians(EARTH_RADIUS)
 _MOST, _BEYOND = 0.9, 2.5
 """A map shows that share of the weight, and whatever is up to so many times as far out."""
@@ -19,16 +18,11 @@ _MOST, _BEYOND = 0.9, 2.5
 
 def coordinates(states: pl.DataFrame) -> tuple[pl.Series, pl.Series] | None:
     """The states' latitudes and longitudes, from columns such as lat and lon, or poiLat and poiLon."""
-    numeric = {
-        values.name.casefold(): values for values in states.get_columns()[1:] if values.dtype.is_numeric()
-    }
-    for name in sorted(numeric, key=len):
-        if found := _LATITUDE.fullmatch(name):
-            partners = (found[1] + ending for ending in ("lon", "lng", "long", "longitude"))
-            if partner := next((each for each in partners if each in numeric), None):
-                lat, lon = (numeric[each].cast(pl.Float64).fill_nan(None) for each in (name, partner))
-                if (lat.abs() <= 90).all() and (lon.abs() <= 360).all() and (lat + lon).count():
-                    return lat, lon
+    numeric = (values.name for values in states.get_columns()[1:] if values.dtype.is_numeric())
+    for pair in coordinate_pairs(numeric):
+        lat, lon = (states[name].cast(pl.Float64).fill_nan(None) for name in pair)
+        if (lat.abs() <= 90).all() and (lon.abs() <= 360).all() and (lat + lon).count():
+            return lat, lon
     return None
 
 

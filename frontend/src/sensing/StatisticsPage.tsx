@@ -1,5 +1,5 @@
 import { Chart } from "../shared/Chart";
-import { formatDate, formatNumber, withUnit } from "../shared/format";
+import { counted, formatDate, formatNumber, withUnit } from "../shared/format";
 import { Empty, Loaded } from "../shared/notices";
 import { changed, Link } from "../shared/url";
 import { perPeriod } from "./days";
@@ -55,6 +55,7 @@ function Statistics({ feed }: { feed: Feed }) {
 
 function Activity({ data }: { data: Readings["statistics"] }) {
   const { period, starts, counts } = perPeriod(data.per_day);
+  const undated = data.per_day.reduce((left, { points }) => left - points, data.points);
   return (
     <>
       <Figures
@@ -67,25 +68,33 @@ function Activity({ data }: { data: Readings["statistics"] }) {
           ["Active days", formatNumber(data.days)],
         ]}
       />
-      <div class="columns">
-        <Card title={`Points per ${period}`} lead={`${formatDate(data.first)} to ${formatDate(data.last)}`}>
-          <Chart
-            label={`Points per ${period}`}
-            xScale="days"
-            x={starts}
-            series={[{ label: "Points", values: counts, kind: "bars" }]}
-          />
-        </Card>
-        <Card title="Points by hour of the day" lead={`In your time zone, ${TIME_ZONE}`}>
-          <Chart
-            label="Points by hour of the day"
-            x={HOURS}
-            xSteps={[3, 6, 12]}
-            series={[{ label: "Points", values: data.per_hour, kind: "bars" }]}
-            formatX={(hour) => `${hour}:00`}
-          />
-        </Card>
-      </div>
+      {undated > 0 && (
+        <p class="notice">
+          The charts leave out {counted(undated, "point")} dated in the future or in 1970. A device's clock is
+          probably wrong: the list of sessions shows whose.
+        </p>
+      )}
+      {undated < data.points && (
+        <div class="columns">
+          <Card title={`Points per ${period}`} lead={`${formatDate(data.first)} to ${formatDate(data.last)}`}>
+            <Chart
+              label={`Points per ${period}`}
+              xScale="days"
+              x={starts}
+              series={[{ label: "Points", values: counts, kind: "bars" }]}
+            />
+          </Card>
+          <Card title="Points by hour of the day" lead={`In your time zone, ${TIME_ZONE}`}>
+            <Chart
+              label="Points by hour of the day"
+              x={HOURS}
+              xSteps={[3, 6, 12]}
+              series={[{ label: "Points", values: data.per_hour, kind: "bars" }]}
+              formatX={(hour) => `${hour}:00`}
+            />
+          </Card>
+        </div>
+      )}
     </>
   );
 }

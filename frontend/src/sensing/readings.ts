@@ -119,13 +119,16 @@ export interface Readings {
   };
 }
 
+const DAY = 86_400_000;
+
 export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 /** `since` stands for a `start` that many milliseconds before each request. */
 export type Selection = Query & { since?: number };
 
 export function resolved({ since, ...query }: Selection): Query {
-  return since ? { ...query, start: Date.now() - since } : query;
+  // Without an end, a point from a clock that is years ahead would always count as recent.
+  return since ? { ...query, start: Date.now() - since, end: Date.now() + DAY } : query;
 }
 
 export function read<R extends keyof Readings>(

@@ -22,3 +22,7 @@ def __getattr__(name: str) -> Any:
     if not all(map(find_spec, ("alembic", "psycopg", "sqlalchemy"))):
         raise MissingExtraError(f"tw.sensing.{name}", "sensing")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

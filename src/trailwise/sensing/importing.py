@@ -22,7 +22,7 @@ _TRACK = re.compile(r"track(.*)\.geojson(\.gz)?")
 def import_file(
     intake: Intake, content: bytes, name: str, feeds: Sequence[int], user: int, source: str = ""
 ) -> dict[str, Any]:
-    """Store a GPX or NoiseCapture file, and tell its `id`, its `points` and its first `failures`."""
+    """Store a file, and tell its `id`, its `points`, how many records `failed`, and the first `failures`."""
     submission = Submission(content, feeds, user, "file", source, attributes={"filename": name})
     found = preview(submission)
     if not found["points"]:
@@ -31,6 +31,7 @@ def import_file(
     return {
         "id": intake.store(submission),
         "points": found["points"],
+        "failed": found["failed"],
         "failures": found["failures"][:_FAILURES_TOLD],
     }
 
@@ -46,8 +47,10 @@ def recordings(paths: Iterable[Path]) -> list[Path]:
         )
         if path.is_dir() and not inside:
             raise InputError(f"{path} holds no .gpx, .geojson or .zip file. Nothing was imported.")
-        # They come along with their tracks.
-        found += inside or [path] * (path.suffix != ".properties")
+        if path.suffix != ".properties":  # Those come along with their tracks.
+            found += inside or [path]
+    if not found:
+        raise InputError("A .properties file holds no point. Import its track, which takes it along.")
     return found
 
 

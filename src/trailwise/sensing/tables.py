@@ -1,20 +1,19 @@
 """A feed as an ordinary table."""
 
-from datetime import date
 from typing import Any
 
 import polars as pl
+import sqlalchemy as sa
 
-from trailwise.errors import InputError
+from trailwise.errors import InputError, did_you_mean, listing
 from trailwise.sensing.accounts.feeds import find_feed
 from trailwise.sensing.accounts.users import find_user
 from trailwise.sensing.database.opening import Folder, open_database
-from trailwise.sensing.processors.fields import milliseconds
+from trailwise.sensing.processors.blocks import Shape
 from trailwise.sensing.queries.frames import Frames
-from trailwise.sensing.queries.selection import Box, Selection
+from trailwise.sensing.queries.selection import Box, Selection, Time, box_filter, time_filter
 from trailwise.sensing.remote import download_feed
-
-Time = str | date | int
+from trailwise.sensing.views import catch_up
 
 
 def read_feed(
@@ -40,19 +39,41 @@ def read_feed(
 
     `start` and `end` are in UTC unless they have an offset. `box` is west, south, east and north.
     """
-    filters: dict[str, Any] = {"source": source, "channel": channel, "tag": tag, "box": box}
-    for keyword, time in (("start", start), ("end", end)):
-        given = time.isoformat() if isinstance(time, date) else time
-        filters[keyword] = None if given is None else int(milliseconds(given, keyword))
+    texts = {"name": name, "user": user, "source": source, "channel": channel, "tag": tag, "token": token}
+    for keyword, value in (texts | {"server": server, "database": database}).items():
+        if value is not None and not isinstance(value, str):
+            raise InputError(f"{keyword} must be one text, but is of the type {type(value).__name__}.")
+    filters: dict[str, Any] = {"source": source, "channel": channel, "tag": tag, "box": box_filter(box)}
+    filters |= {"start": time_filter("start", start), "end": time_filter("end", end)}
+    if "://" in str(data):
+        raise InputError("data is a URL. Pass a server's address as server=, and a database's as database=.")
     if (server is None) == (data is None and database is None):
         raise InputError("Say where the feed is, with one of data=FOLDER, database=URL and server=URL.")
     if server is not None:
         return _with_movers(download_feed(server, name, token, user=user, **filters))
     with open_database(data, database, create=False) as db:
         selection = Selection(find_feed(db, name), None if user is None else find_user(db, user), **filters)
+        catch_up(db, adopts=False)  # There may be no worker.
         with db.read() as connection:
+            _check_names(connection, selection)
             frames = Frames(connection, selection)
             return _with_movers(pl.concat([frames.schema.to_frame(), *frames]))
+
+
+def _check_names(connection: sa.Connection, selection: Selection) -> None:
+    """A misspelt name must not pass for a feed without such points."""
+    if (selection.source, selection.channel, selection.tag) == (None, None, None):
+        return
+    listed = Selection(selection.feed).chunks(connection, "source")
+    shapes = [Shape.parse(text) for text in {chunk.shape for chunk in listed}]
+    for what, name, known in (
+        ("source", selection.source, {chunk.source for chunk in listed}),
+        ("channel", selection.channel, {each for shape in shapes for each in (*shape.numbers, *shape.texts)}),
+        ("tag", selection.tag, {each for shape in shapes for each in shape.tags}),
+    ):
+        if name is not None and name not in known:
+            others = did_you_mean(name, known) or f" It has {listing(sorted(known)) or 'none'}."
+            raise InputError(f"The feed has no {what} {name!r:.80}.{others}")
 
 
 def _with_movers(points: pl.DataFrame) -> pl.DataFrame:

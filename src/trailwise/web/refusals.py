@@ -1,6 +1,7 @@
 """Every refusal is JSON of one shape: `{"detail": "a sentence"}`."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -37,13 +38,16 @@ def word_refusals(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def refuse_invalid(_: Request, error: RequestValidationError) -> JSONResponse:
-        # The input is not repeated, since it may be a password.
-        faults = [
-            f"{'.'.join(map(str, fault['loc'][1:] or fault['loc'])):.80}: {fault['msg'].rstrip('.')}."
-            for fault in error.errors()[:_MOST_FAULTS]
-        ]
-        return reply(422, " ".join(faults))
+        return reply(422, " ".join(map(_sentence, error.errors()[:_MOST_FAULTS])))
 
     @app.exception_handler(Exception)
     async def fail(_: Request, __: Exception) -> JSONResponse:
         return reply(500, "The server met a fault of its own. Its log has the details.")
+
+
+def _sentence(fault: Mapping[str, Any]) -> str:
+    """The input is not repeated, since it may be a password."""
+    place = ".".join(map(str, fault["loc"][1:] or fault["loc"]))
+    if fault["type"] == "json_invalid":
+        return f"The body is not JSON, at character {place}: {fault['ctx']['error']}."
+    return f"{place:.80}: {fault['msg'].rstrip('.')}."

@@ -174,3 +174,14 @@ def test_files_go_in_and_come_out(platform, page, expected_errors):
         page.get_by_role("link", name="Download CSV").click()
     rows = csv.DictReader(download.value.path().read_text().splitlines())
     assert (download.value.suggested_filename, [row["lon"] for row in rows]) == ("city.csv", ["9.93", "9.94"])
+
+
+def test_a_wrong_clock_is_counted_but_stretches_no_chart(platform, page):
+    platform.walk([90], start=platform.START + 20_000 * DAY, lat=49.8)
+    platform.visit(page, "coverage")
+    expect(figures(page).first).to_have_text("1")
+    platform.walk([50, 60])
+    platform.visit(page, "statistics")
+    expect(figures(page).first).to_have_text("3")
+    expect(page.get_by_text("The charts leave out 1 point dated in the future")).to_be_visible()
+    expect(read_off(page, "Points per day", "End")).to_have_text("1 May 2024Points2")

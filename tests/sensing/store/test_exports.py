@@ -2,10 +2,11 @@ import csv
 import io
 import json
 from datetime import date
+from functools import partial
 
 import polars as pl
 import pytest
-from campaign_data import BOB, PARK, START, TOWN, packet, send
+from campaign_data import BOB, PARK, START, TOWN, packet, send, store, submission
 
 import trailwise as tw
 from trailwise.errors import InputError
@@ -98,3 +99,29 @@ def test_points_that_all_differ_in_channels_and_tags_are_exported_whole(db):
         assert (row["lat"], row["tags"], row["mixed"]) == (k or None, f"t{k}", str(values[k % 3]))
         assert [row[f"c{other}"] for other in range(60)] == [k if other == k else None for other in range(60)]
     assert len(table) == 60
+
+
+def test_reading_includes_what_no_worker_has_processed(db, location):
+    send(db, [packet(heat=1)])
+    store(db, submission([packet(1000, heat=2)]))
+    assert read_feed("town", location.folder, database=location.url)["heat"].to_list() == [1, 2]
+
+
+def test_a_slip_in_a_filter_is_named(db, location):
+    send(db, [packet(heat=1, tags="birds")])
+    read = partial(read_feed, "town", location.folder, database=location.url)
+    assert len(read(box="9,49,10,50", start=START // 1000, end="9999-12-31", tag="Birds")) == 1
+    assert read(start=START // 1000 + 1).is_empty()
+    for filters, message in [
+        ({"channel": "Heat"}, "no channel 'Heat'. Did you mean 'heat'"),
+        ({"source": "phone"}, "no source 'phone'. It has 'box'"),
+        ({"tag": "bird"}, "Did you mean 'birds'"),
+        ({"user": "adda"}, "Did you mean 'ada'"),
+        ({"channel": ["heat"]}, "channel must be one text"),
+        ({"start": 2024}, "Write a date like"),
+        ({"box": (9, 49)}, "west,south,east,north"),
+    ]:
+        with pytest.raises(tw.TrailwiseError, match=message):
+            read(**filters)
+    with pytest.raises(InputError, match="as server="):
+        read_feed("town", "https://sense.example.org")

@@ -9,7 +9,7 @@ import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
-from campaign_data import BOB, CY, everything, packet, points, send, store, submission
+from campaign_data import BOB, CY, add_people, everything, packet, points, send, store, submission
 from databases import Location
 
 from trailwise.errors import InputError
@@ -122,3 +122,16 @@ def test_a_backup_is_of_one_moment_and_restores_whole(db, empty, tmp_path, monke
     saved.write_bytes(saved.read_bytes()[:200_000])
     with pytest.raises(InputError, match="no sensing database"):
         restore(saved, tmp_path / "third")
+
+
+def test_a_damaged_backup_or_a_database_in_use_is_not_restored(sqlite_location, tmp_path):
+    with sqlite_location.open() as db:
+        add_people(db)
+        send(db, [packet(k, noise=k) for k in range(3000)])
+        with pytest.raises(InputError, match="is no backup"):
+            restore(sqlite_location.folder / FILE_NAME, tmp_path / "second")
+        backup(db, saved := tmp_path / "saved")
+    content = saved.read_bytes()
+    saved.write_bytes(content[:-200_000] + bytes(200_000))
+    with pytest.raises(InputError, match="is damaged"):
+        restore(saved, tmp_path / "second")

@@ -12,6 +12,7 @@ from databases import Postgres
 
 from trailwise.errors import InputError
 from trailwise.sensing import queries as q
+from trailwise.sensing.accounts.refusals import Missing
 from trailwise.sensing.accounts.users import add_user
 from trailwise.sensing.database import Questions, Unavailable, groups, open_database
 from trailwise.sensing.database.schema import chunks, submissions
@@ -87,7 +88,7 @@ def test_a_feed_shows_nothing_of_another(db):
     assert q.follow(db, q.Selection(TOWN), cursor) == {"points": [], "next": cursor}
     for id in (points(db, PARK)[1]["id"], "1-1", "9" * 30, "é"):
         for query in (q.point, q.session):
-            with pytest.raises(q.NotFound, match=r"^This feed has no such \w+\.$"):
+            with pytest.raises(Missing, match=r"^This feed has no such \w+\.$"):
                 query(db, TOWN, id)
 
 

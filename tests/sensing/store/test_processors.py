@@ -3,6 +3,7 @@ import io
 import itertools
 import json
 import sys
+import tracemalloc
 import zipfile
 
 import pytest
@@ -311,5 +312,54 @@ def test_limits_of_nesting_and_records():
         check_size(submission(b'{"a":' * 17))
     with pytest.raises(LimitError, match="16 levels"):
         check_size(submission(b'["\\\\",' * 17))
-    with pytest.raises(LimitError, match="10,000 records"):
-        check_size(submission([{"a": ""}] * 10_001))
+    for start in (b"", b"\xef\xbb\xbf", b" " * 2000):
+        with pytest.raises(LimitError, match="10,000 records"):
+            check_size(submission(start + json.dumps([{"a": ""}] * 10_001).encode()))
+
+
+@pytest.mark.parametrize("nothing", ["", " ", "n/a", "None", "null", "--"])
+def test_a_word_for_no_reading_does_not_turn_a_channel_into_text(nothing):
+    assert one(packet(heat=nothing, wind=2, code="1_2"))["channels"] == {"wind": 2, "code": "1_2"}
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        (GPX.replace(b">30<", b">NaN<").replace(b'<trkpt lat="1" lon="3"/>', b""), "file"),
+        (b"lat=1&lon=2&timestamp=1700000000&altitude=NaN&speed=Infinity", "osmand"),
+        (b"lat=1&lon=2&timestamp=2023-11-14T23:13:20+01:00", "osmand"),
+        (b'\xef\xbb\xbf{"lat": 1, "lon": 2, "timestamp": 1700000000}', "osmand"),
+        ({"_type": "location", "tst": 1_700_000_000, "lat": 1, "lon": 2, "vel": 10**400}, "owntracks"),
+        ({"_type": "location", "tst": 1_700_000_000_000, "lat": 1, "lon": 2}, "owntracks"),
+    ],
+)
+def test_a_fix_outlasts_its_oddities(content, kind):
+    point = one(content, kind=kind)
+    assert (point["time"], point["lon"], point["channels"]) == (1_700_000_000_000, 2, {})
+
+
+def test_gpx_in_utf_16_goes_by_its_name():
+    found, _ = read(GPX.decode().encode("utf-16"), kind="file", attributes={"filename": "Walk.GPX"})
+    assert found == read(GPX, kind="file")[0]
+
+
+def test_noisecaptures_details_may_be_texts_or_nonsense():
+    fields = {"leq_mean": 50, "leq_utc": START, "leq_100": "Infinity", "speed": "NaN"}
+    track = {"features": [{"properties": fields, "geometry": {"coordinates": ["2", "1", "30"]}}]}
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("TRACK.GEOJSON", json.dumps(track))
+        archive.writestr("meta.properties", b"uuid = phone\npleasantness=\xb2")
+    point = one(content.getvalue(), kind="file")
+    assert (point["source"], point["channels"]) == ("phone", {"noise": 50, "altitude": 30})
+
+
+def test_memory_does_not_grow_with_the_square_of_the_content():
+    many = dict.fromkeys(map(str, range(3000)), 1)
+    long_name = {"timestamp": START, "channels": {"n" * 30_000: many}}
+    tracemalloc.start()
+    try:
+        assert "1 to 100 printable" in read(long_name)[1][0]
+        assert len(read(many | {"location": [None] * 3000}, kind="osmand")[1]) == 1001
+        assert tracemalloc.get_traced_memory()[1] < 10 << 20
+    finally:
+        tracemalloc.stop()

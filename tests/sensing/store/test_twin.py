@@ -198,6 +198,29 @@ def check_readings(db, fixes, s):
         assert_summaries({row["time"]: row for row in result["series"]}, expected, s.channel)
 
 
+def check_overview(db, fixes, s):
+    times = [fix.time for fix in fixes]
+    lats, lons = ([getattr(fix, side) for fix in fixes if fix.lat is not None] for side in ("lat", "lon"))
+    assert q.overview(db, s) == {
+        "points": len(fixes),
+        "first": min(times, default=None),
+        "last": max(times, default=None),
+        "bounds": [min(lons), min(lats), max(lons), max(lats)] if lats else None,
+    }
+
+
+def check_sessions(db, fixes, s):
+    assert q.sessions(db, s)["sessions"] == [
+        each
+        for each in q.sessions(db, q.Selection(TOWN))["sessions"]
+        if any(
+            (NAMES[fix.user], fix.source) == (each["user"], each["source"])
+            and each["start"] <= fix.time <= each["end"]
+            for fix in fixes
+        )
+    ]
+
+
 @st.composite
 def selections(draw, fixes):
     def maybe(values):
@@ -228,6 +251,9 @@ def test_queries_equal_their_twins(db):
         tags = Counter(tag for fix in expected for tag in fix.tags)
         assert {row["tag"]: row["count"] for row in q.tags(db, s)["tags"]} == tags
         times = sorted(fix.time for fix in expected)
+        check_overview(db, expected, s)
+        if s.is_by_content:
+            check_sessions(db, expected, s)
         assert [point["time"] for point in q.points(db, s, 50)["points"]] == times[:50]
         assert [point["time"] for point in q.points(db, s, 50, newest_first=True)["points"]] == times[::-1][
             :50

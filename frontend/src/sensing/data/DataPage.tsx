@@ -41,13 +41,16 @@ export function DataPage() {
 async function upload(feed: Feed, recording: Recording): Promise<Upload> {
   const { file } = recording;
   try {
-    const { points, failures } = await request<{ points: number; failures: { reason: string }[] }>(
-      path`/imports/${feed.name}`,
-      { query: { filename: file.name }, body: await contentOf(recording), headers: await senderHeaders() },
-    );
-    const faults = failures[0]
-      ? `, ${counted(failures.length, "record")} unusable: ${failures[0].reason}`
-      : "";
+    const { points, failed, failures } = await request<{
+      points: number;
+      failed: number;
+      failures: { reason: string }[];
+    }>(path`/imports/${feed.name}`, {
+      query: { filename: file.name },
+      body: await contentOf(recording),
+      headers: await senderHeaders(),
+    });
+    const faults = failures[0] ? `, ${counted(failed, "record")} unusable: ${failures[0].reason}` : "";
     return { name: file.name, outcome: counted(points, "point") + faults, failed: !points };
   } catch (error) {
     return { name: file.name, outcome: messageOf(error), failed: true };

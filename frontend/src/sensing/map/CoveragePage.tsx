@@ -100,18 +100,20 @@ function Covered({ data }: { data: Readings["coverage"] }) {
           <CoveredCells cells={cells} level={level} measure={measureParam.value} />
         </MapView>
       </div>
-      <Card
-        title="Cells covered so far"
-        lead="Where the line flattens, people keep to the ways that they know."
-      >
-        <Chart
-          label="Cells covered so far"
-          xScale="days"
-          fromZero
-          x={days}
-          series={[{ label: "Cells", values: totals, kind: "steps" }]}
-        />
-      </Card>
+      {growth.length > 0 && (
+        <Card
+          title="Cells covered so far"
+          lead="Where the line flattens, people keep to the ways that they know."
+        >
+          <Chart
+            label="Cells covered so far"
+            xScale="days"
+            fromZero
+            x={days}
+            series={[{ label: "Cells", values: totals, kind: "steps" }]}
+          />
+        </Card>
+      )}
     </>
   );
 }

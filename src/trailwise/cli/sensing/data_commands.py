@@ -44,7 +44,8 @@ def import_files(
                     continue
                 points += report["points"]
                 if report["failures"]:
-                    say(f"{path.name}: some records gave no point. {report['failures'][0]['reason']}")
+                    failed = counted(report["failed"], "record")
+                    say(f"{path.name}: {failed} gave no point. {report['failures'][0]['reason']}")
         catch_up(db)
     say(f"Read {counted(points, 'point')} from {counted(len(files) - refused, 'file')} into {feed}.")
     if refused:

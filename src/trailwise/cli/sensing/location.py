@@ -31,7 +31,6 @@ def campaign(data: Path | None, url: str | None, *, create: bool = False) -> Ite
     """Open the database. A folder remembers the URL that it was set up with."""
     check_location(data, url)
     from trailwise.sensing.database import Unavailable, open_database
-    from trailwise.sensing.outages import cause_of
 
     if create and data:
         make_private(data)
@@ -42,7 +41,7 @@ def campaign(data: Path | None, url: str | None, *, create: bool = False) -> Ite
             yield db
         except Unavailable as fault:
             # The cause is kept from visitors, but here the operator is asking.
-            raise Unavailable(f"{fault} The cause: {cause_of(fault)}") from None
+            raise Unavailable(f"{fault} The cause: {fault.cause}") from None
 
 
 def check_location(data: Path | None, url: str | None) -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import sqlalchemy as sa
 
-from trailwise.errors import LimitError
+from trailwise.errors import LimitError, listing
 from trailwise.sensing.accounts.access import Role
 from trailwise.sensing.accounts.forms import Form, Paragraph
 from trailwise.sensing.accounts.names import checked, folded
@@ -76,7 +76,9 @@ def find_feed(db: Database, name: str) -> int:
     with db.read() as connection:
         found = connection.scalar(sa.select(feeds.c.id).where(feeds.c.folded_name == folded(name)))
     if found is None:
-        raise Missing(f"There is no feed {name!r:.80}. `trailwise sensing feed list` shows them all.")
+        known = listing(each.name for each in all_feeds(db).values())
+        remedy = f"The feeds are {known}." if known else "Make it with `trailwise sensing feed add`."
+        raise Missing(f"There is no feed {name!r:.80}. {remedy}")
     return int(found)
 
 

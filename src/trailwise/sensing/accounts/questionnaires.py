@@ -11,9 +11,9 @@ from trailwise.sensing.accounts import clock
 from trailwise.sensing.accounts.forms import Form, Line, Paragraph, Title
 from trailwise.sensing.accounts.tables import feeds
 from trailwise.sensing.database import Database
+from trailwise.sensing.processors.fields import LAST_TIME
 
 MOST_QUESTIONS = 50
-_YEAR_10000 = 253_402_300_800_000
 
 
 class Question(Form):
@@ -57,7 +57,7 @@ class Answers(Form):
     """With `time`, sending the same answers again stores them once."""
 
     answers: dict[Line, StrictFloat | Paragraph | None] = Field(max_length=MOST_QUESTIONS)
-    time: int | None = Field(default=None, gt=0, lt=_YEAR_10000)
+    time: int | None = Field(default=None, gt=0, le=LAST_TIME)
     lat: float | None = Field(default=None, ge=-90, le=90)
     lon: float | None = Field(default=None, ge=-180, le=180)
 

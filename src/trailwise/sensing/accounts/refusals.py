@@ -1,4 +1,4 @@
-"""The ways in which a request about accounts can be turned down."""
+"""The ways in which a request can be turned down."""
 
 from trailwise.errors import TrailwiseError
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from trailwise.errors import did_you_mean
 from trailwise.sensing.accounts import clock
 from trailwise.sensing.accounts.credentials import hash_password
 from trailwise.sensing.accounts.names import checked, folded
@@ -59,8 +60,13 @@ def user_id(connection: sa.Connection, name: str) -> int:
 
 
 def find_user(db: Database, name: str) -> int:
-    with db.read() as connection:
-        return user_id(connection, name)
+    """For the operator, who may know all names."""
+    try:
+        with db.read() as connection:
+            return user_id(connection, name)
+    except Missing as fault:
+        hint = did_you_mean(name, (each.name for each in list_users(db)))
+        raise Missing(f"{fault}{hint or ' `trailwise sensing user list` shows them all.'}") from None
 
 
 def list_users(db: Database) -> list[User]:

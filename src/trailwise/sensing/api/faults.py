@@ -9,11 +9,9 @@ from starlette.requests import ClientDisconnect
 from trailwise.sensing.accounts.refusals import Conflict, Forbidden, Missing, NotSignedIn, TooManyAttempts
 from trailwise.sensing.api.rates import BURST_SECONDS, Rate
 from trailwise.sensing.database import Unavailable
-from trailwise.sensing.outages import cause_of
-from trailwise.sensing.queries import NotFound
 from trailwise.web.refusals import reply
 
-_STATUSES = {Forbidden: 403, Missing: 404, NotFound: 404, Conflict: 409, ClientDisconnect: 400}
+_STATUSES = {Forbidden: 403, Missing: 404, Conflict: 409, ClientDisconnect: 400}
 _log = logging.getLogger("trailwise.sensing")
 
 
@@ -41,5 +39,5 @@ def word_faults(app: FastAPI) -> None:
     @app.exception_handler(Unavailable)
     async def ask_to_come_back(_: Request, fault: Unavailable) -> Response:
         if not logged.wait("outage"):
-            _log.error("Answering 503: %s", cause_of(fault))
+            _log.error("Answering 503: %s", fault.cause)
         return reply(503, str(fault), {"Retry-After": "5"})

@@ -21,11 +21,11 @@ from trailwise.sensing.api.replies import json_reply
 from trailwise.sensing.api.service import Db, service_of
 from trailwise.sensing.importing import import_file
 from trailwise.sensing.raw import Submission, check_size
+from trailwise.sensing.raw.submissions import LONGEST_LABEL
 from trailwise.web import Refusal
 
 routes = APIRouter(tags=["intake"])
 
-LONGEST_LABEL = 200
 MOST_ATTRIBUTE_BYTES = 16_384
 _DESCRIBING = (b"meta.", b"geo.", b"data.")
 

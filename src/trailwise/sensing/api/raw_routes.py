@@ -8,7 +8,7 @@ from trailwise.sensing import originals, queries
 from trailwise.sensing.accounts.forms import Line
 from trailwise.sensing.api.callers import KnownFeed
 from trailwise.sensing.api.pacing import CAUGHT_UP, FEED_DOWNLOAD, FEED_TURN
-from trailwise.sensing.api.reading_routes import Rows
+from trailwise.sensing.api.reading_routes import FewRows, Rows
 from trailwise.sensing.api.replies import download, json_reply
 from trailwise.sensing.api.service import Db
 
@@ -25,7 +25,7 @@ Whose = Annotated[int | None, Depends(_whose)]
 
 
 @routes.get("/failures", dependencies=[CAUGHT_UP, FEED_TURN])
-def list_failures(db: Db, access: KnownFeed, sender: Whose, limit: Rows = 100) -> Response:
+def list_failures(db: Db, access: KnownFeed, sender: Whose, limit: FewRows = 100) -> Response:
     """`failures`, newest first, each with its submission, record, processor and reason."""
     return json_reply(queries.failures(db, queries.Selection(access.feed, sender), limit))
 

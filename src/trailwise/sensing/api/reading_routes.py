@@ -12,13 +12,18 @@ from trailwise.sensing.api.pacing import CAUGHT_UP, FEED_DOWNLOAD, FEED_TURN
 from trailwise.sensing.api.replies import download, json_reply
 from trailwise.sensing.api.selections import Choice
 from trailwise.sensing.api.service import Db
+from trailwise.sensing.queries.listings import MOST_ROWS
+from trailwise.sensing.queries.paging import MOST_POINTS
+from trailwise.sensing.queries.readings import MOST_BUCKETS
 
 routes = APIRouter(prefix="/feeds/{name}", tags=["reading"], dependencies=[CAUGHT_UP, FEED_TURN])
 # A map that is being moved should not wait for the worker. The live stream tells it when to ask again.
 map_routes = APIRouter(prefix="/feeds/{name}", tags=["reading"], dependencies=[FEED_TURN])
 
-MOST_ROWS = 10_000
-Rows = Annotated[int, Query(ge=1, le=MOST_ROWS)]
+Rows = Annotated[int, Query(ge=1, le=MOST_POINTS)]
+FewRows = Annotated[int, Query(ge=1, le=MOST_ROWS)]
+Buckets = Annotated[int, Query(ge=2, le=MOST_BUCKETS)]
+Thinned = Annotated[int, Query(ge=2, le=MOST_POINTS)]
 Level = Annotated[int, Query(ge=0, le=24, description="A cell is a map tile of this zoom.")]
 
 
@@ -40,13 +45,13 @@ def get_point(db: Db, access: ReadableFeed, id: Line) -> Response:
 
 
 @routes.get("/sessions")
-def list_sessions(db: Db, chosen: Choice, limit: Rows = 100, cursor: Line | None = None) -> Response:
+def list_sessions(db: Db, chosen: Choice, limit: FewRows = 100, cursor: Line | None = None) -> Response:
     """`sessions`, newest first, each with id, name, user, source, start, end, count and tags; and `next`."""
     return chosen.reply(queries.sessions(db, chosen.selection, limit, cursor or None))
 
 
 @routes.get("/sessions/{id}")
-def get_session(db: Db, access: ReadableFeed, id: Line, most: Rows = 2000) -> Response:
+def get_session(db: Db, access: ReadableFeed, id: Line, most: Thinned = 2000) -> Response:
     """The session with its `history`, and its `points` thinned to `most`."""
     return json_reply(Pseudonyms(access).hide(queries.session(db, access.feed, id, most)))
 
@@ -76,7 +81,7 @@ def get_overview(db: Db, chosen: Choice) -> Response:
 
 
 @routes.get("/series")
-def time_series(db: Db, chosen: Choice, buckets: Rows = 200) -> Response:
+def time_series(db: Db, chosen: Choice, buckets: Buckets = 200) -> Response:
     """A channel's `series` of time, count, mean, min and max, at a `step` of so many milliseconds."""
     return json_reply(queries.series(db, chosen.selection, buckets))
 

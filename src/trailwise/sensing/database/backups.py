@@ -43,13 +43,18 @@ def restore(path: Folder, folder: Folder | None = None, url: str | None = None) 
     """Fill an empty database from a backup, wholly or not at all."""
     if not Path(path).is_file():
         raise InputError(f"There is no backup at {path}.")
+    if (log := Path(f"{path}-wal")).exists() and log.stat().st_size:
+        raise InputError(f"{path} is no backup: its newest data is in {log.name}. Make a backup of it first.")
     with TemporaryDirectory(prefix="trailwise-") as scratch:
         # A backup of an older release is migrated, and the user's file stays as it is.
         copy = shutil.copyfile(path, Path(scratch) / FILE_NAME)
         with Database(sa.URL.create("sqlite", database=str(copy))) as saved:
             migrate(saved, str(path), create=False)
             with open_database(folder, url) as db, db.exclusive("views"):
-                _copy(saved, db)
+                try:
+                    _copy(saved, db)
+                except sa.exc.DatabaseError as fault:
+                    raise InputError(f"{path} is damaged: {fault.orig}. Nothing was restored.") from None
 
 
 def _copy(origin: Database, destination: Database) -> None:

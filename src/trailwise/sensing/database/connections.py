@@ -37,6 +37,11 @@ _OUTAGES = (
 class Unavailable(TrailwiseError):
     """The database is away, full or overloaded. The same call may succeed later."""
 
+    @property
+    def cause(self) -> str:
+        """For the operator alone: the first line of the driver's message, without statement or data."""
+        return str(getattr(self.__cause__, "orig", self.__cause__) or self).partition("\n")[0]
+
 
 class Database:
     """Safe to share between threads. `open_database` makes one."""

@@ -29,8 +29,7 @@ def open_database(folder: Folder | None = None, url: str | None = None, create: 
         migrate(db, str(place), create)
     except Unavailable as fault:
         db.close()
-        cause = str(getattr(fault.__cause__, "orig", fault.__cause__)).partition("\n")[0]
-        raise Unavailable(f"{place} cannot be opened: {cause}.") from fault
+        raise Unavailable(f"{place} cannot be opened: {fault.cause}.") from fault
     except BaseException:
         db.close()
         raise

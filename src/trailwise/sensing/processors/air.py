@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from trailwise.errors import InputError
+from trailwise.sensing.processors.blocks import unit_of
 from trailwise.sensing.processors.contract import Point, Processor
 from trailwise.sensing.processors.everyaware import any_point
 from trailwise.sensing.processors.fields import number
@@ -33,7 +34,7 @@ class Air(Processor):
             short = re.sub(r"[\W_]", "", name.lower())
             short = _LONG_NAMES.get(short, short)
             if short in _POLLUTANTS and value is not None:
-                channels[short] = number(value, name) * _factor(short, point.units.get(name, UNIT))
+                channels[short] = number(value, name) * _factor(short, unit_of(point, name) or UNIT)
                 units[short] = UNIT
             else:
                 channels[name] = value

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from trailwise.errors import InputError
 from trailwise.sensing.processors.contract import Point
-from trailwise.sensing.processors.fields import milliseconds, number, tag_list
+from trailwise.sensing.processors.fields import LONGEST_NAME, milliseconds, number, tag_list
 from trailwise.sensing.raw.submissions import storable
 
 # The first columns. A point is named by its submission and its record in there; KEY is a hash of what it
@@ -23,7 +23,6 @@ VALUES = 7
 
 MOST_CHANNELS = 256
 MOST_TAGS = 50
-LONGEST_NAME = 100
 LONGEST_TEXT = 10_000
 
 Matrix = NDArray[np.float64]
@@ -142,11 +141,16 @@ def checked(point: Point) -> tuple[Shape, list[Any], list[str]]:
         elif value is not None:
             names.append(name)
             row.append(number(value, name))
-    units = tuple(point.units.get(name) for name in names)
-    if not all(unit is None or isinstance(unit, str) for unit in units):
-        raise InputError("A unit must be a text.")
+    units = tuple(unit_of(point, name) for name in names)
     tags = tuple(tag_list(point.tags)) if point.tags else ()
     return shape_of(tuple(names), units, tuple(text_names), tags, place is not None), row, texts
+
+
+def unit_of(point: Point, channel: str) -> str | None:
+    unit = point.units.get(channel)
+    if unit is not None and not isinstance(unit, str):
+        raise InputError(f"The unit of {channel:.100} is {unit!r:.60}, but must be a text.")
+    return unit
 
 
 def _place(point: Point) -> tuple[Any, Any] | None:

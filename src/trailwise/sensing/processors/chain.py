@@ -32,7 +32,7 @@ class Chain:
     def read(self, submission: Submission) -> Outcome:
         try:
             processor = self._choice(submission)
-        except InputError as fault:
+        except FAULTS as fault:
             return Outcome.failed("", fault)
         return (
             processor.read(submission) if isinstance(processor, PlugIn) else read_with(processor, submission)
@@ -45,6 +45,8 @@ class Chain:
                 if processor.accepts(submission):
                     return processor
             except FAULTS as fault:
+                if isinstance(processor, BUILT_IN):
+                    raise  # A damaged file.
                 faults.append(f" Asking {processor.name!r} failed. {reason(fault)}")
         if submission.kind == "file":
             raise InputError(f"The file is neither GPX nor a recording of NoiseCapture.{''.join(faults)}")
@@ -57,6 +59,7 @@ def preview(submission: Submission) -> dict[str, Any]:
     outcome = Chain().read(submission)
     return {
         "points": sum(len(block) for _, block in outcome.blocks),
+        "failed": outcome.failed_records,
         "failures": [
             {"record": None if record == WHOLE else record, "reason": why} for record, why in outcome.failures
         ],

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -12,7 +13,10 @@ from trailwise.errors import InputError
 
 LARGEST = 1e100  # Sums of numbers up to this stay finite.
 LAST_TIME = 7_258_118_400_000  # The year 2200.
+LONGEST_NAME = 100
 
+_NO_READING = {"", "-", "--", "n/a", "N/A", "null", "None"}
+_LOST_PLUS = re.compile(r"(:\d\d(?:\.\d+)?) (?=\d\d(:?\d\d)?$)")  # A URL turns an offset's plus into a space.
 _PLACE_KEYS = {"latitude": "lat", "lat": "lat", "longitude": "lon", "lon": "lon", "lng": "lon"}
 
 
@@ -35,10 +39,10 @@ def number(value: Any, name: str, low: float = -LARGEST, high: float = LARGEST) 
     if value is None:
         raise InputError(f"{name} is missing.")
     wanted = "a finite number" if high == LARGEST else f"a number from {low:g} to {high:g}"
-    raise InputError(f"{name} is {value!r:.60}, but must be {wanted}.")
+    raise InputError(f"{name:.100} is {value!r:.60}, but must be {wanted}.")
 
 
-def milliseconds(value: Any, name: str = "The time") -> Any:
+def milliseconds(value: Any, name: str = "The time", low: float = 0, high: float = LAST_TIME) -> Any:
     """From milliseconds since 1970, or from ISO 8601, which is in UTC unless it has an offset.
 
     Nobody measured in early 1970, so a number of ten digits is seconds.
@@ -48,31 +52,32 @@ def milliseconds(value: Any, name: str = "The time") -> Any:
     """
     try:
         if isinstance(value, str) and "-" in value[1:]:
-            value = datetime.fromisoformat(value.strip())
+            value = datetime.fromisoformat(_LOST_PLUS.sub(r"\1+", value.strip()))
         if isinstance(value, datetime):
-            return number(
-                round(value.replace(tzinfo=value.tzinfo or UTC).timestamp() * 1000), name, 0, LAST_TIME
-            )
-        time = number(value, name, 0, LAST_TIME)
+            time = round(value.replace(tzinfo=value.tzinfo or UTC).timestamp() * 1000)
+            return number(time, name, low, high)
+        time = number(value, name, low, high)
         in_seconds = (time >= 1e9) & (time < LAST_TIME / 1000)
         return (time + in_seconds * (time * 999 + 0.5)) // 1
     except (ValueError, OverflowError):
         if value is None:
             raise InputError(f"{name} is missing.") from None
+        shown = value.isoformat() if isinstance(value, datetime) else value
         raise InputError(
-            f"{name} is {value!r:.60}, but must be milliseconds since 1970 or ISO 8601, before 2200."
+            f"{name} is {shown!r:.60}, but must be milliseconds since 1970 or like 2024-05-01T12:00:00Z, "
+            "and lie between 1970 and 2200."
         ) from None
 
 
 def reading(value: Any) -> Any:
-    """A number where the value spells one, and else a text."""
+    """A number where the value spells one, None where it says that there is none, and else a text."""
     if isinstance(value, str):
         try:
             found = float(value)
         except ValueError:
-            return value
-        # A code such as "12e999" is no number, whereas "NaN" is a reading that failed.
-        return value if math.isinf(found) and value[-1].isdigit() else found
+            return None if value.strip() in _NO_READING else value
+        # Codes such as "12e999" and "1_2" are no numbers, whereas "NaN" is a reading that failed.
+        return value if "_" in value or (math.isinf(found) and value[-1].isdigit()) else found
     return json.dumps(value) if isinstance(value, list) else value
 
 
@@ -88,13 +93,25 @@ def flattened(fields: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     >>> flattened({"battery": {"level": "0.5", "note": None}})
     {'battery.level': 0.5}
     """
+    if len(prefix) > LONGEST_NAME + 1:  # Before each of its fields gets a copy.
+        raise InputError(f"The name {prefix!r:.60} must be 1 to {LONGEST_NAME} printable characters.")
     channels: dict[str, Any] = {}
     for key, value in fields.items():
         if isinstance(value, dict):
             channels |= flattened(value, f"{prefix}{key}.")
-        elif value is not None:
-            channels[prefix + key] = reading(value)
+        elif (found := reading(value)) is not None:
+            channels[prefix + key] = found
     return channels
+
+
+def side_channels(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """What comes along with a fix, such as its altitude. One that failed must not cost the fix.
+
+    >>> side_channels({"altitude": "NaN", "speed": "2"})
+    {'speed': 2.0}
+    """
+    channels = flattened(fields).items()
+    return {name: value for name, value in channels if isinstance(value, str) or abs(value) <= LARGEST}
 
 
 def split_place(fields: Mapping[str, Any]) -> tuple[Any, Any, dict[str, Any]]:

@@ -1,36 +1,31 @@
 """Imported files: GPX tracks, NoiseCapture's recordings, and content that only its attributes describe."""
 
-import gzip
-import io
 import re
-import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import groupby
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any
+from typing import Any
 
 from trailwise.errors import InputError, LimitError
+from trailwise.sensing.processors.archives import ZIP, gunzipped, member, start_of
 from trailwise.sensing.processors.contract import Point, Processor, parse_json
 from trailwise.sensing.processors.fields import (
     fields_of,
-    flattened,
     milliseconds,
     number,
     reading,
+    side_channels,
     split_place,
     tag_list,
 )
 from trailwise.sensing.processors.noise import LEVELS
 from trailwise.sensing.raw.submissions import Submission
 
-MOST_UNPACKED_BYTES = 64 << 20
-MOST_GROWTH = 100  # Times the packed size. Real tracks grow about tenfold.
-
 _BAND = re.compile(r"leq_[0-9]+")
-_GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
+_MOST_META_BYTES = 4096
 
 
 class Gpx(Processor):
@@ -40,7 +35,10 @@ class Gpx(Processor):
     priority = 10
 
     def accepts(self, submission: Submission) -> bool:
-        return super().accepts(submission) or (submission.kind == "file" and b"<gpx" in _start(submission))
+        if submission.kind == "file":
+            is_named_so = submission.attributes.get("filename", "").lower().endswith(".gpx")
+            return is_named_so or b"<gpx" in start_of(submission.content)
+        return super().accepts(submission)
 
     def records(self, submission: Submission) -> Iterable[Any]:
         # These bring in Polars, which a worker has no other use for.
@@ -49,7 +47,7 @@ class Gpx(Processor):
 
         with TemporaryDirectory(prefix="trailwise-") as folder:
             path = Path(folder) / "track.gpx"
-            path.write_bytes(_unpacked(submission.content))
+            path.write_bytes(gunzipped(submission.content))
             recording = gpx(File(path, "The file"), TableFile(path))
             frames = list(recording.batches([name for name in recording.columns if name != "user_id"]))
         rows = [row for frame in frames for row in frame.rename({"ele": "altitude"}, strict=False).to_dicts()]
@@ -64,7 +62,7 @@ class Gpx(Processor):
         row, session = record
         lat, lon, fields = split_place(row)
         time = fields.pop("timestamp")
-        return Point(time, flattened(fields), lat, lon, source=_source(submission), session=session)
+        return Point(time, side_channels(fields), lat, lon, source=_source(submission), session=session)
 
 
 class NoiseCapture(Processor):
@@ -75,12 +73,11 @@ class NoiseCapture(Processor):
 
     def accepts(self, submission: Submission) -> bool:
         if submission.kind == "file":
-            return submission.content.startswith(_ZIP) or b'"leq_' in _start(submission)
+            return submission.content.startswith(ZIP) or b'"leq_' in start_of(submission.content)
         return super().accepts(submission)
 
     def records(self, submission: Submission) -> Iterable[Any]:
-        track, properties = _members(submission.content)
-        meta = dict(line.strip().partition("=")[::2] for line in properties.splitlines())
+        track, meta = _track_and_meta(submission.content)
         features = fields_of(parse_json(track), "The track").get("features")
         if not isinstance(features, list):
             raise InputError("The track is not GeoJSON. It must be a collection of features.")
@@ -90,21 +87,20 @@ class NoiseCapture(Processor):
     def point(self, record: Any, submission: Submission) -> Point:
         feature, meta, session = record
         fields = _properties(fields_of(feature))
-        coordinates = (feature.get("geometry") or {}).get("coordinates") or []
-        lon, lat, altitude = (dict(enumerate(coordinates)).get(axis) for axis in range(3))
+        lon, lat, altitude = _coordinates(feature)
         channels = {"noise": number(fields.get("leq_mean"), "leq_mean", *LEVELS)}
         # The app writes a band that it could not measure as NaN, or as a text.
         bands = {key[4:]: reading(each) for key, each in fields.items() if _BAND.fullmatch(key)}
         channels |= {
             f"noise.{band}hz": level
             for band, level in bands.items()
-            if isinstance(level, int | float) and level > LEVELS[0]
+            if isinstance(level, int | float) and LEVELS[0] < level <= LEVELS[1]
         }
         units = dict.fromkeys(channels, "dB")
         if lat is not None:
-            channels |= flattened({key: fields.get(key) for key in ("accuracy", "speed", "bearing")})
-            channels["altitude"] = altitude
-        if meta.get("pleasantness", "").isdigit():
+            details = {key: fields.get(key) for key in ("accuracy", "speed", "bearing")}
+            channels |= side_channels(details | {"altitude": altitude})
+        if re.fullmatch("[0-9]{1,3}", meta.get("pleasantness", "")):
             channels["perception.pleasantness"] = int(meta["pleasantness"]) / 100
         source = meta.get("uuid") or _source(submission)
         tags = tag_list(meta.get("tags"))
@@ -148,44 +144,23 @@ def _source(submission: Submission) -> str:
     return submission.source or "import"
 
 
-def _start(submission: Submission) -> bytes:
-    if submission.content.startswith(_GZIP):
-        with gzip.GzipFile(fileobj=io.BytesIO(submission.content)) as stream:
-            return stream.read(1 << 14)
-    return submission.content[: 1 << 14]
+def _track_and_meta(content: bytes) -> tuple[bytes, dict[str, str]]:
+    if not content.startswith(ZIP):
+        return gunzipped(content), {}
+    if (track := member(content, ".geojson")) is None:
+        raise InputError("The archive has no track of NoiseCapture. Unpack it, and import its files.")
+    properties = member(content, ".properties") or b""
+    if len(properties) > _MOST_META_BYTES:  # Each point gets its tags.
+        raise LimitError(f"NoiseCapture's meta.properties may have {_MOST_META_BYTES:,} bytes.")
+    pairs = (line.partition("=") for line in properties.decode("latin-1").splitlines())
+    return track, {key.strip(): value.strip() for key, _, value in pairs}
 
 
-def _unpacked(content: bytes) -> bytes:
-    return (
-        _limited(gzip.GzipFile(fileobj=io.BytesIO(content)), content)
-        if content.startswith(_GZIP)
-        else content
-    )
-
-
-def _limited(stream: IO[bytes] | gzip.GzipFile, packed: bytes) -> bytes:
-    most = min(MOST_UNPACKED_BYTES, MOST_GROWTH * len(packed))
-    with stream:
-        content = stream.read(most + 1)
-    if len(content) > most:
-        limits = f"{MOST_UNPACKED_BYTES >> 20} MB, or over {MOST_GROWTH} times its size"
-        raise LimitError(f"The file unpacks to over {limits}. Import it unpacked, or in parts.")
-    return content
-
-
-def _members(content: bytes) -> tuple[bytes, str]:
-    """The track, and the text of its properties."""
-    if not content.startswith(_ZIP):
-        return _unpacked(content), ""
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(content))
-    except zipfile.BadZipFile:
-        raise InputError("The archive cannot be unpacked. Is it complete?") from None
-    with archive:
-        names = [name for name in archive.namelist() if not PurePosixPath(name).name.startswith(".")]
-        tracks = [name for name in names if name.endswith(".geojson")]
-        metas = [name for name in names if name.endswith(".properties")]
-        if len(tracks) != 1:
-            raise InputError(f"The archive has {len(tracks)} .geojson files, but NoiseCapture's have one.")
-        properties = _limited(archive.open(metas[0]), content) if metas else b""
-        return _limited(archive.open(tracks[0]), content), properties.decode("latin-1")
+def _coordinates(feature: Any) -> list[Any]:
+    """Longitude, latitude and altitude, with None for those that it lacks."""
+    match feature.get("geometry"):
+        case None | {"coordinates": None}:
+            return [None] * 3
+        case {"coordinates": list(coordinates)}:
+            return [*coordinates, None, None, None][:3]
+    raise InputError("The feature's geometry has no list of coordinates.")

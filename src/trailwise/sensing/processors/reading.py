@@ -10,7 +10,6 @@ import numpy as np
 
 from trailwise.errors import InputError, LimitError, TrailwiseError
 from trailwise.sensing.processors.blocks import (
-    LONGEST_NAME,
     RECORD,
     SESSION,
     Block,
@@ -19,8 +18,8 @@ from trailwise.sensing.processors.blocks import (
     session_key,
 )
 from trailwise.sensing.processors.contract import Point, Processor
-from trailwise.sensing.processors.fields import flattened, split_place
-from trailwise.sensing.raw.submissions import Submission, storable
+from trailwise.sensing.processors.fields import LONGEST_NAME, side_channels, split_place
+from trailwise.sensing.raw.submissions import LONGEST_LABEL, Submission, storable
 
 WHOLE = -1  # The record of a failure that concerns the whole submission.
 MOST_RECORDS_READ = 1_000_000
@@ -28,7 +27,6 @@ MOST_FAILURES = 1000  # For one submission. Further ones are only counted.
 FAULTS = (Exception, SystemExit)
 
 _PLACE_DETAILS = ("accuracy", "altitude", "bearing", "speed", "provider")
-_LONGEST_LABEL = 200
 _FEWEST_FOR_ARRAYS = 8
 
 
@@ -45,6 +43,7 @@ class Outcome:
     blocks: list[tuple[str, Block]] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     sessions: dict[int, str] = field(default_factory=dict)  # The names, by their keys.
+    failed_records: int = 0
 
     @classmethod
     def failed(cls, processor: str, fault: BaseException) -> "Outcome":
@@ -68,7 +67,7 @@ def reason(fault: BaseException) -> str:
 
 def _read_each(processor: Processor, records: list[Any], submission: Submission) -> Outcome:
     groups: defaultdict[tuple[str, Shape], tuple[list[Any], list[list[str]]]] = defaultdict(lambda: ([], []))
-    outcome, failed = Outcome(processor.name), 0
+    outcome = Outcome(processor.name)
     for place, record in enumerate(records):
         try:
             if (point := processor.point(record, submission)) is None:
@@ -78,15 +77,16 @@ def _read_each(processor: Processor, records: list[Any], submission: Submission)
             row[RECORD], row[SESSION] = place, _session(point, outcome)
             row = [float(value) for value in row]
         except FAULTS as fault:
-            if (failed := failed + 1) <= MOST_FAILURES:
+            outcome.failed_records += 1
+            if outcome.failed_records <= MOST_FAILURES:
                 outcome.failures.append(Failure(place, reason(fault)))
             continue
         rows, all_texts = groups[source, shape]
         rows.append(row)
         if texts:
             all_texts.append(texts)
-    if failed > MOST_FAILURES:
-        outcome.failures.append(Failure(WHOLE, f"{failed - MOST_FAILURES:,} more records failed."))
+    if (unlisted := outcome.failed_records - MOST_FAILURES) > 0:
+        outcome.failures.append(Failure(WHOLE, f"{unlisted:,} more records failed."))
     for (source, shape), (rows, all_texts) in groups.items():
         outcome.blocks.append((source, Block(shape, np.array(rows), all_texts)))
     return outcome
@@ -135,15 +135,15 @@ def _complete(point: Point, submission: Submission) -> str:
             geo = {name[4:]: value for name, value in attributes.items() if name.startswith("geo.")}
             point.lat, point.lon, others = split_place(geo)
             details = {name: others[name][:LONGEST_NAME] for name in _PLACE_DETAILS if name in others}
-            point.channels = {**flattened(details), **point.channels}
-    return (storable(point.source) if point.source else submission.source)[:_LONGEST_LABEL]
+            point.channels = {**side_channels(details), **point.channels}
+    return storable((point.source or submission.source)[:LONGEST_LABEL])
 
 
 def _session(point: Point, outcome: Outcome) -> int:
     """The key of the point's session, or 0 if it names none."""
     if point.session in (None, ""):
         return 0
-    if not isinstance(point.session, str | int) or len(name := storable(str(point.session))) > _LONGEST_LABEL:
-        raise InputError(f"A session's name must be a text of up to {_LONGEST_LABEL} characters.")
+    if not isinstance(point.session, str | int) or len(name := storable(str(point.session))) > LONGEST_LABEL:
+        raise InputError(f"A session's name must be a text of up to {LONGEST_LABEL} characters.")
     outcome.sessions[key := session_key(name)] = name
     return key

@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl
 
 from trailwise.errors import InputError
 from trailwise.sensing.processors.contract import Point, Processor, parse_json
-from trailwise.sensing.processors.fields import fields_of, flattened, number, split_place
-from trailwise.sensing.raw.submissions import Submission
+from trailwise.sensing.processors.fields import fields_of, number, side_channels, split_place
+from trailwise.sensing.raw.submissions import Submission, first_character
 
 KNOT = 1852 / 3600
 
@@ -15,6 +15,7 @@ _OWNTRACKS_NAMES = {"acc": "accuracy", "alt": "altitude", "batt": "battery", "co
 # These tell of the message, and differ when the app sends one fix again.
 _OWNTRACKS_ENVELOPE = ("_type", "_id", "_http", "created_at", "t", "topic", "conn", "SSID", "BSSID")
 _OWNTRACKS_PICTURE = ("image", "imagename")
+_DEVICE_KEYS = ("id", "deviceid", "device_id")
 _OSMAND_NAMES = {"batt": "battery", "heading": "bearing"}
 # These name a device, a network or a person's places. An open feed shows all channels, so they stay raw.
 _IDENTIFYING = ("wifi", "cell", "driverUniqueId", "notificationToken", "inregions", "inrids")
@@ -35,7 +36,7 @@ class OwnTracks(Processor):
             return None
         left_out = (*_OWNTRACKS_ENVELOPE, *_OWNTRACKS_PICTURE)
         fields = {key: value for key, value in record.items() if key not in left_out}
-        time, tracker = number(fields.pop("tst", None), "tst") * 1000, fields.pop("tid", None)
+        time, tracker = number(fields.pop("tst", None), "tst"), fields.pop("tid", None)
         return _fix(time, fields, _OWNTRACKS_NAMES, 1 / 3.6, submission.source or tracker)
 
 
@@ -46,17 +47,18 @@ class OsmAnd(Processor):
 
     def records(self, submission: Submission) -> Iterable[Any]:
         query = dict(parse_qsl(submission.attributes.get("query", "")))
-        if not submission.content.lstrip().startswith(b"{"):
+        if first_character(submission.content) != b"{":
             return [query | dict(parse_qsl(submission.content.decode(errors="replace").strip()))]
         document = query | parse_json(submission.content)
         locations = document.get("location")
         if isinstance(locations, list):
-            return [document | {"location": location} for location in locations]
+            device = {key: document[key] for key in _DEVICE_KEYS if key in document}
+            return [device | {"location": location} for location in locations]
         return [document]
 
     def point(self, record: Any, submission: Submission) -> Point:
         fields = dict(record)
-        devices = [fields.pop(key) for key in ("id", "deviceid", "device_id") if key in fields]
+        devices = [fields.pop(key) for key in _DEVICE_KEYS if key in fields]
         is_in_knots = submission.attributes.get("method", "GET").upper() != "GET"
         if isinstance(fields.get("location"), dict):
             fields, is_in_knots = _unnested(fields["location"]), False
@@ -79,13 +81,12 @@ def _unnested(location: dict[str, Any]) -> dict[str, Any]:
 def _fix(time: Any, fields: dict[str, Any], names: dict[str, str], speed_unit: float, source: Any) -> Point:
     lat, lon, others = split_place({key: each for key, each in fields.items() if key not in _IDENTIFYING})
     session = others.pop("session", None)
-    channels = {names.get(name, name): value for name, value in flattened(others).items()}
+    channels = {names.get(name, name): value for name, value in side_channels(others).items()}
     for name in _UNKNOWN_IF_NEGATIVE:
-        if name in channels and (isinstance(channels[name], str) or not channels[name] >= 0):
+        if name in channels and (isinstance(channels[name], str) or channels[name] < 0):
             del channels[name]
     if "speed" in channels:
         channels["speed"] *= speed_unit
     place = number(lat, "The latitude"), number(lon, "The longitude")
-    return Point(
-        time, channels, *place, {"battery": "%"}, source=str(source) if source else None, session=session
-    )
+    source = str(source) if isinstance(source, str | int | float) else None
+    return Point(time, channels, *place, {"battery": "%"}, source=source, session=session)

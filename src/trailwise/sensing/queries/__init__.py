@@ -8,11 +8,9 @@ from trailwise.sensing.queries.participation import coverage, overview, statisti
 from trailwise.sensing.queries.readings import channels, latest, series
 from trailwise.sensing.queries.selection import Selection
 from trailwise.sensing.queries.tallies import tally
-from trailwise.sensing.views.finding import NotFound
 
 __all__ = [
     "MEDIA_TYPES",
-    "NotFound",
     "Selection",
     "cells",
     "channels",

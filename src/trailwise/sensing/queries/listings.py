@@ -1,6 +1,8 @@
 """Sessions, failures, and the history of a point."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -21,7 +23,7 @@ from trailwise.sensing.raw.submissions import Submission
 from trailwise.sensing.views.chunks import load
 from trailwise.sensing.views.extensions import Extension
 from trailwise.sensing.views.finding import find_point, find_session, point_id
-from trailwise.sensing.views.sessions import within
+from trailwise.sensing.views.sessions import marks, within
 from trailwise.sensing.views.tracks import Track
 from trailwise.sensing.views.updates import stored_extension
 from trailwise.sensing.views.worker import submission_rows
@@ -43,7 +45,7 @@ def point(db: Database, feed: int, id: str) -> dict[str, Any]:
 def sessions(
     db: Database, selection: Selection, limit: int = 100, cursor: str | None = None
 ) -> dict[str, Any]:
-    """Those of the selection's user, source and times, with the newest first."""
+    """Those that touch the selection's times and have a point with its content, the newest first."""
     limit, table = require_whole("limit", limit, 1, MOST_ROWS), schema.sessions
     order = table.c.first, table.c.submission, table.c.record
     query = sa.select(table).where(*selection.owned(table), *selection.during(table))
@@ -52,8 +54,12 @@ def sessions(
             sa.tuple_(*order) < sa.tuple_(*(sa.literal(each, sa.BigInteger) for each in after))
         )
     with db.read() as connection:
-        rows = connection.execute(query.order_by(*(each.desc() for each in order)).limit(limit + 1)).all()
-        page = _sessions(connection, list(rows[:limit]))
+        query = query.order_by(*(each.desc() for each in order))
+        if selection.is_by_content:
+            rows = list(islice(_with_points(connection, selection, query), limit + 1))
+        else:
+            rows = list(connection.execute(query.limit(limit + 1)))
+        page = _sessions(connection, rows[:limit])
     return {"sessions": page, "next": f"{page[-1]['start']}-{page[-1]['id']}" if len(rows) > limit else None}
 
 
@@ -112,6 +118,21 @@ def failures(db: Database, selection: Selection, limit: int = 100) -> dict[str, 
         for row in rows
     ]
     return {"failures": found}
+
+
+def _with_points(connection: sa.Connection, selection: Selection, query: sa.Select[Any]) -> Iterator[Any]:
+    """The sessions that have a selected point. A track's chunks are read when its first session comes up."""
+    of_track = defaultdict(list)
+    for chunk in selection.chunks(connection, "track"):
+        of_track[chunk.track].append(chunk)
+    found: dict[int, Any] = {}
+    for row in connection.execute(query).all():
+        if row.track not in found:
+            blocks = selection.blocks(connection, of_track[row.track])
+            found[row.track] = np.sort(np.concatenate([np.empty(0), *map(marks, blocks)]))
+        lowest = row.mark if row.name else row.first
+        if found[row.track].searchsorted(lowest) < found[row.track].searchsorted(row.mark, "right"):
+            yield row
 
 
 def _sessions(connection: sa.Connection, rows: list[Any]) -> list[dict[str, Any]]:

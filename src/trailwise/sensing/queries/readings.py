@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from trailwise.errors import InputError, require_whole
+from trailwise.sensing.accounts.clock import DAY
 from trailwise.sensing.database.connections import Database
 from trailwise.sensing.processors.blocks import TIME, Shape
 from trailwise.sensing.queries.cache import BLOCKS
@@ -16,7 +17,6 @@ from trailwise.sensing.views.aggregates import QUARTER
 
 MOST_BUCKETS = 5000
 
-_DAY = 86_400_000
 _STEPS = [1000 * seconds for seconds in (1, 2, 5, 10, 30, 60, 120, 300, 900, 1800, 3600, 10800, 21600, 43200)]
 
 
@@ -49,6 +49,7 @@ def _channel(name: str, kind: str, parts: list[tuple[Any, ...]]) -> dict[str, An
 def latest(db: Database, selection: Selection) -> dict[str, Any]:
     """The last value of each channel of each source, with the newest first."""
     found: dict[tuple[int, str, str], tuple[int, str, Any]] = {}
+    selection = selection.plausible()
     with db.read() as connection:
         listed = selection.chunks(connection, "user_id", "source")
         for id, text, _, last, user, source in sorted(listed, key=lambda chunk: -chunk[3]):
@@ -73,16 +74,14 @@ def latest(db: Database, selection: Selection) -> dict[str, Any]:
 
 def series(db: Database, selection: Selection, buckets: int = 200) -> dict[str, Any]:
     """A channel in at most `buckets` round steps of time. Steps without a reading are left out."""
-    buckets = require_whole("buckets", buckets, 2, MOST_BUCKETS)
+    buckets, selection = require_whole("buckets", buckets, 2, MOST_BUCKETS), selection.plausible()
     if selection.channel is None:
         raise InputError("A series needs a channel.")
     with db.read() as connection:
         listed = selection.chunks(connection, *BOUNDS)
         measure = Measure(selection.channel, listed)
         listed = [chunk for chunk in listed if chunk[1] in measure.places]
-        start, end = selection.span
-        first = max(start, min((chunk[2] for chunk in listed), default=0))
-        last = min(end - 1, max((chunk[3] for chunk in listed), default=0))
+        first, last = selection.first_and_last(connection, listed) or (0, 0)
         step = _step(first, last, buckets)
         count, total = np.zeros((2, buckets))
         low, high = np.full(buckets, np.inf), np.full(buckets, -np.inf)
@@ -102,5 +101,5 @@ def series(db: Database, selection: Selection, buckets: int = 200) -> dict[str, 
 
 
 def _step(first: int, last: int, buckets: int) -> int:
-    days = max(last - first, 0) // _DAY // (buckets - 1) + 1
-    return next(step for step in (*_STEPS, days * _DAY) if last // step - first // step < buckets)
+    days = max(last - first, 0) // DAY // (buckets - 1) + 1
+    return next(step for step in (*_STEPS, days * DAY) if last // step - first // step < buckets)

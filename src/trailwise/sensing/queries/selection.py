@@ -1,20 +1,30 @@
 """Which points a query is about."""
 
-from dataclasses import dataclass
-from typing import Any
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any, Self
 
 import numpy as np
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from trailwise.errors import InputError
+from trailwise.sensing.accounts import clock
 from trailwise.sensing.database.schema import chunks
 from trailwise.sensing.processors.blocks import LAT, LON, TIME, Block, Shape
-from trailwise.sensing.processors.fields import LAST_TIME
+from trailwise.sensing.processors.fields import LAST_TIME, milliseconds
 from trailwise.sensing.raw.submissions import storable
+from trailwise.sensing.views.aggregates import QUARTER
+from trailwise.sensing.views.chunks import load
 from trailwise.sensing.views.generations import LIVE_ID
 
 Box = tuple[float, float, float, float]
+Time = str | date | int
+
+_YEAR_1971 = 365 * clock.DAY
 
 
 @dataclass(frozen=True)
@@ -40,9 +50,23 @@ class Selection:
             object.__setattr__(self, "tag", " ".join(self.tag.lower().split()))
 
     @property
+    def is_by_content(self) -> bool:
+        """Whether it asks for more than whose the points are, and when they were taken."""
+        return (self.channel, self.tag, self.box) != (None, None, None)
+
+    @property
     def span(self) -> tuple[int, int]:
         start, end = self.start or 0, LAST_TIME + 1 if self.end is None else self.end
         return int(min(max(start, 0), LAST_TIME + 1)), int(min(max(end, 0), LAST_TIME + 1))
+
+    def plausible(self) -> Self:
+        """Without the times that only a wrong clock gives, unless `start` or `end` asks for them.
+
+        A clock that was never set starts in 1970. One in the wrong time zone is less than a day ahead.
+        """
+        in_a_day = (clock.now() // QUARTER + 1) * QUARTER + clock.DAY
+        start = _YEAR_1971 if self.start is None else self.start
+        return replace(self, start=start, end=in_a_day if self.end is None else self.end)
 
     def owned(self, table: sa.Table) -> list[sa.ColumnElement[bool]]:
         """The conditions on feed, user and source, for any table of the views."""
@@ -83,13 +107,46 @@ class Selection:
             chosen &= (south <= rows[:, LAT]) & (rows[:, LAT] <= north)
         return chosen
 
+    def blocks(self, connection: sa.Connection, listed: list[Any]) -> Iterator[Block]:
+        """The selected points of each listed chunk that has any."""
+        for _, block in load(connection, {chunk.id: chunk.shape for chunk in listed}):
+            if len(rows := np.flatnonzero(self.mask(block))):
+                yield block if len(rows) == len(block) else block.take(rows)
+
+    def first_and_last(self, connection: sa.Connection, listed: list[Any]) -> tuple[int, int] | None:
+        """The range of the listed chunks' times within the span. Only a chunk that the span cuts is read."""
+        start, end = self.span
+        times = [time for chunk in listed for time in chunk[2:4] if start <= time < end]
+        cut = [chunk for chunk in listed if chunk[2] < start or chunk[3] >= end]
+        for block in replace(self, box=None).blocks(connection, cut):
+            times += block.rows[[0, -1], TIME].astype(int).tolist()
+        return (min(times), max(times)) if times else None
+
     def _fits(self, shape: Shape) -> bool:
         return self.channel in (None, *shape.numbers, *shape.texts) and self.tag in (None, *shape.tags)
 
 
+def time_filter(keyword: str, time: Time | None) -> int | None:
+    """`start` or `end` in milliseconds. It is read like a point's time."""
+    if time is None or time == "":
+        return None
+    if re.fullmatch(r"(19|20)\d\d(\d{4})?", str(time)):
+        raise InputError(f"{keyword} is {time!r}. Write a date like 2024-05-01.")
+    return int(milliseconds(time.isoformat() if isinstance(time, date) else time, keyword, -1e16, 1e16))
+
+
+def box_filter(box: Box | str | None) -> Box | None:
+    """From four numbers, or from a text that has commas between them."""
+    if box is None or (isinstance(box, str) and not box):
+        return None
+    with suppress(TypeError, ValueError):
+        west, south, east, north = map(float, box.split(",") if isinstance(box, str) else box)
+        if -90 <= south <= north <= 90 and abs(west) <= 1e4 and abs(east) <= 1e4:
+            return west, south, east, north
+    raise InputError(f"box is {box!r:.80}, but must be west,south,east,north in degrees.")
+
+
 def _on_earth(box: Box) -> Box:
-    if len(box) != 4 or not np.isfinite(box).all() or box[1] > box[3]:
-        raise InputError("The box must be four numbers: west, south, east and north.")
     west, south, east, north = map(float, box)
     if east - west >= 360:
         west, east = -180, 180

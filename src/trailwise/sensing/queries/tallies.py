@@ -9,7 +9,6 @@ from trailwise.errors import InputError, LimitError, require_whole
 from trailwise.sensing.database.connections import Database
 from trailwise.sensing.processors.blocks import VALUES
 from trailwise.sensing.queries.selection import Selection
-from trailwise.sensing.views.chunks import load
 
 MOST_DISTINCT = 1_000_000
 
@@ -21,13 +20,12 @@ def tally(db: Database, selection: Selection, limit: int = 100) -> dict[str, Any
         raise InputError("A tally needs a channel.")
     counts: Counter[float | str] = Counter()
     with db.read() as connection:
-        for _, block in load(connection, {chunk.id: chunk.shape for chunk in selection.chunks(connection)}):
-            rows, shape = np.flatnonzero(selection.mask(block)), block.shape
-            if channel in shape.places:
-                counts.update(block.rows[rows, VALUES + shape.places[channel]].tolist())
+        for block in selection.blocks(connection, selection.chunks(connection)):
+            if channel in block.shape.places:
+                counts.update(block.rows[:, VALUES + block.shape.places[channel]].tolist())
             else:
-                place = shape.texts.index(channel)
-                counts.update(block.texts[row][place] for row in rows.tolist())
+                place = block.shape.texts.index(channel)
+                counts.update(texts[place] for texts in block.texts)
             if len(counts) > MOST_DISTINCT:
                 raise LimitError(f"The channel has over {MOST_DISTINCT:,} values. Ask for its series.")
     numbers = {value: count for value, count in counts.items() if not isinstance(value, str)}

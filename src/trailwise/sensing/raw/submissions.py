@@ -1,6 +1,7 @@
 """One thing that a client sent, and its limits."""
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -12,6 +13,7 @@ from trailwise.errors import LimitError
 
 MOST_RECORDS = 10_000
 MOST_NESTING = 16
+LONGEST_LABEL = 200  # Of a source, a session, a type or a format.
 STRANGER = 0
 
 
@@ -63,6 +65,11 @@ def storable(text: str) -> str:
     return text.encode(errors="replace").decode().replace("\0", "\ufffd")
 
 
+def first_character(content: bytes) -> bytes:
+    """After a byte-order mark and blanks."""
+    return content.removeprefix(BOM_UTF8).lstrip()[:1]
+
+
 _NO_MARK = bytes(set(range(256)) - set(b'"[]{}'))
 _STEP = np.zeros(256, np.int8)
 _STEP[list(b"[{")], _STEP[list(b"]}")] = 1, -1
@@ -74,7 +81,7 @@ def check_size(submission: Submission) -> None:
     >>> check_size(Submission(b'[{"note": "[[[[[[[[[[[[[[[[[[[["}]'))
     """
     content = submission.content
-    if not (start := content[:1024].lstrip()[:1]) or start not in b"[{":
+    if (start := first_character(content)) not in (b"[", b"{"):
         return
     if b"\\" in content:
         content = content.replace(rb"\\", b"").replace(rb"\"", b"")

@@ -10,7 +10,6 @@ from trailwise.sensing.processors.blocks import (
     KEY,
     LAT,
     LON,
-    LONGEST_NAME,
     LONGEST_TEXT,
     MOST_CHANNELS,
     MOST_TAGS,
@@ -21,7 +20,7 @@ from trailwise.sensing.processors.blocks import (
     Shape,
     usual_unit,
 )
-from trailwise.sensing.processors.fields import LARGEST, tag_list
+from trailwise.sensing.processors.fields import LARGEST, LONGEST_NAME, tag_list
 from trailwise.sensing.views.sessions import within
 
 Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME, pattern=r"^\P{C}+$")]

@@ -5,17 +5,13 @@ import re
 import numpy as np
 import sqlalchemy as sa
 
-from trailwise.errors import TrailwiseError
+from trailwise.sensing.accounts.refusals import Missing
 from trailwise.sensing.database.schema import chunks, sessions, submissions
 from trailwise.sensing.processors.blocks import RECORD, SUBMISSION, Block
 from trailwise.sensing.views.chunks import load
 from trailwise.sensing.views.generations import LIVE_ID
 from trailwise.sensing.views.sessions import COLUMNS, Session, marks
 from trailwise.sensing.views.tracks import Track
-
-
-class NotFound(TrailwiseError):
-    """The feed has no such point or session. Whether another feed has, the message does not tell."""
 
 
 def point_id(submission: float, record: float) -> str:
@@ -43,7 +39,7 @@ def find_point(connection: sa.Connection, feed: int, id: str, what: str = "point
             if len(places):
                 chunk = found[key]
                 return Track(chunk.generation, feed, chunk.user_id, chunk.source), block.take(places)
-    raise NotFound(f"This feed has no such {what}.")
+    raise Missing(f"This feed has no such {what}.")
 
 
 def find_session(connection: sa.Connection, feed: int, id: str) -> tuple[Track, Session]:

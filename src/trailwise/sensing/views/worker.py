@@ -55,7 +55,7 @@ class Worker:
                 wipe_if_due(self._db)
             except Unavailable as fault:
                 if not is_failing:
-                    _log.warning("The worker waits for the database: %s", fault.__cause__ or fault)
+                    _log.warning("The worker waits for the database: %s", fault.cause)
                 is_failing = True
                 stop.wait(0.5)
                 continue
@@ -117,9 +117,9 @@ class Worker:
         return is_all
 
 
-def catch_up(db: Database, chain: Chain | None = None) -> None:
+def catch_up(db: Database, chain: Chain | None = None, adopts: bool = True) -> None:
     """Process all that is stored, a rebuild included, and return."""
-    worker = Worker(db, chain)
+    worker = Worker(db, chain, adopts)
     worker.adopt()
     while worker.step() and worker.is_behind:
         pass

@@ -117,6 +117,10 @@ def test_hypotheses_from_python(serve, town):
     assert rows(found) == rows(due.ranking.to_dicts())
     assert found[-1]["hypothesis"] == "seen"
     assert list(tomllib.loads(client.get("/api/study.toml").text)["hypotheses"]) == ["near", "seen"]
+    assert "visits.csv" in client.get("/api/study.toml").text
+    tied = tw.between(0.5, 2)
+    client = serve(trails, {"tied": b.near() ** tied * b.target("views") ** tied})
+    assert "needs what was made in Python: tied" in client.get("/api/study.toml?judged=false").text
 
 
 @pytest.mark.parametrize(

@@ -31,11 +31,11 @@ def explore(
 
     require_pages("explorer")
     from trailwise.explorer.launching import Explorer, open_in_browser
-    from trailwise.explorer.opening import of_study, with_sights
+    from trailwise.explorer.opening import of_study, with_pois
     from trailwise.tables import Table
 
     workspace, section = of_study(source.open(), source.study_file, source.data, source.flags())
-    workspace = with_sights(workspace, {Path(Table(table).name).name: table for table in pois or ()})
+    workspace = with_pois(workspace, {Path(Table(table).name).name: table for table in pois or ()})
     workspace.point_id, workspace.picture = point_id or workspace.point_id, picture or workspace.picture
     explorer = Explorer(workspace, base_map or section.base_map or "openfreemap", port)
     show(explorer.url)

@@ -43,7 +43,10 @@ class Entry(NamedTuple):
             defined.define("", text, Folder())
         except TrailwiseError:
             return None
-        return without_passwords(text) if repr(defined.hypotheses[""]) == text else None
+        # A parameter that is used twice prints twice, and would come back as two.
+        again = defined.hypotheses[""]
+        is_same = repr(again) == text and len(again.parameters) == len(self.hypothesis.parameters)
+        return without_passwords(text) if is_same else None
 
     @property
     def uses(self) -> set[str]:
@@ -51,13 +54,13 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Slate:
+class Definitions:
     """Hypotheses by name, in order. One that an edit does not touch stays the same object."""
 
     entries: Mapping[str, Entry]
 
     @classmethod
-    def of_formulas(cls, formulas: Mapping[str, str], folder: Folder) -> "Slate":
+    def of_formulas(cls, formulas: Mapping[str, str], folder: Folder) -> "Definitions":
         defined, entries = Formulas(), {}
         for name, formula in formulas.items():
             defined.define(name, formula, folder)
@@ -68,7 +71,7 @@ class Slate:
     def hypotheses(self) -> dict[str, Hypothesis]:
         return {name: entry.hypothesis for name, entry in self.entries.items()}
 
-    def with_formula(self, name: str, formula: str, columns: Collection[str]) -> "Slate":
+    def with_formula(self, name: str, formula: str, columns: Collection[str]) -> "Definitions":
         """With a formula from the page under that name, and those that use it made anew."""
         if not name.strip() or not name.isprintable():
             raise StudyError("Give the hypothesis a name of one line, such as nearby.")
@@ -91,13 +94,13 @@ class Slate:
             except TrailwiseError as fault:
                 raise fault if each == name else StudyError(f"{each!r} uses {name!r}. {fault}") from None
             entries[each] = Entry(defined.hypotheses[each], text, folder, defined.sizes[each])
-        return Slate(entries)
+        return Definitions(entries)
 
-    def without(self, name: str) -> "Slate":
+    def without(self, name: str) -> "Definitions":
         require_named(name, self.entries)
         if users := list(self._users_of(name)):
             raise StudyError(f"{name!r} is used by {listing(users)}. Change or remove that first.")
-        return Slate({each: entry for each, entry in self.entries.items() if each != name})
+        return Definitions({each: entry for each, entry in self.entries.items() if each != name})
 
     def _users_of(self, name: str) -> Iterator[str]:
         spelled = {unicodedata.normalize("NFKC", name)}

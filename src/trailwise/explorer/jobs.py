@@ -32,7 +32,7 @@ class Job:
         self.status: Status = "running"
         self.result: Any = None
         self.error: str | None = None
-        self.settled, self._brake = threading.Event(), memory.Brake(ceiling)
+        self.settled, self._stop = threading.Event(), memory.StopSignal(ceiling)
         self._stages: list[Stage] = []
         self._lock = threading.Lock()
         self.thread = threading.Thread(target=self._run, args=(work, then), name="trailwise job", daemon=True)
@@ -52,13 +52,13 @@ class Job:
             if self.status != "running":
                 return
             self.status = "cancelled"
-        self._brake.set()
+        self._stop.set()
         self.settled.set()
 
     def _run(self, work: Callable[[], Any], then: Callable[[Any], object] | None) -> None:
         self._stages = open_stages()
         try:
-            with stoppable(self._brake), _responsive:
+            with stoppable(self._stop), _responsive:
                 result = work()
             with self._lock:
                 if self.status == "running":
@@ -110,7 +110,7 @@ class Jobs:
         self._jobs: dict[int, Job] = {}
         self._numbers, self._lock = count(1), threading.Lock()
         self._ceiling = memory.ceiling()
-        self._attended: set[memory.Brake] = set()
+        self._attended: set[memory.StopSignal] = set()
         self._is_closing = False
 
     def start(self, work: Callable[[], Any], then: Callable[[Any], object] | None = None) -> Job:
@@ -139,20 +139,20 @@ class Jobs:
     @contextmanager
     def attending(self) -> Iterator[None]:
         """For a request's own work, which is quick unless no job has prepared it. It stops as a job would."""
-        self._attended.add(brake := memory.Brake(self._ceiling))
+        self._attended.add(stop := memory.StopSignal(self._ceiling))
         try:
-            with stoppable(brake):
+            with stoppable(stop):
                 yield
         except Stopped:
             raise Refusal(503, "The server is stopping." if self._is_closing else _NO_MEMORY) from None
         finally:
-            self._attended.discard(brake)
+            self._attended.discard(stop)
 
     def cancel_all(self) -> None:
         """Stop them, and wait a little, so that the process does not end in the midst of a kernel."""
         self._is_closing = True
-        for brake in list(self._attended):
-            brake.set()
+        for stop in list(self._attended):
+            stop.set()
         jobs = list(self._jobs.values())
         for job in jobs:
             job.cancel()

@@ -10,7 +10,7 @@ from trailwise.beliefs import uniform
 from trailwise.engines.progress import stage
 from trailwise.errors import TrailwiseError, require_choice, require_whole
 from trailwise.explorer.expectations import Believed
-from trailwise.explorer.hypotheses import Slate, require_named
+from trailwise.explorer.hypotheses import Definitions, require_named
 from trailwise.inference.benches import Bench, LocalBench, Terms
 from trailwise.inference.comparison import Contest
 from trailwise.inference.dirichlet.kappas import Kappas
@@ -24,7 +24,7 @@ from trailwise.trails import Trails
 class Ruling:
     """The comparison of the hypotheses that fit these trails, and what is wrong with the others."""
 
-    slate: Slate
+    definitions: Definitions
     comparison: Comparison
     problems: Mapping[str, str]
     _explained: dict[tuple[str | None, str | None], Explanation] = field(default_factory=dict)
@@ -56,22 +56,22 @@ class Judge:
         self._believed: dict[_Judged, Believed] = {}
         self._ruling: Ruling | None = None
 
-    def ruling(self, slate: Slate) -> Ruling:
-        if (known := self._ruling) and known.slate is slate:
+    def ruling(self, definitions: Definitions) -> Ruling:
+        if (known := self._ruling) and known.definitions is definitions:
             return known
         fit, problems = {}, {}
-        for name, hypothesis in slate.hypotheses.items():
+        for name, hypothesis in definitions.hypotheses.items():
             try:
-                self.expectation(slate, name)
+                self.expectation(definitions, name)
                 fit[name] = hypothesis
             except TrailwiseError as fault:
                 problems[name] = str(fault)
         comparison = Contest(fit, self._terms, cast("type[Bench]", self._bench)).on(self._trails)
-        self._ruling = ruling = Ruling(slate, comparison, problems)
+        self._ruling = ruling = Ruling(definitions, comparison, problems)
         return ruling
 
-    def expectation(self, slate: Slate, name: str) -> Believed:
-        hypotheses = slate.hypotheses | self._baselines
+    def expectation(self, definitions: Definitions, name: str) -> Believed:
+        hypotheses = definitions.hypotheses | self._baselines
         require_named(name, hypotheses)
         judged = self._one(self._trails, name, hypotheses[name])
         if (believed := self._believed.get(judged)) is None:
@@ -81,9 +81,9 @@ class Judge:
             self._believed[judged] = believed
         return believed
 
-    def keep_only(self, slate: Slate) -> None:
+    def keep_only(self, definitions: Definitions) -> None:
         """Forget the hypotheses that are gone."""
-        kept = {id(each) for each in (slate.hypotheses | self._baselines).values()}
+        kept = {id(each) for each in (definitions.hypotheses | self._baselines).values()}
         for key, judged in list(self._judged.items()):
             if id(judged.hypothesis) not in kept:
                 self._judged.pop(key, None)

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from trailwise.errors import InputError
 from trailwise.explorer.api.app import explorer_app
-from trailwise.explorer.opening import of_study, of_trails, with_sights
+from trailwise.explorer.opening import of_study, of_trails, with_pois
 from trailwise.explorer.workspace import Workspace
 from trailwise.inference.hypotheses import Hypotheses, Hypothesis
 from trailwise.study.loading import Flags, load_study
@@ -37,7 +37,7 @@ class Explorer:
     @property
     def hypotheses(self) -> dict[str, Hypothesis]:
         """As they are on the page now, for `tw.compare`."""
-        return self._workspace.slate.hypotheses
+        return self._workspace.definitions.hypotheses
 
     def wait(self) -> None:
         """Serve until Ctrl-C."""
@@ -95,7 +95,7 @@ def explore(
         base_map = base_map or section.base_map
     else:
         workspace = of_trails(trails, hypotheses, options)
-    workspace = with_sights(workspace, {} if pois is None else {"Points of interest": pois})
+    workspace = with_pois(workspace, {} if pois is None else {"Points of interest": pois})
     workspace.point_id, workspace.picture = point_id or workspace.point_id, picture or workspace.picture
     explorer = Explorer(workspace, base_map or "openfreemap", port)
     if browser:

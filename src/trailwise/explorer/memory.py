@@ -23,7 +23,7 @@ def ceiling() -> int:
     return round(peak() + _SHARE * max(memory_bytes() - peak(), 0))
 
 
-class Brake(threading.Event):
+class StopSignal(threading.Event):
     """An event for `stoppable`, which also reads as set once the process has outgrown a ceiling."""
 
     def __init__(self, ceiling: int) -> None:

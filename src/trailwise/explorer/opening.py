@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from trailwise.errors import InputError
-from trailwise.explorer.hypotheses import Entry, Slate
-from trailwise.explorer.sights import Sights
+from trailwise.explorer.hypotheses import Definitions, Entry
+from trailwise.explorer.pois import PoiLayer
 from trailwise.explorer.workspace import Space, Workspace
 from trailwise.geo import Grid
 from trailwise.inference.dirichlet.kappas import checked_kappas
@@ -53,14 +53,16 @@ def of_study(
     file, section = _checked(draft), file.explore or ExploreSection()
     with source.blame(("explore",), "[explore]"):
         spaces = _spaces(study.trails, draft, file, section, folder)
-        sights = {}
+        pois = {}
         for number, layer in enumerate(section.pois, 1):
             name = layer.name or "Points of interest" + f" {number}" * (len(section.pois) > 1)
-            sights[name] = Sights.of_section(layer, folder)
+            pois[name] = PoiLayer.of_section(layer, folder)
     options, search = (each.given() if each else {} for each in (file.compare, file.subgroups))
     title = path.name if path else shortened(Path(study.trails._plan.origin.name).name, 60)
-    slate = Slate.of_formulas(file.hypotheses, folder)
-    workspace = Workspace(title, spaces, slate, options, search, sights, section.point_id, section.picture)
+    definitions = Definitions.of_formulas(file.hypotheses, folder)
+    workspace = Workspace(
+        title, spaces, definitions, options, search, pois, section.point_id, section.picture
+    )
     return workspace, section
 
 
@@ -80,17 +82,17 @@ def of_trails(
         options["kappas"] = [float(kappa) for kappa in checked_kappas(options["kappas"], 1)]
     given = named(hypotheses)
     with_baselines(first, given)
-    slate = Slate({name: Entry(hypothesis) for name, hypothesis in given.items()})
+    definitions = Definitions({name: Entry(hypothesis) for name, hypothesis in given.items()})
     loaders = {
         name: Space(partial(_itself, each), transcribed(each).with_keys("compare", options))
         for name, each in spaces.items()
     }
-    return Workspace(shortened(Path(first._plan.origin.name).name, 60), loaders, slate, options)
+    return Workspace(shortened(Path(first._plan.origin.name).name, 60), loaders, definitions, options)
 
 
-def with_sights(workspace: Workspace, tables: Mapping[str, TableLike]) -> Workspace:
-    more = {name: Sights(partial(_itself, table)) for name, table in tables.items()}
-    return replace(workspace, sights={**workspace.sights, **more})
+def with_pois(workspace: Workspace, tables: Mapping[str, TableLike]) -> Workspace:
+    more = {name: PoiLayer(partial(_itself, table)) for name, table in tables.items()}
+    return replace(workspace, pois={**workspace.pois, **more})
 
 
 def _spaces(

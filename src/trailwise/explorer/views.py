@@ -12,8 +12,8 @@ from trailwise.explorer.expectations import Expectation, Usual, dense_row
 from trailwise.explorer.flows import Direction, Flows, largest
 from trailwise.explorer.judging import Judge
 from trailwise.explorer.points import Points
-from trailwise.explorer.territory import Territory
-from trailwise.explorer.walks import Walks
+from trailwise.explorer.single_trails import SingleTrails
+from trailwise.explorer.state_table import StateTable
 from trailwise.trails import Trails
 
 
@@ -33,7 +33,7 @@ class View:
     ) -> None:
         self.trails, self._options, self._points, self.whole = trails, options, points, whole or self
         self.counts = trails.counts()
-        self.territory: Territory = whole.territory if whole else Territory(trails)
+        self.states: StateTable = whole.states if whole else StateTable(trails)
         self.departures, self.arrivals = (self.counts.sum(axis=axis).astype(np.float64) for axis in (1, 0))
         self.sources = np.flatnonzero(self.departures)
         self._measured: dict[str, Floats] = {}
@@ -43,15 +43,15 @@ class View:
 
     def prepare(self) -> None:
         """Work out what the first picture and the first click need."""
-        _ = self.judge, self.bounds, self.measure("visits"), self.territory.labels, self._by_target
+        _ = self.judge, self.bounds, self.measure("visits"), self.states.labels, self._by_target
 
     @cached_property
     def judge(self) -> Judge:
         return Judge(self.trails, self.sources, self._options)
 
     @cached_property
-    def walks(self) -> Walks:
-        return Walks(self.trails)
+    def single_trails(self) -> SingleTrails:
+        return SingleTrails(self.trails)
 
     @property
     def points(self) -> Points:
@@ -64,7 +64,7 @@ class View:
     @cached_property
     def bounds(self) -> list[float] | None:
         """What a map shows at first. No filter changes it."""
-        return self.territory.shapes.bounds(self.whole.arrivals + self.whole.departures)
+        return self.states.shapes.bounds(self.whole.arrivals + self.whole.departures)
 
     @cached_property
     def _by_target(self) -> Any:
@@ -75,8 +75,10 @@ class View:
         """What these trails can tell of each state."""
         has_trails = self.trails.summary.trails is not None
         known: dict[str, Callable[[], Floats] | None] = {
-            "visits": lambda: self.arrivals + (self.walks.beginnings if has_trails else self.departures),
-            "users": None if self.trails.summary.users is None else lambda: self.walks.users,
+            "visits": lambda: (
+                self.arrivals + (self.single_trails.beginnings if has_trails else self.departures)
+            ),
+            "users": None if self.trails.summary.users is None else lambda: self.single_trails.users,
             "points": self._per_state if self._points and has_trails and self.whole is self else None,
             "in_degree": lambda: np.bincount(self.counts.indices, minlength=len(self.arrivals)).astype(float),
             "out_degree": lambda: np.diff(self.counts.indptr).astype(float),
@@ -88,7 +90,7 @@ class View:
     @property
     def measures(self) -> list[str]:
         """The statistics, and the states' columns that can colour a map."""
-        columns, kinds = self.territory.columns, self.territory.categories
+        columns, kinds = self.states.columns, self.states.categories
         return [
             *self.statistics,
             *(each.name for each in columns if each.dtype.is_numeric() or each.name in kinds),
@@ -98,7 +100,7 @@ class View:
         if name not in self._measured:
             require_choice("The measure", name, self.measures)
             work = self.statistics.get(name)
-            self._measured[name] = work() if work else self.territory.column(name)
+            self._measured[name] = work() if work else self.states.column(name)
         return self._measured[name]
 
     def flows(self, state: int, direction: Direction, expectation: Expectation | None = None) -> Flows:

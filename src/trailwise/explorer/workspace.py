@@ -9,10 +9,10 @@ from weakref import WeakValueDictionary
 from trailwise.engines.progress import stage
 from trailwise.errors import InputError, StudyError, require_choice
 from trailwise.explorer.attributes import attribute_names
-from trailwise.explorer.hypotheses import Slate
+from trailwise.explorer.hypotheses import Definitions
 from trailwise.explorer.judging import Ruling
 from trailwise.explorer.points import Points, has_points
-from trailwise.explorer.sights import Sight, Sights
+from trailwise.explorer.pois import Poi, PoiLayer
 from trailwise.explorer.views import View
 from trailwise.mining.result import Subgroups
 from trailwise.study.editing import Draft
@@ -35,20 +35,20 @@ class Workspace:
     title: str
     spaces: Mapping[str, Space]
     """The first is the one to start with."""
-    slate: Slate
+    definitions: Definitions
     options: Mapping[str, Any] = field(default_factory=dict)
     """Keywords of `compare`."""
     search: Mapping[str, Any] = field(default_factory=dict)
     """Keywords of `subgroups`."""
-    sights: Mapping[str, Sights] = field(default_factory=dict)
+    pois: Mapping[str, PoiLayer] = field(default_factory=dict)
     point_id: str | None = None
     picture: str | None = None
 
     def __post_init__(self) -> None:
-        self._opened_with = list(self.slate.entries)
+        self._opened_with = list(self.definitions.entries)
         self._wholes: dict[str, View] = {}
         self._filtered: dict[tuple[str, str], View] = {}
-        self._found_sights: dict[str, tuple[str | None, list[Sight]]] = {}
+        self._found_pois: dict[str, tuple[str | None, list[Poi]]] = {}
         self._descriptions: set[str] = set()
         self._makers: WeakValueDictionary[tuple[str, str], threading.Lock] = WeakValueDictionary()
         self._lock = threading.Lock()
@@ -82,51 +82,51 @@ class Workspace:
         with self._lock:
             return self._makers.setdefault((space, condition), threading.Lock())
 
-    def propose(self, view: View, name: str, formula: str) -> tuple[Slate, Ruling]:
+    def propose(self, view: View, name: str, formula: str) -> tuple[Definitions, Ruling]:
         """The hypotheses as they stand, and the ruling with this formula among them. Nothing changes yet."""
-        before = self.slate
+        before = self.definitions
         ruling = view.judge.ruling(before.with_formula(name, formula, _columns(view)))
         if name in ruling.problems:
             raise StudyError(ruling.problems[name])
         return before, ruling
 
-    def replace(self, before: Slate, after: Slate) -> None:
+    def replace(self, before: Definitions, after: Definitions) -> None:
         """Make an edit count, unless another came first."""
         with self._lock:
-            if self.slate is not before:
+            if self.definitions is not before:
                 raise StudyError("The hypotheses were changed meanwhile, perhaps in another tab. Try again.")
-            self.slate = after
+            self.definitions = after
         for view in (*self._wholes.values(), *self._filtered.values()):
             view.judge.keep_only(after)
 
     def subgroups(self, view: View, against: str | None) -> Subgroups:
         """Those that differ from everyone or from a hypothesis, by the study's [subgroups] keys."""
         sections = {"compare": self.options, "subgroups": self.search}
-        study = Study(view.whole.trails, self.slate.hypotheses, sections)
+        study = Study(view.whole.trails, self.definitions.hypotheses, sections)
         found = study.subgroups(against=against, engine="local")
         # A description may hold the study's own SQL, which the page could not have typed.
         self._descriptions.update(found.table["description"])
         return found
 
-    def sights_of(self, name: str) -> tuple[str | None, list[Sight]]:
-        require_choice("The layer", name, self.sights)
-        if name not in self._found_sights:
+    def pois_of(self, name: str) -> tuple[str | None, list[Poi]]:
+        require_choice("The layer", name, self.pois)
+        if name not in self._found_pois:
             if (bounds := self.view().bounds) is None:
                 raise InputError("Points of interest need a map, and these states have no places.")
-            self._found_sights[name] = self.sights[name].within(bounds)
-        return self._found_sights[name]
+            self._found_pois[name] = self.pois[name].within(bounds)
+        return self._found_pois[name]
 
     def study_file(self, space: str = "", condition: str = "", *, judged: bool = True) -> str:
         """The study as it is on the page. `trailwise compare` gives the page's ranking from it."""
-        slate, view = self.slate, self.view(space, condition)
+        definitions, view = self.definitions, self.view(space, condition)
         draft = self.spaces[space or next(iter(self.spaces))].draft.without_passwords()
-        problems = view.judge.ruling(slate).problems if judged else {}
+        problems = view.judge.ruling(definitions).problems if judged else {}
         if condition.strip():
             draft = draft.with_step({"filter": condition.strip()})
-        written: dict[str, str | None] = dict.fromkeys([*slate.entries, *self._opened_with])
+        written: dict[str, str | None] = dict.fromkeys([*definitions.entries, *self._opened_with])
         notes = []
-        for name, entry in slate.entries.items():
-            lost = entry.uses & {each for each in slate.entries if written[each] is None}
+        for name, entry in definitions.entries.items():
+            lost = entry.uses & {each for each in definitions.entries if written[each] is None}
             formula = entry.written
             if name in problems or lost or formula is None:
                 why = "does not fit these trails" if name in problems else "needs what was made in Python"
@@ -144,4 +144,4 @@ class Workspace:
 
 def _columns(view: View) -> list[str]:
     """All that SQL from the page may name."""
-    return [*view.trails._plan.sights, *attribute_names(view.trails), *view.territory.states.columns]
+    return [*view.trails._plan.sights, *attribute_names(view.trails), *view.states.frame.columns]

@@ -17,8 +17,10 @@ from trailwise.study.paths import Folder
 from trailwise.study.syntax import DEEPEST, Source, too_deep
 from trailwise.study.vocabulary import FUNCTIONS, HYPOTHESIS_TYPES, METHODS, PATH_PARAMETERS, SPACES
 from trailwise.units import is_number
+from trailwise.wording import shortened
 
 MOST_CALLS = 1_000
+_LONGEST_MESSAGE = 1_000
 
 _OPERATORS: dict[type[ast.operator], tuple[str, Callable[[Any, Any], Any]]] = {
     ast.Add: ("+", operator.add),
@@ -249,7 +251,7 @@ class _Walk:
         try:
             return build()
         except TrailwiseError as fault:
-            fault.args = self.source.fault(node, str(fault)).args
+            fault.args = self.source.fault(node, shortened(str(fault), _LONGEST_MESSAGE)).args
             raise
 
 

@@ -51,7 +51,7 @@ class Study:
         from trailwise.mining.discovery import subgroups
 
         options = self._keys("subgroups", options)
-        searched, fresh, notes = self, None, []
+        searched, fresh, notes = self, None, list[str]()
         if (share := options.pop("confirm", None)) is not None:
             if not is_number(share) or not 0 < share < 1:
                 raise InputError(f"confirm is {share!r:.100}, but must be a share of the users, such as 0.5.")

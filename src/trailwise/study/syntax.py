@@ -49,7 +49,11 @@ class Source:
             pointer = self._pointer(fault.lineno or 1, max((fault.offset or 1) - 1, 0), 1)
             raise StudyError(f"The formula cannot be read: {reason}\n{pointer}") from None
         except ValueError:
-            raise StudyError("The formula holds a character that is not text. Retype it.") from None
+            before = re.split("[\0\ud800-\udfff]", self.text)[0].split("\n")
+            pointer = self._pointer(len(before), len(before[-1]), 1)
+            raise StudyError(
+                f"The formula holds a character that is not text. Retype it.\n{pointer}"
+            ) from None
         if "\n" in self.text and tree.lineno == 1:
             raise StudyError("The formula cannot be read: its parentheses or commas are out of place.")
         return tree

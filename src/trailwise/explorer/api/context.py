@@ -6,8 +6,8 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from trailwise.errors import InputError
-from trailwise.explorer.api.asking import InView, InWorkspace, Page, Paged, State, paging, states_at
 from trailwise.explorer.api.jobs import InJobs, Report, Wait, report
+from trailwise.explorer.api.parameters import InView, InWorkspace, Page, Paged, State, paging, states_at
 from trailwise.explorer.views import View
 from trailwise.geo.bounds import Bounds
 
@@ -68,7 +68,7 @@ def trails(
     user: str | None = None,
     state: Annotated[str | None, Query(description="Only those that touch this state.")] = None,
 ) -> Trails:
-    found = view.walks.find(user, None if state is None else view.territory.index(state))
+    found = view.single_trails.find(user, None if state is None else view.states.index(state))
     listed = [_trail(view, number, _STEPS_IN_A_LIST) for number in page.of(found).tolist()]
     return Trails(trails=listed, **page.facts(len(found)))
 
@@ -86,7 +86,7 @@ def points(
     bbox: Annotated[str | None, Query(description="west,south,east,north, in degrees.")] = None,
     state: str | None = None,
 ) -> Points:
-    found = view.points.find(id, _box(bbox), None if state is None else view.territory.index(state))
+    found = view.points.find(id, _box(bbox), None if state is None else view.states.index(state))
     rows = view.points.at(page.of(found))
     places = list({row.state for row in rows if row.state is not None})
     states = {each["index"]: State(**each) for each in states_at(view, places)}
@@ -97,18 +97,19 @@ def points(
 @routes.post("/pois", summary="Load one of the study's layers of points of interest")
 async def pois(workspace: InWorkspace, jobs: InJobs, body: Layer, wait: Wait = 0) -> Report[Pois]:
     def work() -> Pois:
-        size, sights = workspace.sights_of(body.name)
-        return Pois(size=size, pois=[Poi(**each._asdict()) for each in sights])
+        size, pois = workspace.pois_of(body.name)
+        return Pois(size=size, pois=[Poi(**each._asdict()) for each in pois])
 
     return await report(jobs.start(work), wait)
 
 
 def _trail(view: View, number: int, steps: int) -> Trail:
-    walk = view.walks.walk(number, steps)
+    found = view.single_trails.one(number, steps)
     stops = [
-        Stop(**state, time=time) for state, time in zip(states_at(view, walk.states), walk.times, strict=True)
+        Stop(**state, time=time)
+        for state, time in zip(states_at(view, found.states), found.times, strict=True)
     ]
-    return Trail(id=walk.id, user=walk.user, count=walk.count, steps=walk.steps, states=stops)
+    return Trail(id=found.id, user=found.user, count=found.count, steps=found.steps, states=stops)
 
 
 def _box(text: str | None) -> Bounds | None:

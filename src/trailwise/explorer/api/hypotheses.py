@@ -6,7 +6,8 @@ import numpy as np
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel, Field
 
-from trailwise.explorer.api.asking import (
+from trailwise.explorer.api.jobs import InJobs, Report, Wait, report
+from trailwise.explorer.api.parameters import (
     BINARY,
     FILTER,
     SPACE,
@@ -17,7 +18,6 @@ from trailwise.explorer.api.asking import (
     layer,
     states_at,
 )
-from trailwise.explorer.api.jobs import InJobs, Report, Wait, report
 from trailwise.explorer.flows import largest
 from trailwise.explorer.judging import Ruling
 from trailwise.inference.rankings import Explanation
@@ -102,7 +102,7 @@ class Subgroups(BaseModel):
 
 @routes.get("/hypotheses", summary="The hypotheses, in their order")
 def hypotheses(workspace: InWorkspace) -> list[Formula]:
-    return [Formula(name=name, formula=entry.shown) for name, entry in workspace.slate.entries.items()]
+    return [Formula(name=name, formula=entry.shown) for name, entry in workspace.definitions.entries.items()]
 
 
 @routes.post("/hypotheses", summary="Judge a formula, and keep it if that succeeds")
@@ -111,7 +111,7 @@ async def propose(workspace: InWorkspace, jobs: InJobs, body: Proposal, wait: Wa
 
     def work() -> Ranking:
         before, ruling = workspace.propose(workspace.view(body.space, body.filter), body.name, body.formula)
-        edit[:] = before, ruling.slate
+        edit[:] = before, ruling.definitions
         return _ranking(ruling)
 
     return await report(jobs.start(work, lambda _: workspace.replace(*edit)), wait)
@@ -119,14 +119,14 @@ async def propose(workspace: InWorkspace, jobs: InJobs, body: Proposal, wait: Wa
 
 @routes.delete("/hypotheses", summary="Remove a hypothesis", status_code=204)
 def remove(workspace: InWorkspace, name: str) -> None:
-    before = workspace.slate
+    before = workspace.definitions
     workspace.replace(before, before.without(name))
 
 
 @routes.post("/comparisons", summary="Rank the hypotheses")
 async def compare(workspace: InWorkspace, jobs: InJobs, body: Scope, wait: Wait = 0) -> Report[Ranking]:
     def work() -> Ranking:
-        return _ranking(workspace.view(body.space, body.filter).judge.ruling(workspace.slate))
+        return _ranking(workspace.view(body.space, body.filter).judge.ruling(workspace.definitions))
 
     return await report(jobs.start(work), wait)
 
@@ -135,7 +135,7 @@ def _explanation(
     workspace: InWorkspace, jobs: InJobs, view: InView, first: str | None = None, second: str | None = None
 ) -> Explanation:
     with jobs.attending():
-        return view.judge.ruling(workspace.slate).explain(first, second)
+        return view.judge.ruling(workspace.definitions).explain(first, second)
 
 
 Explained = Annotated[Explanation, Depends(_explanation)]
@@ -143,7 +143,7 @@ Explained = Annotated[Explanation, Depends(_explanation)]
 
 @routes.get("/wins", summary="From which states one hypothesis does better than another")
 def wins(view: InView, found: Explained, top: Annotated[int, Query(ge=1, le=1000)] = 5) -> Wins:
-    leads = np.nan_to_num(view.territory.aligned(found.states["state"], found.states["log_bayes_factor"]))
+    leads = np.nan_to_num(view.states.aligned(found.states["state"], found.states["log_bayes_factor"]))
     won, lost = (
         [Lead(**each, log_bayes_factor=leads[each["index"]]) for each in states_at(view, at)]
         for at, _ in (largest(leads, top), largest(-leads, top))
@@ -153,7 +153,7 @@ def wins(view: InView, found: Explained, top: Annotated[int, Query(ge=1, le=1000
 
 @routes.get("/layers/wins", summary="The log Bayes factor, as a float32 for each source state", **BINARY)
 def wins_layer(view: InView, found: Explained) -> Response:
-    return layer(view.territory.aligned(found.states["state"], found.states["log_bayes_factor"]))
+    return layer(view.states.aligned(found.states["state"], found.states["log_bayes_factor"]))
 
 
 @routes.post("/subgroups", summary="Search for those who move differently")
@@ -181,7 +181,7 @@ def study_file(
 
 
 def _ranking(ruling: Ruling) -> Ranking:
-    result, entries = ruling.comparison, ruling.slate.entries
+    result, entries = ruling.comparison, ruling.definitions.entries
     colours, roles = (
         looks(result.hypotheses),
         dict(result.hypotheses.select("hypothesis", "role").iter_rows()),

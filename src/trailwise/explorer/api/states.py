@@ -8,7 +8,8 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from trailwise.errors import require_choice
-from trailwise.explorer.api.asking import (
+from trailwise.explorer.api.jobs import InJobs, Report, Wait, report
+from trailwise.explorer.api.parameters import (
     BINARY,
     InView,
     InWorkspace,
@@ -19,7 +20,6 @@ from trailwise.explorer.api.asking import (
     paging,
     states_at,
 )
-from trailwise.explorer.api.jobs import InJobs, Report, Wait, report
 from trailwise.explorer.attributes import attribute_names, choices
 from trailwise.explorer.points import has_points
 from trailwise.explorer.records import records
@@ -82,14 +82,14 @@ class Choice(BaseModel):
 
 @routes.get("/study", summary="What can be explored")
 def study(workspace: InWorkspace) -> Study:
-    return Study(title=workspace.title, spaces=list(workspace.spaces), pois=list(workspace.sights))
+    return Study(title=workspace.title, spaces=list(workspace.spaces), pois=list(workspace.pois))
 
 
 @routes.get("/overview", summary="The size of a space under a filter, and what can be measured in it")
 def overview(view: InView) -> Overview:
-    summary, kinds, statistics = view.trails.summary, view.territory.categories, view.statistics
+    summary, kinds, statistics = view.trails.summary, view.states.categories, view.statistics
     return Overview(
-        kind=view.territory.shapes.kind,
+        kind=view.states.shapes.kind,
         bounds=view.whole.bounds,
         states=summary.states,
         transitions=summary.transitions,
@@ -119,17 +119,17 @@ def states(
     order: Annotated[str | None, Query(description="A measure, to have its largest values first.")] = None,
     geometry: bool = True,
 ) -> States:
-    territory = view.territory
+    table = view.states
     if id is not None:
-        found = np.array([territory.index(id)])
+        found = np.array([table.index(id)])
     elif search.strip():
-        found = territory.search(search, view.measure(order or "visits"))
+        found = table.search(search, view.measure(order or "visits"))
     else:
-        found = np.argsort(-view.measure(order), kind="stable") if order else np.arange(len(territory.ids))
+        found = np.argsort(-view.measure(order), kind="stable") if order else np.arange(len(table.ids))
     at = page.of(found)
     counted = [pl.Series(name, view.measure(name)[at], pl.Int64, strict=False) for name in view.statistics]
-    rows = records(pl.DataFrame([*counted, *(values.gather(at) for values in territory.columns)]))
-    shapes = territory.shapes.geometries(at) if geometry else [None] * len(at)
+    rows = records(pl.DataFrame([*counted, *(values.gather(at) for values in table.columns)]))
+    shapes = table.shapes.geometries(at) if geometry else [None] * len(at)
     features = [
         Feature(id=state["id"], geometry=shape, properties=state | row)
         for state, shape, row in zip(states_at(view, at), shapes, rows, strict=True)
@@ -139,7 +139,7 @@ def states(
 
 @routes.get("/labels", summary="Every state's id and label, by its index")
 def labels(view: InView) -> Labels:
-    ids, names = view.territory.ids, view.territory.labels
+    ids, names = view.states.ids, view.states.labels
     return Labels(ids=ids.to_list(), labels=None if names.equals(ids) else names.to_list())
 
 
@@ -154,7 +154,7 @@ def shapes(view: InView) -> Response:
     - int32: each ring's state, or -1 for a hole in the outline before it
     - float32: each corner, as two offsets
     """
-    return Response(view.territory.shapes.packed(view.whole.bounds), media_type="application/octet-stream")
+    return Response(view.states.shapes.packed(view.whole.bounds), media_type="application/octet-stream")
 
 
 @routes.get("/layers/measure", summary="A measure, as a float32 for each state", **BINARY)

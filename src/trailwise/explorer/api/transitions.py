@@ -6,7 +6,8 @@ from fastapi import APIRouter, Depends, Query, Response
 from pydantic import BaseModel, Field
 
 from trailwise.errors import InputError
-from trailwise.explorer.api.asking import (
+from trailwise.explorer.api.jobs import InJobs
+from trailwise.explorer.api.parameters import (
     BINARY,
     InView,
     InWorkspace,
@@ -17,7 +18,6 @@ from trailwise.explorer.api.asking import (
     paging,
     states_at,
 )
-from trailwise.explorer.api.jobs import InJobs
 from trailwise.explorer.expectations import Expectation
 from trailwise.explorer.flows import Direction, Flows, Quantity, largest
 from trailwise.explorer.views import Pairs, View
@@ -68,7 +68,7 @@ def _expectation(
     if usual:
         return view.usual
     with jobs.attending():
-        return None if hypothesis is None else view.judge.expectation(workspace.slate, hypothesis)
+        return None if hypothesis is None else view.judge.expectation(workspace.definitions, hypothesis)
 
 
 Expecting = Annotated[Expectation | None, Depends(_expectation)]
@@ -86,7 +86,7 @@ def state_transitions(
         Quantity, Query(description="Lists the states that have any, by its size.")
     ] = "observed",
 ) -> Transitions:
-    at = view.territory.index(id)
+    at = view.states.index(id)
     return _listed(
         view, view.flows(at, direction, expectation), order, page, State(**states_at(view, [at])[0])
     )
@@ -96,7 +96,7 @@ def state_transitions(
 def flow_layer(
     view: InView, id: str, expectation: Expecting, direction: Direction = "out", show: Quantity = "observed"
 ) -> Response:
-    return layer(view.flows(view.territory.index(id), direction, expectation).layer(show))
+    return layer(view.flows(view.states.index(id), direction, expectation).layer(show))
 
 
 @routes.get("/contrast", summary="Where the filtered transitions arrive more and less often than is usual")

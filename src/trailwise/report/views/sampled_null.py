@@ -55,7 +55,7 @@ class SampledNullView:
             "field": "x",
             "type": "quantitative",
             "scale": {"zero": False, "padding": 40},
-            "title": "distance",
+            "axis": {"title": "distance", "tickCount": 8},
         }
         y = {"field": "samples", "type": "quantitative", "title": "random samples"}
         own = {"data": {"values": [{"x": self._row["distance"]}]}, "encoding": {"x": x}}

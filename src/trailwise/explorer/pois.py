@@ -16,11 +16,11 @@ from trailwise.tables import Table, TableFile, TableLike
 from trailwise.tables.columns import find_column, matching
 from trailwise.tables.ids import id_text
 
-MOST_SIGHTS = 100_000
+MOST_POIS = 100_000
 Box = Sequence[float]
 
 
-class Sight(NamedTuple):
+class Poi(NamedTuple):
     name: str
     lat: float
     lon: float
@@ -29,14 +29,14 @@ class Sight(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sights:
+class PoiLayer:
     """`fetch` gives the table for the box of the states. `size` is its column of page views or the like."""
 
     fetch: Callable[[Box], TableLike]
     size: str | None = None
 
     @classmethod
-    def of_section(cls, section: PoisSection, folder: Folder) -> "Sights":
+    def of_section(cls, section: PoisSection, folder: Folder) -> "PoiLayer":
         if (section.table is None) == (section.sparql is None):
             raise InputError('Each [[explore.pois]] takes either table = "pois.csv" or sparql = "dbpedia".')
         if not section.contact and (section.sparql or section.views):
@@ -62,15 +62,13 @@ class Sights:
 
         return cls(fetch, section.size)
 
-    def within(self, box: Box) -> tuple[str | None, list[Sight]]:
+    def within(self, box: Box) -> tuple[str | None, list[Poi]]:
         """The column that sizes them, and the points, largest first."""
         table = Table(self.fetch(box), name="The table of points of interest")
         stored = table.records()[0]
         frame = pl.DataFrame([table.typed(values) for values in stored])
-        if len(frame) > MOST_SIGHTS:
-            raise LimitError(
-                f"{table.name} has over {MOST_SIGHTS:,} rows, too many to draw. Keep the largest."
-            )
+        if len(frame) > MOST_POIS:
+            raise LimitError(f"{table.name} has over {MOST_POIS:,} rows, too many to draw. Keep the largest.")
         if frame.is_empty():
             return None, []
         if (found := coordinates(frame.select(pl.lit(0).alias("\0"), pl.all()))) is None:
@@ -81,9 +79,9 @@ class Sights:
         sizes = table.numbers(stored[size], rows, "size") if size else pl.Series([None] * len(frame))
         ids = id_text(stored.to_series()).fill_null("")
         names = state_names(frame.with_columns(ids.alias(frame.columns[0])), ids)
-        sights = [
-            Sight(names[each], lat, lon, weight, next(filter(None, map(web_address, row[::-1])), None))
+        pois = [
+            Poi(names[each], lat, lon, weight, next(filter(None, map(web_address, row[::-1])), None))
             for each, lat, lon, weight, row in zip(ids, *found, sizes, frame.iter_rows(), strict=True)
             if lat is not None and lon is not None
         ]
-        return size, sorted(sights, key=lambda sight: -(sight.size or 0))
+        return size, sorted(pois, key=lambda poi: -(poi.size or 0))

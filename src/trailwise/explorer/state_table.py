@@ -20,12 +20,12 @@ _OWN = (
 )
 
 
-class Territory:
+class StateTable:
     def __init__(self, trails: Trails) -> None:
-        self.states = trails.states
-        self.ids = self.states.to_series()
-        self.shapes = Shapes(self.states)
-        own = self.states.drop(self.ids.name).select(pl.exclude(pl.Binary, pl.Object))
+        self.frame = trails.states
+        self.ids = self.frame.to_series()
+        self.shapes = Shapes(self.frame)
+        own = self.frame.drop(self.ids.name).select(pl.exclude(pl.Binary, pl.Object))
         taken = [*_OWN, *own.columns]
         self.columns = own.rename({name: unused_name(f"state_{name}", taken) for name in _OWN if name in own})
         """The states' own columns, renamed where a statistic has their name."""
@@ -33,10 +33,10 @@ class Territory:
     @cached_property
     def labels(self) -> pl.Series:
         """What readers call each state: its name, or else a short text that tells it from the others."""
-        texts = [values for values in self.states.get_columns()[1:] if values.dtype == pl.String]
+        texts = [values for values in self.frame.get_columns()[1:] if values.dtype == pl.String]
         if not texts:
             return self.ids
-        labels = pl.Series(list(state_names(self.states, self.ids).values()), dtype=pl.String)
+        labels = pl.Series(list(state_names(self.frame, self.ids).values()), dtype=pl.String)
         if labels.equals(self.ids) and (telling := next(filter(_tells_apart, texts), None)) is not None:
             named = pl.DataFrame({"id": self.ids, "name": telling})
             labels = pl.Series(list(state_names(named, self.ids).values()), dtype=pl.String)

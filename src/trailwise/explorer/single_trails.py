@@ -12,7 +12,7 @@ from trailwise.web import Refusal
 
 
 @dataclass(frozen=True)
-class Walk:
+class SingleTrail:
     id: int
     user: str | None
     count: int
@@ -22,7 +22,7 @@ class Walk:
     times: list[str | None]
 
 
-class Walks:
+class SingleTrails:
     """In a table of transitions, each row is a trail of one step."""
 
     def __init__(self, trails: Trails) -> None:
@@ -71,7 +71,7 @@ class Walks:
         ids = np.flatnonzero(kept)
         return ids[np.argsort(self._starts[ids] - self._ends[ids], kind="stable")]
 
-    def walk(self, number: int, most_steps: int) -> Walk:
+    def one(self, number: int, most_steps: int) -> SingleTrail:
         if not 0 <= number < len(self._starts):
             raise Refusal(404, f"There is no trail {number}. Their ids run up to {len(self._starts) - 1}.")
         start, end = int(self._starts[number]), int(self._ends[number])
@@ -83,4 +83,4 @@ class Walks:
         times = [] if self._times is None else self._times[span].cast(pl.String).to_list()
         times += [None] * (len(states) - len(times))
         user = self._rows["user"][start] if "user" in self._rows else None
-        return Walk(number, user, int(self._counts[start]), end - start, states, times)
+        return SingleTrail(number, user, int(self._counts[start]), end - start, states, times)

@@ -86,8 +86,8 @@ class State(BaseModel):
 
 def states_at(view: View, at: Any) -> list[dict[str, Any]]:
     """The fields of `State`."""
-    at, territory = np.asarray(at, np.int64), view.territory
-    columns = (territory.ids.gather(at), at.tolist(), territory.labels.gather(at))
+    at, table = np.asarray(at, np.int64), view.states
+    columns = (table.ids.gather(at), at.tolist(), table.labels.gather(at))
     return [{"id": id, "index": index, "label": label} for id, index, label in zip(*columns, strict=True)]
 
 

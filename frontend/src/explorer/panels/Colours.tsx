@@ -136,6 +136,7 @@ function Classing() {
               <label key={ramp} title={ramp}>
                 <input
                   type="radio"
+                  class="hidden-radio"
                   name="ramp"
                   aria-label={ramp}
                   checked={ramp === (sides ? address.diverging : address.ramp).value}

@@ -27,6 +27,7 @@ def test_a_path_from_windows(run, folder, path):
         ("target('views')", r"links('C:\\Users\\links.csv')", "forward slashes"),
         ('"log.csv"', "\u201clog.csv\u201d", "curly quotes"),
         ("'views'", "\u2018views\u2019", "curly quotes"),
+        ("[trails]", "```toml\n[trails]", "backticks"),
         ("[trails]", "[Trails]", "Write 'trails'"),
         ("states", "Max-Gap", "Write 'max_gap'"),
     ],

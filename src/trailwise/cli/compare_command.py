@@ -105,10 +105,12 @@ def _suggest_hypothesis(states: "DataFrame", *, in_file: bool) -> None:
 
 def _example(states: "DataFrame") -> tuple[str, str]:
     """A name and a formula that work on these states."""
+    from trailwise.geo.coordinates import usual_coordinates
+
     columns = [column for column in states.get_columns()[1:] if not column.has_nulls()]
     # Other names would need quotes for SQL, inside those for the formula and for the shell.
     usable = {column.name: column for column in columns if column.name.isidentifier()}
-    if {"lat", "lon"} <= usable.keys():
+    if set(usual_coordinates(states.columns)) <= usable.keys():
         return "nearby", "near(sigma='500m')"
     for name, column in usable.items():
         if column.dtype.is_numeric() and column.is_between(0, 1e300).all():

@@ -179,6 +179,8 @@ def _toml_advice(fault: str, text: str) -> str:
     line = text.split("\n")[int(number[1]) - 1].partition("#")[0] if number else ""
     if "\N{NO-BREAK SPACE}" in line:
         return " That line has a no-break space, as text copied from a web page can. Retype its spaces."
+    if line.startswith("```"):
+        return " Remove the lines of backticks, which only mark code on a web page."
     if any(quote in line for quote in CURLY_QUOTES):
         return ' That line has curly quotes. Retype them as straight ones, as in state = "poi".'
     if "Invalid value" in fault:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
+from tomlkit.container import OutOfOrderTableProxy
 from tomlkit.items import Array, Comment, Table, Whitespace
 
 from trailwise.study.paths import Folder
@@ -40,6 +41,11 @@ class Draft:
         document = tomlkit.parse(self._source)
         if section and section not in document and any(value is not None for value in keys.values()):
             document[section] = tomlkit.table()
+        if isinstance(document.get(section), OutOfOrderTableProxy):
+            # tomlkit cannot safely edit a section that is in pieces, as dotted keys make it.
+            whole = document[section].unwrap()
+            del document[section]
+            document[section] = {key: _item(value) for key, value in whole.items()}
         table = document.get(section, {}) if section else document
         # The comments after a section's last key are mostly about the next section, and so stay last.
         body = table.value.body if isinstance(table, Table) else []

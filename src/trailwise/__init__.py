@@ -93,7 +93,10 @@ def __getattr__(name: str) -> Any:
         return globals()[name]
     if name == "__version__":
         return import_module("importlib.metadata").version(__name__)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from trailwise.errors import did_you_mean
+
+    hint = did_you_mean(name, __dir__()) or " Beliefs are in trailwise.beliefs, and spaces in trailwise.geo."
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}.{hint}")
 
 
 def __dir__() -> list[str]:

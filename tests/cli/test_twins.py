@@ -59,6 +59,10 @@ def test_map(run, folder):
         assert list(tables(run(f"map study.toml {flags} --format json")).values()) == [twin.table.to_dicts()]
 
 
+def test_a_baseline_can_be_named(run):
+    assert "simulated from 'uniform'" in run("simulate study.toml --belief uniform").out
+
+
 def test_subgroups_are_confirmed_and_explained(run, folder):
     rows = [f"u{user},{state},{user % 2}" for user in range(60) for state in ("abcabca", "acbacba")[user % 2]]
     (folder / "kinds.csv").write_text("\n".join(["user_id,event,kind", *rows]))

@@ -68,6 +68,7 @@ def test_a_remedy_is_written_as_its_reader_types_it(python, flags, keys):
         ("compare study.toml --by hour", "time_format = 's'"),
         ("compare log.csv -H \"links('latin.csv')\"", " read(path, encoding='cp1252')"),
         ("compare log.csv -H \"links('stray.csv')\"", "unknown_states='drop'"),
+        ("compare log.csv --by nope", "Error: --by nope: "),
         ("order log.csv --max-order 99", "--max-order is 99"),
         ("compare away/study.toml", "name it with --data."),
     ],

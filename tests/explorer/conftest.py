@@ -43,7 +43,7 @@ def serve():
             if isinstance(source, tw.Trails | dict):
                 workspace = of_trails(source, hypotheses, options)
             else:
-                workspace, _ = of_study(tw.load_study(source), source, None, Flags())
+                workspace, _ = of_study(tw.load_study(source), Flags())
             return clients.enter_context(Client(explorer_app(workspace), base_url="http://127.0.0.1"))
 
         yield client

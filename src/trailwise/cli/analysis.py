@@ -47,6 +47,8 @@ def _reworded(message: str, source: Source, flags: dict[str, Any]) -> str:
         message = f"--{name.replace('_', '-')} is {rest}"
     # A keyword that a formula can hold, such as lat=, may be meant for the formula.
     in_formulas = {keyword for each in FUNCTIONS.values() for keyword in inspect.signature(each).parameters}
+    if flags.get(name := message.partition("=")[0]) is not None:
+        in_formulas.discard(name)
     return source.reworded(message, flags, but=in_formulas)
 
 

@@ -34,7 +34,7 @@ def explore(
     from trailwise.explorer.opening import of_study, with_pois
     from trailwise.tables import Table
 
-    workspace, section = of_study(source.open(), source.study_file, source.data, source.flags())
+    workspace, section = of_study(source.open(), source.flags())
     workspace = with_pois(workspace, {Path(Table(table).name).name: table for table in pois or ()})
     workspace.point_id, workspace.picture = point_id or workspace.point_id, picture or workspace.picture
     explorer = Explorer(workspace, base_map or section.base_map or "openfreemap", port)

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from html import escape
 from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 from trailwise.errors import InputError
@@ -16,6 +15,7 @@ from trailwise.explorer.opening import of_study, of_trails, with_pois
 from trailwise.explorer.workspace import Workspace
 from trailwise.inference.hypotheses import Hypotheses, Hypothesis
 from trailwise.study.loading import Flags, load_study
+from trailwise.study.studies import Study
 from trailwise.tables import TableLike
 from trailwise.trails import Trails
 from trailwise.web import Site, require_pages, running
@@ -62,7 +62,7 @@ class Explorer:
 
 
 def explore(
-    trails: Trails | Mapping[str, Trails] | str | PathLike[str],
+    trails: Trails | Mapping[str, Trails] | Study | str | PathLike[str],
     hypotheses: Hypotheses = None,
     *,
     pois: TableLike | None = None,
@@ -78,7 +78,7 @@ def explore(
 ) -> Explorer:
     """Open a page where the trails are seen, and hypotheses are edited and judged.
 
-    - `trails` may be a dict with the trails of several spaces, or the path of a study file.
+    - `trails` may be a dict with the trails of several spaces, or a study or its path.
     - `pois` is a table of points of interest, with `lat`, `lon` and, for their size, `views`.
     - `point_id` is the column of the raw points' ids. `picture` is that of their links, or a link with
       columns in braces.
@@ -88,10 +88,11 @@ def explore(
     """
     require_pages("explorer")
     options = {"kappas": kappas, "elicitation": elicitation, "seed": seed}
-    if isinstance(trails, str | PathLike):
+    if isinstance(trails, Study | str | PathLike):
         if hypotheses is not None or any(value is not None for value in options.values()):
             raise InputError("A study file has its own hypotheses and [compare] keys. Put yours there.")
-        workspace, section = of_study(load_study(trails), Path(trails), None, Flags())
+        study = trails if isinstance(trails, Study) else load_study(trails)
+        workspace, section = of_study(study, Flags())
         base_map = base_map or section.base_map
     else:
         workspace = of_trails(trails, hypotheses, options)

@@ -32,10 +32,9 @@ _GRID_SIZES = (0.5, 2.5, 5)
 """Of the study's own, where it lists no other spaces."""
 
 
-def of_study(
-    study: Study, path: Path | None, data: Path | None, flags: Flags
-) -> tuple[Workspace, ExploreSection]:
-    """For a study that `assemble` made from these arguments."""
+def of_study(study: Study, flags: Flags) -> tuple[Workspace, ExploreSection]:
+    """For a study that `assemble` made with these flags."""
+    path, data = study._path, study._data
     source = Document.read(path) if path else Document()
     draft = (Draft(source.text) if path else Draft()).with_keys("trails", anchored_keys(flags.keys))
     formulas = {name: anchored_formula(text) for name, text in flags.formulas.items()}

@@ -182,6 +182,10 @@ class _Walk:
                 return self._attempt(node, lambda: apply(left, right))
             except TypeError:
                 pass
+        for side, value in ((node.left, left), (node.right, right)):
+            if isinstance(value, str) and value in self.earlier.hypotheses:
+                message = "A hypothesis goes without quotes, so its name can have only letters, digits and _."
+                raise self.source.fault(side, message)
         raise self.source.fault(
             node,
             f"{symbol} does not work between {_kind(left)} and {_kind(right)}. "

@@ -94,7 +94,7 @@ def assemble(path: Path | None, data: Path | None, flags: Flags, document: Docum
     with document.blame(("campaign", "space"), "space"):
         sections["campaign"] = _keywords(file.campaign.given(), there) if file.campaign else {}
     points = {"table": table, **given} if layout == "points" else None
-    return Study(trails, defined.hypotheses, sections, tuple(there.named), points)
+    return Study(trails, defined.hypotheses, sections, tuple(there.named), path, data, points)
 
 
 def _layout(document: Document, section: TrailsSection, further: TrailsSection) -> str:

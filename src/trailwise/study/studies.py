@@ -12,6 +12,7 @@ from trailwise.campaigns.result import Campaign
 from trailwise.errors import InputError, StudyError, did_you_mean, listing
 from trailwise.inference.comparison import compare
 from trailwise.inference.funnels import Funnel, funnel
+from trailwise.inference.hypotheses import with_baselines
 from trailwise.inference.memory.orders import Orders, order
 from trailwise.inference.prediction.scoring import Scores, held_out
 from trailwise.inference.rankings import Comparison, SideBySide
@@ -20,7 +21,7 @@ from trailwise.mining.result import Subgroups
 from trailwise.study.simulation import Simulation, compare_simulated
 from trailwise.trails import Trails
 from trailwise.units import is_number
-from trailwise.wording import plain, short_formula
+from trailwise.wording import counted, plain, short_formula
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +34,9 @@ class Study:
     """What each formula makes, by name, in the file's order."""
     _sections: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     _inputs: tuple[Path, ...] = ()
+    _path: Path | None = None
+    _data: Path | None = None
+    """These two are the arguments of `load_study`."""
     _points: Mapping[str, Any] | None = None
     """The keywords of `Trails.from_points`, where the trails are made by that."""
 
@@ -60,7 +64,10 @@ class Study:
         if isinstance(options.get("against"), str):
             options["against"], notes = searched._fitted("against", options["against"])
         found = subgroups(searched.trails, **options)
-        found = found if fresh is None or found.table.is_empty() else found.confirm(fresh)
+        if fresh is not None and len(found.table):
+            found = found.confirm(fresh)
+            users = counted(searched.trails.summary.users or 0, "user")
+            notes.append(f"The search was among {users}. All figures here are those of the others.")
         return replace(found, notes=(*found.notes, *notes))
 
     def order(self, **options: Any) -> Orders:
@@ -112,12 +119,12 @@ class Study:
 
     def _fitted(self, key: str, name: Any) -> tuple[Any, list[str]]:
         """The hypothesis that a key names, with estimates for any parameters, and a note on those."""
-        if not isinstance(name, str) or name not in self.hypotheses:
+        known = with_baselines(self.trails, dict(self.hypotheses))
+        if not isinstance(name, str) or name not in known:
             given = "is missing" if name is None else f"is {name!r:.100}"
-            known = f"They are {listing(self.hypotheses)}." if self.hypotheses else "Define one first."
-            hint = did_you_mean(str(name or ""), self.hypotheses)
-            raise StudyError(f"{key} {given}, but must name a hypothesis. {known}{hint}")
-        if not (hypothesis := self.hypotheses[name]).parameters:
+            hint = did_you_mean(str(name or ""), known)
+            raise StudyError(f"{key} {given}, but must name a hypothesis. They are {listing(known)}.{hint}")
+        if not (hypothesis := known[name]).parameters:
             return hypothesis, []
         fit = compare(self.trails, {name: hypothesis}, **self._keys("compare", {"by": None}))
         return fit.fitted(name), [f"'{name}' was first fitted to the observed trails. {fit.profiles.finding}"]

@@ -45,7 +45,7 @@ class Source:
                 raise too_deep() from None
             # Python's advice is about programs, and its line numbers count our parentheses.
             reason = re.sub(r" \(detected at line \d+\)| on line \d+|\. (Perhaps|Maybe).*", "", fault.msg)
-            reason += _advice(reason)
+            reason += _advice(reason, self.text)
             pointer = self._pointer(fault.lineno or 1, max((fault.offset or 1) - 1, 0), 1)
             raise StudyError(f"The formula cannot be read: {reason}\n{pointer}") from None
         except ValueError:
@@ -78,9 +78,13 @@ class Source:
         return f"    {shown}\n    {' ' * width(before)}{carets}"
 
 
-def _advice(reason: str) -> str:
+def _advice(reason: str, text: str) -> str:
     if any(quote in reason for quote in CURLY_QUOTES):
         return ". Retype its curly quotes as straight ones, as in target('views')."
+    if "invalid decimal literal" in reason:
+        return ". A number with a unit needs quotes, as in sigma='500m'."
+    if reason == "invalid syntax" and re.search(r"\w +\w", re.sub(r"'[^']*'|\"[^\"]*\"", "", text)):
+        return ". Is a * or a comma missing? To use a hypothesis with a space in its name, rename it with _."
     return ". Write a path with forward slashes." if "unicodeescape" in reason else "."
 
 

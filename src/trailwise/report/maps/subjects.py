@@ -8,9 +8,11 @@ import polars as pl
 from trailwise.arrays import Floats
 from trailwise.beliefs import Belief
 from trailwise.engines.progress import stage
-from trailwise.errors import InputError
+from trailwise.errors import InputError, did_you_mean
+from trailwise.inference.groups.definitions import Mixed, Split
 from trailwise.inference.rankings import Explanation
 from trailwise.mining.result import Subgroup
+from trailwise.report.charts.flows import FEWER, MORE
 from trailwise.report.maps import traffic
 from trailwise.report.maps.atlas import Atlas
 from trailwise.report.maps.result import Map
@@ -46,6 +48,10 @@ def map_visits(trails: Trails, source: object = None) -> Map:
 def map_belief(trails: Trails, belief: Belief, source: object = None, *, name: str | None = None) -> Map:
     """A map of where a belief expects people to go from the state `source`, by default the busiest one."""
     _require(trails, Trails, "map_belief")
+    if isinstance(belief, Mixed | Split):
+        raise InputError(
+            "A map shows one belief, and this hypothesis has groups. Map the belief of one group."
+        )
     _require(belief, Belief, "map_belief")
     atlas, ids = Atlas(trails.states), trails.states.to_series()
     row = _row(trails, busiest(trails) if source is None else source)
@@ -84,8 +90,6 @@ def map_subgroup(subgroup: Subgroup, source: object = None) -> Map:
 
     With `source`, only the transitions from that state count.
     """
-    from trailwise.report.charts.flows import FEWER, MORE
-
     _require(subgroup, Subgroup, "map_subgroup")
     atlas, cells, origin = Atlas(subgroup.search.states), subgroup.cells, python_text(source)
     if origin is not None and (cells := cells.filter(pl.col("source") == origin)).is_empty():
@@ -134,9 +138,8 @@ def _row(trails: Trails, source: object) -> int:
     ids = trails.states.to_series()
     row = ids.index_of(python_text(source))
     if row is None:
-        raise InputError(
-            f"source is {source!r:.100}, but must be the id of a state, such as {ids[0]!r:.100}."
-        )
+        hint = did_you_mean(str(source), ids.head(2000)) or f" Give an id, such as {ids[0]!r:.100}."
+        raise InputError(f"There is no state {source!r:.100} to start from.{hint}")
     return row
 
 

@@ -1,6 +1,7 @@
 """Beliefs about links: their direction, what they reach, and their degrees."""
 
 import numpy as np
+import polars as pl
 import pytest
 from belief_states import trails_over
 
@@ -14,7 +15,7 @@ FOUR = trails_over(x=range(4))
 
 
 def test_an_undirected_link_leads_both_ways_and_a_loop_counts_once(tmp_path):
-    tw.read(STREET).write_csv(tmp_path / "street.csv")
+    pl.DataFrame(STREET).write_csv(tmp_path / "street.csv")
     for table in (STREET, tmp_path / "street.csv"):
         b.check(
             b.links(table, directed=False), FOUR, [[0, 1, 0, 0], [1, 0, 1, 0], [0, 1, 0, 1], [0, 0, 1, 1]]

@@ -12,6 +12,7 @@ from osm_files import osm_text
 import trailwise as tw
 from trailwise import beliefs as b
 from trailwise.errors import TrailwiseError
+from trailwise.geo.distances import EARTH_RADIUS, haversine, unit_vectors
 from trailwise.geo.osm import read_roads
 
 CROSS = {"lat": [0, 0, 0, 0.01, 0], "lon": [0, 0.01, -0.01, 0, 0.05], "mass": [2, 1, 3, 0, 4]}
@@ -204,3 +205,28 @@ def test_two_pairs_of_coordinate_columns_need_a_choice():
     with pytest.raises(TrailwiseError, match="Pass lat='door_lat', lon='door_lon'"):
         b.near().bind(two)
     b.check(b.near(lat="gate_lat", lon="gate_lon"), two, np.ones((2, 2)))
+
+
+@pytest.mark.parametrize("jitter", [0, 1e-3])
+def test_radiation_among_many_states_agrees_with_counting_them(jitter):
+    """On the equator, a lattice has many ties."""
+    random = np.random.default_rng(1)
+    lat, lon = np.array(np.divmod(np.arange(900), 30)) * 0.001 + jitter * random.normal(size=(2, 900))
+    mass = random.integers(1, 50, 900)
+    points = unit_vectors(lat, lon)
+    weights = b.radiation("mass").bind(trails_over(lat=lat, lon=lon, mass=mass))
+    for i, count in ((0, 1), (435, 5), (77, 899)):
+        others = np.delete(np.arange(900), i)
+        apart = np.rint(np.linalg.norm(points - points[i], axis=1) * (EARTH_RADIUS * 1000))
+        targets = random.choice(others, count, replace=False)
+        s, ring = (each(apart[others], apart[targets, None]) @ mass[others] for each in (np.less, np.equal))
+        expected = mass[i] * mass[targets] / ((mass[i] + s) * (mass[i] + s + ring))
+        np.testing.assert_allclose(weights.at(np.full(count, i), targets), expected, rtol=1e-12)
+
+
+def test_a_row_too_faint_for_the_tree_is_summed_pair_by_pair():
+    trails = trails_over(False, lat=[48, 48, 0], lon=[11, 11.001, 0])
+    phi, filled = (b.decay(scale="100m") ** 2).bind(trails).probabilities([2, 2, 0], [0, 1, 1])
+    lead = np.exp(-np.diff(haversine(0, 0, 48, [11, 11.001]))[0] / 50)
+    np.testing.assert_allclose(phi, [1 / (1 + lead), lead / (1 + lead), 1], rtol=1e-7)
+    assert filled.all()

@@ -38,6 +38,12 @@ def unit_vectors(lat: Any, lon: Any) -> Floats:
     return np.stack([ring * np.cos(lon), ring * np.sin(lon), np.sin(lat)], axis=-1)
 
 
+def degrees_of(vectors: Floats) -> tuple[Floats, Floats]:
+    """The latitudes and longitudes that vectors point to. A sum of unit vectors points to their mean."""
+    x, y, z = vectors.T
+    return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
+
+
 def squared_chord(metres: float) -> float:
     """The squared chord of the unit sphere for a distance. Infinite if that takes in the whole Earth."""
     angle = metres / EARTH_RADIUS

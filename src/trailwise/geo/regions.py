@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from trailwise.arrays import Codes, Floats
 from trailwise.errors import InputError, listing
 from trailwise.geo.containment import containing
-from trailwise.geo.distances import unit_vectors
+from trailwise.geo.distances import degrees_of, unit_vectors
 from trailwise.geo.extra import library
 from trailwise.geo.polygon_files import read_polygons
 from trailwise.geo.spaces import Space, with_places
@@ -112,5 +112,4 @@ def _centres(shapes: NDArray[np.object_]) -> tuple[Floats, Floats]:
     parts, owners = shapely.get_parts(shapes, return_index=True)
     lon, lat = shapely.get_coordinates(shapely.centroid(parts)).T
     vectors = unit_vectors(lat, lon) * (shapely.area(parts) * np.cos(np.radians(lat)))[:, None]
-    x, y, z = (np.bincount(owners, axis) for axis in vectors.T)
-    return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
+    return degrees_of(np.column_stack([np.bincount(owners, axis) for axis in vectors.T]))

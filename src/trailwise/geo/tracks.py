@@ -12,7 +12,7 @@ from trailwise.arrays import Flags, Floats, Indices
 from trailwise.engines.compiling import kernel
 from trailwise.engines.threads import even_blocks, run_blocks
 from trailwise.errors import InputError
-from trailwise.geo.distances import haversine, squared_chord, unit_vectors
+from trailwise.geo.distances import degrees_of, haversine, squared_chord, unit_vectors
 from trailwise.units import metres, metres_per_second, seconds
 
 _BLOCK = 1 << 16
@@ -122,8 +122,7 @@ def stays(tracks: Tracks, radius: float, least: float) -> Stays:
     """The runs of fixes that keep within `radius` metres of their first for at least `least` seconds."""
     points = unit_vectors(tracks.lat, tracks.lon)
     first, last, sums = _stays(tracks.track, points, tracks.seconds, squared_chord(radius), least - 1e-6)
-    x, y, z = sums.T
-    return Stays(first, last, np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x)))
+    return Stays(first, last, *degrees_of(sums))
 
 
 @kernel

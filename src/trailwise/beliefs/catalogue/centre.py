@@ -18,7 +18,7 @@ from trailwise.beliefs.placement import (
 )
 from trailwise.beliefs.shapes import RankOne, Shape
 from trailwise.beliefs.states import States
-from trailwise.geo.distances import haversine, unit_vectors
+from trailwise.geo.distances import degrees_of, haversine, unit_vectors
 from trailwise.units import metres
 
 
@@ -52,8 +52,7 @@ class Centre(Belief):
 
     def shape(self, states: States, *parts: Shape) -> Shape:
         (lat, lon), sigma = located(states, self.lat, self.lon), metres(self.sigma)
-        x, y, z = unit_vectors(lat, lon).mean(axis=0)
-        at = self.at or np.degrees([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]).tolist()
+        at = self.at or degrees_of(unit_vectors(lat, lon).mean(axis=0))
         distances = haversine(at[0], at[1], lat, lon)
         if self.at and distances.min() > max(FURTHEST, 10 * sigma):
             raise states.fault(

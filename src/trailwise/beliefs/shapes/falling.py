@@ -6,11 +6,13 @@ import numpy as np
 
 from trailwise.arrays import Floats, Indices
 from trailwise.beliefs.shapes.shape import Pairs, Shape
+from trailwise.beliefs.shapes.summed import Cofactors, Summed
+from trailwise.geo.decay_sums import log_decay_sums
 from trailwise.geo.neighbours import Neighbours
 
 
 @dataclass(eq=False)
-class Falling(Shape):
+class Falling(Summed):
     """w[i,j] = max(d, floor)^-exponent * exp(-rate * d) between neighbours, with d in metres.
 
     With an exponent, the diagonal is zero.
@@ -44,3 +46,15 @@ class Falling(Shape):
 
     def pairs(self, rows: Indices) -> Pairs:
         return self.neighbours.pairs(rows)
+
+    def power(self, exponent: float) -> Shape | None:
+        if self.narrow:
+            return None
+        power = None if self.exponent is None else self.exponent * exponent
+        return Falling(self.neighbours, power, self.rate * exponent, self.floor)
+
+    def log_sums(self, rows: Indices, times: Cofactors) -> Floats | None:
+        if self.narrow or times.blocks or times.vectors:
+            return None
+        law, itself = (self.exponent or 0, self.rate, self.floor), times.itself and self.exponent is None
+        return log_decay_sums(self.neighbours.points, rows, times.log_weights, *law, itself)

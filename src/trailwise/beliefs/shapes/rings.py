@@ -1,7 +1,7 @@
 """Weights that depend on how much lies nearer to the source than the target does.
 
 Each law gives a ring of equally distant states F(inside) - F(inside + ring), which they share by mass. So a
-row's sum telescopes, and only the rows that are asked about are ever put in order.
+row's sum telescopes. The masses come from a tree, whose boxes are opened only where a ring crosses them.
 """
 
 from collections.abc import Callable
@@ -10,16 +10,18 @@ import numpy as np
 
 from trailwise.arrays import Floats, Indices, run_ends
 from trailwise.beliefs.shapes.summed import Cofactors, Summed
-from trailwise.engines.compiling import kernel
+from trailwise.engines.compiling import kernel, unsigned
 from trailwise.engines.threads import run_blocks, weighted_blocks
 from trailwise.geo.distances import EARTH_RADIUS
+from trailwise.geo.trees import Tree, node_sums, tree_of
 
 # Of the source's mass, the mass inside a ring and the ring's own: the logarithm of the ring's weight.
 Law = Callable[[Floats, Floats, Floats], Floats]
 
 # Distances are compared in whole millimetres, so that rounding breaks none of a grid's ties.
 _STEPS = EARTH_RADIUS * 1000
-_BLOCK = 1 << 24
+_LEAF = 32
+_BLOCK = 1 << 12
 
 
 class Rings(Summed):
@@ -28,7 +30,9 @@ class Rings(Summed):
     plain = False
 
     def __init__(self, points: Floats, masses: Floats, law: Law) -> None:
-        self.n, self.axes, self.masses, self.law = len(masses), np.ascontiguousarray(points.T), masses, law
+        self.n, self.masses, self.law, self.tree = len(masses), masses, law, tree_of(points, _LEAF)
+        self._by_place = masses[self.tree.order]
+        self._by_node = node_sums(self.tree.nodes, self._by_place)
 
     def at(self, sources: Indices, targets: Indices) -> Floats:
         return np.exp(self.log_at(sources, targets))
@@ -36,15 +40,17 @@ class Rings(Summed):
     def log_at(self, sources: Indices, targets: Indices) -> Floats:
         logs = np.full(len(sources), -np.inf)
         live = np.flatnonzero((sources != targets) & (self.masses[targets] > 0))
-        live = live[np.argsort(sources[live], kind="stable")]
+        live = live[np.argsort(self.tree.places[sources[live]], kind="stable")]
         sources, targets = sources[live], targets[live]
-        ends = run_ends(sources)
+        ends, pairs = run_ends(sources), (self.tree.places[sources], self.tree.places[targets])
         inside, ring = np.empty(len(live)), np.empty(len(live))
 
         def block(first: int, last: int) -> None:
-            _masses_within(self.axes, self.masses, sources, targets, ends[first : last + 1], inside, ring)
+            _masses_within(
+                self.tree, self._by_place, self._by_node, *pairs, ends[first : last + 1], inside, ring
+            )
 
-        run_blocks(block, weighted_blocks(np.arange(len(ends)) * self.n, _BLOCK), "Ranking by distance")
+        run_blocks(block, weighted_blocks(ends, _BLOCK), "Ranking by distance")
         logs[live] = np.log(self.masses[targets] / ring) + self.law(self.masses[sources], inside, ring)
         return logs
 
@@ -61,32 +67,67 @@ class Rings(Summed):
 
 @kernel
 def _masses_within(
-    axes: Floats,
+    tree: Tree,
     masses: Floats,
+    totals: Floats,
     sources: Indices,
     targets: Indices,
     ends: Indices,
     inside: Floats,
     ring: Floats,
 ) -> None:
-    """For each pair, the mass of the other states that are nearer than the target, and of those as near."""
-    x, y, z = axes[0], axes[1], axes[2]
-    squares = np.empty(len(masses))
+    """For each pair of places, the mass of the others nearer than the target, and of those as near."""
+    waiting = np.empty((len(totals), 3), np.int64)
     for run in range(len(ends) - 1):
-        first, last, i = ends[run], ends[run + 1], sources[ends[run]]
-        for k in range(len(masses)):
-            squares[k] = (x[k] - x[i]) ** 2 + (y[k] - y[i]) ** 2 + (z[k] - z[i]) ** 2
-        squares[i] = np.inf
-        wanted = np.rint(np.sqrt(squares[targets[first:last]]) * _STEPS)
-        radii = np.unique(wanted)
+        first, last, source = ends[run], ends[run + 1], sources[ends[run]]
+        own, wanted = (
+            (tree.axes[0, source], tree.axes[1, source], tree.axes[2, source]),
+            np.empty(last - first),
+        )
+        for k, j in enumerate(targets[first:last]):
+            wanted[k] = _millimetres(own, tree.axes[0, j], tree.axes[1, j], tree.axes[2, j])
+        radii = np.append(np.sort(wanted), np.inf)
         # Slot 2 r holds what lies just inside radii[r], and slot 2 r + 1 what lies on it.
-        slots, reach = np.zeros(2 * len(radii) + 1), ((radii[-1] + 1) / _STEPS) ** 2
-        for k in range(len(masses)):
-            if squares[k] <= reach:
-                radius, r, width = np.rint(np.sqrt(squares[k]) * _STEPS), 0, len(radii)
-                while width > 1:
-                    half = width // 2
-                    r, width = r + half * (radii[r + half] <= radius), width - half
-                slots[2 * r + (radius >= radii[r]) + (radius > radii[r])] += masses[k]
-        places = 2 * np.searchsorted(radii, wanted)
-        inside[first:last], ring[first:last] = np.cumsum(slots)[places], slots[places + 1]
+        slots, count = np.zeros(2 * len(radii)), 1
+        waiting[0, 0], waiting[0, 1], waiting[0, 2] = 0, 0, len(wanted)
+        while count:
+            count -= 1
+            node, low, high = waiting[count, 0], waiting[count, 1], waiting[count, 2]
+            start, stop, child = tree.nodes[node, 0], tree.nodes[node, 1], tree.nodes[node, 2]
+            middle = _millimetres(own, tree.balls[node, 0], tree.balls[node, 1], tree.balls[node, 2])
+            reach = tree.balls[node, 3] * _STEPS + 2
+            # The rings that cross this box.
+            low, high = (
+                _first_from(radii, low, high, middle - reach),
+                _first_from(radii, low, high, middle + reach),
+            )
+            if low == high and not start <= source < stop:
+                slots[2 * low] += totals[node]
+            elif child:
+                for each in (child, child + 1):
+                    waiting[count, 0], waiting[count, 1], waiting[count, 2] = each, low, high
+                    count += 1
+            else:
+                for k in range(unsigned(start), unsigned(stop)):
+                    radius = _millimetres(own, tree.axes[0, k], tree.axes[1, k], tree.axes[2, k])
+                    r = _first_from(radii, low, high, radius)
+                    slots[unsigned(2 * r + (radius == radii[r]))] += masses[k] * (k != source)
+        within = np.cumsum(slots)
+        for k in range(len(wanted)):
+            r = _first_from(radii, 0, len(wanted), wanted[k])
+            inside[first + k], ring[first + k] = within[2 * r], slots[2 * r + 1]
+
+
+@kernel
+def _millimetres(own: tuple[float, float, float], x: float, y: float, z: float) -> float:
+    return np.rint(np.sqrt((x - own[0]) ** 2 + (y - own[1]) ** 2 + (z - own[2]) ** 2) * _STEPS)  # type: ignore[no-any-return]
+
+
+@kernel(inline="always")
+def _first_from(radii: Floats, low: int, high: int, radius: float) -> int:
+    """The first place from `low` that has at least this radius, or else `high`. It does not branch."""
+    width = high - low + 1
+    while width > 1:
+        half = width // 2
+        low, width = low + half * (radii[unsigned(low + half - 1)] < radius), width - half
+    return low

@@ -26,4 +26,7 @@ class Summed(Shape):
 
     @abstractmethod
     def log_sums(self, rows: Indices, times: Cofactors) -> Floats | None:
-        """The logarithms of the product's sums in these rows, or None if only its pairs can tell."""
+        """The logarithms of the product's sums in these rows, or None if only its pairs can tell.
+
+        NaN says that of one row.
+        """

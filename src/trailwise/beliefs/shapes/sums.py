@@ -160,7 +160,10 @@ def _term_log_sums(states: States, term: Term, rows: Indices) -> Floats:
             if (own := _own_log_sums(others, rows, Cofactors(weights, block, None, itself))) is None:
                 return streamed_log_sums(states, multiplied(term), rows)
             sums = own
-    return sums + Multiplied(outside).log_at(rows, rows) if outside else sums
+    sums = sums + Multiplied(outside).log_at(rows, rows) if outside else sums
+    if (unknown := np.isnan(sums)).any():
+        sums[unknown] = streamed_log_sums(states, multiplied(term), rows[unknown])
+    return sums
 
 
 def _own_log_sums(factors: Term, rows: Indices, times: Cofactors) -> Floats | None:

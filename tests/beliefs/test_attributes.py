@@ -8,9 +8,11 @@ import pytest
 from belief_states import trails_over
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 import trailwise as tw
 from trailwise import beliefs as b
+from trailwise.beliefs import vectors
 from trailwise.beliefs.shapes import sums
 from trailwise.errors import TrailwiseError
 from trailwise.study.formulas import Formulas
@@ -172,3 +174,26 @@ def test_mistakes_are_named(formula, message):
     with pytest.raises(TrailwiseError, match=message):  # noqa: PT012
         formulas.define("h", formula, Folder())
         formulas.hypotheses["h"].bind(trails)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"stop_words": "english", "sublinear_tf": True},
+        {"min_df": 2, "max_df": 0.5},
+        {"stop_words": ["cat"]},
+    ],
+)
+def test_texts_get_the_vectors_of_scikit_learn(options, monkeypatch):
+    monkeypatch.setattr(vectors, "_BYTES", 30)
+    texts = [
+        "The cat's CAT, a cat-flap",
+        "",
+        "the Straße_7 42 x",
+        "ΟΔΟΣ Café 東京 ½²",
+        "οδος\ncafé.42 the",
+        "a",
+    ]
+    expected = TfidfVectorizer(**options).fit_transform(texts)
+    b.check(b.similar("text", **options), trails_over(text=texts), (expected @ expected.T).toarray())

@@ -1,5 +1,6 @@
 """From texts and lists to vectors, and from vectors to their cosines."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,27 +13,56 @@ from trailwise.beliefs.shapes.tiled import Cosines
 from trailwise.beliefs.states import States
 from trailwise.engines.compiling import kernel
 from trailwise.engines.progress import stage
+from trailwise.engines.threads import weighted_blocks
 from trailwise.errors import MissingExtraError
+from trailwise.trails.coding import Coder, hashed
 
 # Entries of a unit vector below this count as zero, so that no product of them underflows.
 _NEGLIGIBLE = 1e-100
+_WORD = r"[\p{L}\p{N}_]{2,}"
+_BYTES = 1 << 22
 
 
 def tf_idf(states: States, texts: pl.Series, options: dict[str, Any]) -> Any:
+    """What scikit-learn's TfidfVectorizer gives with these options. Polars counts the words in its place."""
     try:
-        from sklearn.feature_extraction.text import TfidfVectorizer
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfTransformer
     except ImportError:
         raise MissingExtraError("similar() on a column of text", "text") from None
-    if isinstance(words := options["stop_words"], tuple):
-        options = {**options, "stop_words": [word.lower() for word in words]}
-    try:
-        with stage("Weighing words"):
-            return TfidfVectorizer(**options, norm=None).fit_transform(iter(texts.cast(pl.String)))
-    except ValueError:
+    counts, words = _word_counts(texts.cast(pl.String))
+    stop_words = ENGLISH_STOP_WORDS if options["stop_words"] == "english" else options["stop_words"] or ()
+    fewest, most = (
+        limit if isinstance(limit, Integral) else limit * len(texts)
+        for limit in (options["min_df"], options["max_df"])
+    )
+    spread = np.bincount(counts.indices, minlength=len(words))
+    kept = (fewest <= spread) & (spread <= most) & ~words.is_in([*map(str.lower, stop_words)]).to_numpy()
+    if not kept.any():
         raise states.fault(
             "no word is left to compare. A word has two or more letters or digits. "
             "Check the column, raise max_df, or lower min_df."
-        ) from None
+        )
+    weigher = TfidfTransformer(norm=None, sublinear_tf=options["sublinear_tf"])
+    return weigher.fit_transform(counts if kept.all() else counts[:, kept])
+
+
+def _word_counts(texts: pl.Series) -> tuple[Any, pl.Series]:
+    """A CSR array with a row for each text and a column for each word, and those words."""
+    coder, lengths = Coder(len(texts)), []
+    blocks = weighted_blocks(
+        np.append(0, np.cumsum(texts.str.len_bytes().to_numpy(), dtype=np.int64)), _BYTES
+    )
+    with stage("Counting words", len(blocks)) as progress:
+        for start, stop in blocks:
+            lists = texts[start:stop].str.to_lowercase().str.extract_all(_WORD)
+            lengths.append(lists.list.len().to_numpy())
+            coder.add(hashed(lists.explode().drop_nulls()))
+            progress.done += 1
+    codes, words = coder.finish()
+    ends = np.append(0, np.cumsum(np.concatenate(lengths), dtype=np.int64))
+    counts = sparse.csr_array((np.ones(len(codes)), codes, ends), shape=(len(texts), max(len(words), 1)))
+    counts.sum_duplicates()
+    return counts, words
 
 
 def stacked(states: States, lists: pl.Series) -> Floats:

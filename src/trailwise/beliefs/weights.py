@@ -1,19 +1,19 @@
 """A belief, bound to states."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from trailwise.arrays import Floats, Indices
+from trailwise.arrays import Codes, Floats, Indices
 from trailwise.beliefs.shapes.extended import Extended
 from trailwise.beliefs.shapes.shape import Shape
 from trailwise.beliefs.shapes.streaming import BLOCK, stream
 from trailwise.beliefs.shapes.sums import RowSums
 from trailwise.beliefs.states import States
-from trailwise.engines.threads import even_blocks, run_blocks
+from trailwise.engines.threads import even_blocks, run_blocks, weighted_blocks
 from trailwise.errors import BeliefError, InputError, LimitError
 
 _SMALLEST = np.finfo(np.float64).tiny
@@ -73,8 +73,16 @@ class Weights:
         filled = (self._sums.logs > -np.inf)[sources]
 
         def shares(sources: Indices, targets: Indices) -> Floats:
-            logs = self._shape.log_at(sources, targets) + self._sums.log_at(sources, targets)
-            return np.exp(np.minimum(logs, 0))
+            logs = self._shape.log_at(sources, targets)
+            # NumPy's exp is several times slower at -inf, and a sparse belief may miss most pairs.
+            at = (
+                np.flatnonzero(live)
+                if 2 * np.count_nonzero(live := logs > -np.inf) < len(logs)
+                else slice(None)
+            )
+            found = np.zeros(len(logs))
+            found[at] = np.exp(np.minimum(logs[at] + self._sums.log_at(sources[at], targets[at]), 0))
+            return found
 
         return self._each(shares, sources, targets, 0.0), filled
 
@@ -83,19 +91,31 @@ class Weights:
 
         Weights that floats cannot hold are all divided by the largest.
         """
+        sources, targets, logs = map(np.concatenate, zip(*self.listed(limit), strict=True))
+        # The margin leaves room for adding them all up.
+        if len(logs) and abs(top := logs.max()) > 650:
+            weights = np.exp(logs - top)
+        else:
+            weights = self._each(self._floats, sources, targets, 0.0)
+        matrix = sparse.csr_array((weights, (sources, targets)), shape=(self._shape.n,) * 2)
+        matrix.eliminate_zeros()
+        return matrix
+
+    def listed(self, limit: int) -> Iterator[tuple[Codes, Codes, Floats]]:
+        """What `nonzero` holds, a block at a time: sources, targets and the logarithms of their weights."""
         n, counted = self._shape.n, list[int]()
         rows = np.arange(n)
         refusal = LimitError(
             f"{self._states.formula} covers too many pairs of states to list them: the limit is "
             f"{limit:,}. Multiply it by a narrow belief, such as links(...), or use elicitation='rows'."
         )
+        ends = np.append(0, np.cumsum(self._shape.widths(rows)))
         # Below this, only the cells themselves can tell, and listing them stops at the limit.
-        hopeless = limit + n if self._shape.tight else _SLACK * max(limit, BLOCK)
-        if self._shape.widths(rows).sum() > hopeless:
+        if ends[-1] > (limit + n if self._shape.tight else _SLACK * max(limit, BLOCK)):
             raise refusal
         self._prepare(rows)
 
-        def listed(sources: Indices, targets: Indices) -> tuple[Any, Any, Floats]:
+        def weighed(sources: Indices, targets: Indices) -> tuple[Codes, Codes, Floats]:
             logs = self._shape.log_at(sources, targets)
             kept = logs > -np.inf
             counted.append(int(kept.sum()))
@@ -103,17 +123,8 @@ class Weights:
                 raise refusal
             return sources[kept].astype(np.int32), targets[kept].astype(np.int32), logs[kept]
 
-        blocks = stream(self._states, self._shape, rows, listed)
-        sources, targets, logs = map(np.concatenate, zip(*blocks, strict=True))
-        del blocks
-        # The margin leaves room for adding them all up.
-        if len(logs) and abs(top := logs.max()) > 650:
-            weights = np.exp(logs - top)
-        else:
-            weights = self._each(self._floats, sources, targets, 0.0)
-        matrix = sparse.csr_array((weights, (sources, targets)), shape=(n, n))
-        matrix.eliminate_zeros()
-        return matrix
+        for start, stop in weighted_blocks(ends, 64 * BLOCK):
+            yield from stream(self._states, self._shape, rows[start:stop], weighed)
 
     def extended(self) -> Extended:
         """These weights, for the same states and then (start) and (end)."""

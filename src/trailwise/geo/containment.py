@@ -7,10 +7,10 @@ object is made for a point.
 import numpy as np
 from numpy.typing import NDArray
 
-from trailwise.arrays import Codes, Floats
+from trailwise.arrays import Codes, Floats, runs
 from trailwise.engines.threads import even_blocks, run_blocks, weighted_blocks
 from trailwise.geo.extra import library
-from trailwise.geo.spaces import OUTSIDE, spans, wrapped
+from trailwise.geo.spaces import OUTSIDE, wrapped
 
 _TILES = 256  # along one axis, so that a tile's number fits 16 bits, which sort in linear time
 _CHUNK = 1 << 21
@@ -47,16 +47,16 @@ def _chunk(parts: NDArray[np.object_], owners: NDArray[np.intp], x: Floats, y: F
     x, y = x[order], y[order]
     ends = np.append(0, np.cumsum(np.bincount(tiles, minlength=_TILES**2)))
     # Each row of tiles under a part's box is one run of the sorted points.
-    runs = np.append(0, np.cumsum(highest - lowest + 1))
-    part, row = np.repeat(np.arange(len(parts)), np.diff(runs)), spans(lowest, highest + 1)
+    rows_before = np.append(0, np.cumsum(highest - lowest + 1))
+    part, row = np.repeat(np.arange(len(parts)), np.diff(rows_before)), runs(lowest, highest - lowest + 1)
     starts, stops = ends[row * _TILES + first[part]], ends[row * _TILES + last[part] + 1]
-    costs = np.append(0, np.cumsum(stops - starts))[runs]
+    costs = np.append(0, np.cumsum(stops - starts))[rows_before]
 
     def test(begin: int, end: int) -> list[tuple[int, NDArray[np.int64]]]:
         hits = []
         for each in begin + np.flatnonzero(np.diff(costs[begin : end + 1])):
-            own = slice(runs[each], runs[each + 1])
-            near = spans(starts[own], stops[own])
+            own = slice(rows_before[each], rows_before[each + 1])
+            near = runs(starts[own], stops[own] - starts[own])
             hits.append((owners[each], near[shapely.intersects_xy(parts[each], x[near], y[near])]))
         return hits
 

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from trailwise.arrays import Floats
+from trailwise.arrays import Floats, runs
 from trailwise.errors import InputError
 from trailwise.geo.bounds import Bounds
 from trailwise.geo.cells import Cells, Keys
 from trailwise.geo.distances import EARTH_RADIUS
 from trailwise.geo.outlines import polygon_wkb
-from trailwise.geo.spaces import spans
 from trailwise.units import metres
 
 _BAND = 1.02
@@ -89,7 +88,7 @@ class Grid(Cells):
     def _runs(self, rows: Keys, first: Keys, last: Keys) -> Keys:
         """Each row's cells from one column to another, around the date line if need be."""
         rows = np.repeat(rows, last - first + 1)
-        return rows << _BITS | spans(first, last + 1) % self._columns(rows)
+        return rows << _BITS | runs(first, last - first + 1) % self._columns(rows)
 
     def _describe(self, keys: Keys) -> pl.DataFrame:
         row, column = np.divmod(keys, 1 << _BITS)

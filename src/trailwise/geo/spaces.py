@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from trailwise.arrays import Codes, Floats
 from trailwise.errors import InputError
@@ -55,12 +54,6 @@ def require_space(space: object) -> None:
 def wrapped(lon: Floats) -> Floats:
     """Longitudes from 0 to 360 as -180 to 180."""
     return np.where(lon > 180, lon - 360, lon)
-
-
-def spans(starts: NDArray[np.int64], stops: NDArray[np.int64]) -> NDArray[np.int64]:
-    """`range(start, stop)` for each pair, one after the other."""
-    sizes = stops - starts
-    return np.asarray(np.repeat(stops - np.cumsum(sizes), sizes) + np.arange(sizes.sum()))
 
 
 def with_places(states: pl.DataFrame, lat: Floats, lon: Floats, geometry: pl.Series) -> pl.DataFrame:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from trailwise.arrays import Floats
+from trailwise.arrays import Floats, Indices
 from trailwise.beliefs.algebra import Belief
 from trailwise.beliefs.arguments import refusal, require_flag
 from trailwise.beliefs.shapes import RankOne, Shape
@@ -41,11 +41,17 @@ class Degree(Belief):
         return self.graph.is_made_from(trails)
 
     def shape(self, states: States, *parts: Shape) -> Shape:
-        return RankOne(states, self.degrees(self.graph.bind(states.trails).nonzero(MOST_LINKS)))
+        degrees = np.zeros(len(states))
+        for sources, targets, logs in self.graph.bind(states.trails).listed(MOST_LINKS):
+            self._add(degrees, sources, targets, np.exp(logs) if self.weighted else 1.0)
+        return RankOne(states, degrees)
 
     def degrees(self, links: Any) -> Floats:
         """Of a sparse array of links. They add up over its rows."""
-        links = links if self.weighted else links.sign()
-        axes = {"in": [0], "out": [1], "both": [0, 1]}[self.direction]
-        degrees: Floats = np.sum([links.sum(axis=axis) for axis in axes], axis=0)
+        links, degrees = links.tocoo(), np.zeros(links.shape[0])
+        self._add(degrees, links.row, links.col, links.data if self.weighted else np.sign(links.data))
         return degrees
+
+    def _add(self, degrees: Floats, sources: Indices, targets: Indices, weights: Floats | float) -> None:
+        for ends in {"in": [targets], "out": [sources], "both": [targets, sources]}[self.direction]:
+            np.add.at(degrees, ends, weights)

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from trailwise.arrays import Floats, Indices
+from trailwise.arrays import Floats, Indices, runs
 from trailwise.beliefs.shapes.blocks import Blocks
 from trailwise.beliefs.shapes.low_rank import LowRank
-from trailwise.beliefs.shapes.shape import Pairs, log, runs
+from trailwise.beliefs.shapes.shape import Pairs, log
 from trailwise.beliefs.shapes.summed import Cofactors, Summed
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from trailwise.arrays import Floats, Indices
-from trailwise.beliefs.shapes.shape import Pairs, log, runs
+from trailwise.arrays import Floats, Indices, runs
+from trailwise.beliefs.shapes.shape import Pairs, log
 from trailwise.beliefs.shapes.summed import Cofactors, Summed
 from trailwise.engines.compiling import kernel
 from trailwise.engines.threads import run_blocks, weighted_blocks

@@ -63,8 +63,3 @@ def log_total(logs: Iterable[Floats]) -> Floats:
 
 def every_pair(rows: Indices, columns: Indices) -> Pairs:
     return np.repeat(rows, len(columns)), np.tile(columns, len(rows))
-
-
-def runs(starts: Any, lengths: Indices) -> Indices:
-    """start, start + 1, ..., start + length - 1 for each run, joined."""
-    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())  # type: ignore[no-any-return]

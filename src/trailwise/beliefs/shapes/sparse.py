@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from trailwise.arrays import Floats, Indices
-from trailwise.beliefs.shapes.shape import Pairs, Shape, runs
+from trailwise.arrays import Floats, Indices, runs
+from trailwise.beliefs.shapes.shape import Pairs, Shape
 from trailwise.beliefs.states import States
 from trailwise.engines.compiling import kernel
 

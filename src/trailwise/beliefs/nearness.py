@@ -1,5 +1,0 @@
-"""Moved to `catalogue/`."""
-
-from trailwise.beliefs.catalogue.near import Near
-
-__all__ = ["Near"]

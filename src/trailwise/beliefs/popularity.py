@@ -1,5 +1,0 @@
-"""Moved to `catalogue/`."""
-
-from trailwise.beliefs.catalogue.target import Target
-
-__all__ = ["Target"]

@@ -1,5 +1,0 @@
-"""Moved to `catalogue/`."""
-
-from trailwise.beliefs.catalogue.matrix import Matrix
-
-__all__ = ["Matrix"]

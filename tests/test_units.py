@@ -70,3 +70,10 @@ def test_speeds(text, expected):
 def test_a_speed_needs_its_unit(speed):
     with pytest.raises(InputError, match="'50km/h'"):
         metres_per_second(speed)
+
+
+def test_numbers_of_other_kinds():
+    assert seconds(np.timedelta64(5, "m")) == seconds(np.timedelta64(300 * 10**9, "ns")) == 300
+    for value in (10**400, np.timedelta64(5, "ns")):
+        with pytest.raises(InputError, match="must be a length"):
+            metres(value)

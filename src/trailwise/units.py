@@ -2,9 +2,10 @@
 
 import math
 import re
+from contextlib import suppress
 from datetime import timedelta
 from numbers import Real
-from typing import cast
+from typing import Any, cast
 
 from trailwise.errors import InputError
 
@@ -51,6 +52,8 @@ def seconds(duration: str | float | timedelta, keyword: str = "duration") -> flo
     >>> seconds("1h 30min")
     5400.0
     """
+    if _is_numpy_duration(duration):
+        duration = cast(Any, duration).astype("timedelta64[us]").item()
     if isinstance(duration, timedelta):
         duration = duration.total_seconds()
     return _quantity(duration, _SECONDS, keyword, "a duration above zero, such as '30min', '8h' or '2d'")
@@ -77,7 +80,8 @@ def metres_per_second(speed: str | float, keyword: str = "speed") -> float:
 def _quantity(value: object, units: dict[str, float], keyword: str, expected: str) -> float:
     amount = math.nan
     if is_number(value):
-        amount = float(cast(float, value))
+        with suppress(OverflowError):
+            amount = float(cast(float, value))
     elif isinstance(value, str) and len(value) <= _LONGEST:
         amount = _parse(" ".join(value.lower().split()), units)
     if not 0 < amount < math.inf:
@@ -97,4 +101,9 @@ def _parse(text: str, units: dict[str, float]) -> float:
 
 def is_number(value: object) -> bool:
     """Any real number, NumPy's too, but not True or False."""
-    return isinstance(value, Real) and not isinstance(value, bool)
+    return isinstance(value, Real) and not isinstance(value, bool) and not _is_numpy_duration(value)
+
+
+def _is_numpy_duration(value: object) -> bool:
+    """It passes for a whole number, of whatever its unit is."""
+    return type(value).__name__ == "timedelta64"

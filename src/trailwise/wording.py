@@ -7,8 +7,9 @@ import unicodedata
 # Controls, separators and bidirectional overrides steer a terminal, or are not allowed in SVG.
 _STEERING = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _TEXT = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-# Other text is matched too, so that nothing inside its quotes is taken for a call.
-_FILE_OR_TEXT = re.compile(rf"(\b(?:(?:links|read)\s*\(|(?:table|path)\s*=)\s*)({_TEXT})|{_TEXT}")
+# Other text is matched too, so that nothing inside its quotes is taken for a call. One that never closes
+# takes all the rest, or else each of its quotes would start another search.
+_FILE_OR_TEXT = re.compile(rf"(\b(?:(?:links|read)\s*\(|(?:table|path)\s*=)\s*)({_TEXT})|{_TEXT}|['\"].*")
 
 
 def plain(text: object) -> str:

@@ -19,6 +19,9 @@ FRAME = pl.DataFrame({"Views": [1, 4], "page views": [2, 3], "user": ["it's", "v
         ('sqrt(VIEWS) * 1.5 + "page views"', [3.5, 6.0]),
         ("user = 'it''s' OR user = 'Views'", [True, False]),
         ("2", [2, 2]),
+        (" AND ".join(["views BETWEEN 2 AND 5"] * 30), [False, True]),
+        ("(views > 1) & ((views & 4) > 0)", [False, True]),
+        ("(views > 1) = (views < 3)", [False, False]),
         (pl.col("Views") / pl.col("Views").sum(), [0.2, 0.8]),
         ("(" * sql.DEEPEST + "views" + ")" * sql.DEEPEST, [1, 4]),
         ("views" + " + 1" * sql.MOST_OPERATORS, [201, 204]),
@@ -42,6 +45,14 @@ def test_values(text, expected):
         ("views IN (SELECT 1)", "holds a query"),
         ("user + 1", "'user' is text"),
         (3, "not an expression"),
+        ("views > 1 & views < 3", "Write AND and OR"),
+        ("1 < views < 3", "Join two comparisons"),
+        ("views != NULL", "IS NOT NULL"),
+        ("user = None", "IS NULL"),
+        ("views in [1, 2]", "round brackets"),
+        ("views ** 2", "pow"),
+        ("views > 2 user", "Is an operator missing"),
+        ("user = 'a' 'b'", "Is an operator missing"),
     ],
 )
 def test_faults(text, message):
@@ -50,7 +61,16 @@ def test_faults(text, message):
 
 
 @pytest.mark.parametrize(
-    "text", ["(" * 1000 + "1" + ")" * 1000, "1+" * 9000 + "1", "NOT " * 900, "1" * 10**6], ids=len
+    "text",
+    [
+        "(" * 1000 + "1" + ")" * 1000,
+        "1+" * 9000 + "1",
+        "NOT " * 900,
+        "1" * 10**6,
+        "nullif(" * 30 + "views" + ", 2)" * 30,
+        "views" + " BETWEEN 1 AND 2" * 30,
+    ],
+    ids=len,
 )
 def test_limits(text):
     with pytest.raises(LimitError):

@@ -2,8 +2,13 @@ import gzip
 
 import pytest
 
+import trailwise as tw
 from trailwise.errors import InputError
-from trailwise.tables.lines import read_lines
+from trailwise.tables import lines
+
+
+def read_lines(*arguments):
+    return [[state.strip() or None for state in each] for each in lines.read_lines(*arguments).to_list()]
 
 
 @pytest.mark.parametrize(
@@ -15,6 +20,14 @@ from trailwise.tables.lines import read_lines
         "007, NA , c\nc, 007\n",
         '"007";"NA";"c"\nc;007\n',
         "007\tNA\tc\nc\t007\n",
+        "# Our trails, as states\n% of May\n007 NA c\nc 007\n",
+        "sep=,\n007,NA,c\nc,007\n",
+        "007 > NA > c\nc > 007\n",
+        "007>NA>c\nc>007\n",
+        "007 -> NA -> c\nc->007\n",
+        '["007", "NA", "c"]\n["c", "007"]\n',
+        "['007', 'NA', 'c']\n['c', '007']\n",
+        '[\n ["007", "NA", "c"],\n ["c",\n "007"]\n]',
     ],
 )
 def test_files_as_people_save_them(tmp_path, text):
@@ -43,3 +56,14 @@ def test_an_open_quote_swallows_no_line(tmp_path, text):
     (tmp_path / "a.txt").write_text(text)
     with pytest.raises(InputError, match="a quote that does not close"):
         read_lines(tmp_path / "a.txt")
+
+
+def test_the_marks_of_spmf_are_no_states(tmp_path):
+    (tmp_path / "a.txt").write_text("1 -1 2 -1 -2\n")
+    assert tw.Trails.from_sequences(tmp_path / "a.txt").transitions["source", "target"].rows() == [("1", "2")]
+
+
+def test_a_header_is_no_trail(tmp_path):
+    (tmp_path / "a.csv").write_text('"V1","V2","V3"\n"a","b",NA\n')
+    with pytest.raises(InputError, match=r"header.*from_wide"):
+        read_lines(tmp_path / "a.csv")

@@ -94,7 +94,7 @@ def test_a_workbook(tmp_path):
     assert tw.Trails.from_events(path).transitions["time"].item().replace(tzinfo=None) == moment.replace(
         second=6
     )
-    with pytest.raises(InputError, match="row 5: 'timestamp'"):
+    with pytest.raises(InputError, match="sheet 'Sheet2', row 5: 'timestamp'"):
         load_table(path, numbers={"weight": "timestamp"})
 
 

@@ -62,6 +62,8 @@ def read(*values, pattern=None, zone="UTC"):
             1713020700 * 10**6,
             1713020700 * 10**9,
         ),
+        *("Sat Apr 13 2024 17:05:00 GMT+0200 (Central European Summer Time)", "13APR2024:15:05:00"),
+        *("2024-04-13 17:05:00 +0200 CEST", "2024:04:13 15:05:00"),
         *(1713020700.0, datetime(2024, 4, 13, 15, 5), datetime(2024, 4, 13, 15, 5, tzinfo=UTC)),
     ],
 )
@@ -168,3 +170,17 @@ def test_gaps_are_cut_in_any_unit(per_second):
 def test_day_numbers_are_not_taken_for_seconds():
     with pytest.raises(InputError, match="time_format='excel'"):
         durations("45395.5", "45396.25", max_gap="8h")
+
+
+@pytest.mark.parametrize("sign", ".,:")
+def test_a_fraction_after_any_sign(sign):
+    found = read(f"2024-04-13 15:05:00{sign}25", pattern=f"%Y-%m-%d %H:%M:%S{sign}%f")
+    assert found == ["2024-04-13 15:05:00.250000"]
+    with pytest.raises(InputError, match="must follow a point"):
+        Clock("%H%M%S%f")
+
+
+@pytest.mark.parametrize("value", [1713020700, -1.0, 8.9e18])
+def test_a_number_that_is_no_day_of_a_spreadsheet(value):
+    with pytest.raises(InputError, match="no day from the year 1900"):
+        read(value, pattern="excel", zone="Europe/Berlin")

@@ -132,7 +132,7 @@ def test_a_crosstab_is_read_by_its_labels():
         ([[np.nan]], "is nan"),
         ([[1, 2]], "one row and one column"),
         ([[1], [1, 2]], "square matrix"),
-        ("counts.csv", "square matrix"),
+        ({"a": 1}, "square matrix"),
         ([[0]], "no transitions"),
     ],
 )

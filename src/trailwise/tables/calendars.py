@@ -20,13 +20,17 @@ _WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* *"
 _DATE = r"^(?<a>[0-9]+|[a-z]+)(?<sign>[-/., ]+)(?<b>[0-9]+|[a-z]+)[-/., ]+(?<c>[0-9]+)\.?$"
 _CLOCK = (
     r"^(?<hour>[0-9]{1,2}):(?<minute>[0-5][0-9])(:(?<second>[0-5][0-9]|60)([.,](?<fraction>[0-9]+))?)?\s*"
-    r"((?<half>[ap])\.?m\.?)?\s*(?<utc>z|utc|gmt)?\s*((?<sign>[+-])(?<hours>[01]?[0-9]):?(?<minutes>[0-5][0-9])?)?$"
+    r"((?<half>[ap])\.?m\.?)?\s*(?<utc>z|utc|gmt)?\s*((?<sign>[+-])(?<hours>[01]?[0-9]):?(?<minutes>[0-5][0-9])?"
+    # JavaScript and Go name the zone as well.
+    r"( \([a-z ]+\)| [a-z]{3,5})?)?$"
 )
-# Web servers' logs, ISO without its signs, and C's ctime, which ends with the year.
+# Web servers' logs, ISO without its signs, C's ctime, which ends with the year, cameras, and SAS or Stata.
 _REORDERINGS = {
     "^([0-9]+/[A-Za-z]+/[0-9]{4}):": "${1} ",
     "^([0-9]{4})([0-9]{2})([0-9]{2})[T _]([0-9]{2}):?([0-9]{2}):?([0-9]{2})": "${1}-${2}-${3} ${4}:${5}:${6}",
     "^([A-Za-z ]+ [0-9]+) ([0-9]+:.*) ([0-9]{4})$": "${1} ${3} ${2}",
+    "^([0-9]{4}):([0-9]{2}):([0-9]{2}) ": "${1}-${2}-${3} ",
+    "^([0-9]{1,2})([A-Za-z]{3})([0-9]{4}):?": "${1} ${2} ${3} ",
 }
 _MICROS = 1_000_000
 
@@ -84,8 +88,8 @@ def spelled_times(text: pl.Series, refuse: Refuse) -> pl.DataFrame:
     cut = value.str.find("[0-9]{1,2}:[0-9]{2}").fill_null(value.str.len_bytes())
     # A place in bytes must be a place in characters too.
     plain = text.str.replace_all("[^ -~]", " ")
-    for pattern, usual in _REORDERINGS.items():
-        if plain.str.contains(pattern).any():
+    if plain.str.contains("|".join(_REORDERINGS)).any():
+        for pattern, usual in _REORDERINGS.items():
             plain = plain.str.replace(pattern, usual)
     halves = (
         plain.to_frame("text")

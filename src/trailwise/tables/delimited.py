@@ -16,7 +16,7 @@ import polars as pl
 from trailwise.errors import InputError
 from trailwise.tables.faults import POLARS_FAULTS, explained
 from trailwise.tables.files import File, TableFile
-from trailwise.tables.headers import ROWS_SEEN, find_header, find_separator, split
+from trailwise.tables.headers import ROWS_SEEN, find_header, find_separator, lacks_corner, split
 from trailwise.tables.parts import BATCH_ROWS, Mapper, Part
 from trailwise.tables.values import decimal_mark
 
@@ -42,6 +42,8 @@ class Delimited(Part):
             raise file.wrong_encoding(told.encoding)
         self._separator = told.separator or find_separator(lines, wanted, told.columns)
         rows = split(lines, self._separator)
+        if not told.columns and self._separator in " \t" and lacks_corner(rows):
+            rows[0].insert(0, "")
         header = find_header(rows, wanted, told.columns, file.name)
         super().__init__(file.name, header.names, is_text=True, file=file)
         reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
@@ -200,7 +202,7 @@ class Delimited(Part):
         """Each row of data, slowly, with the line on which it starts."""
         with self._file.text(self._encoding) as stream:
             padding = re.compile(
-                " +$" if self._separator == " " else f'(?<=") +(?=$|{re.escape(self._separator)})'
+                "(?<! ) +$" if self._separator == " " else f'(?<=") +(?=$|{re.escape(self._separator)})'
             )
             lines = (
                 padding.sub("", line) if " " in line else line for line in islice(stream, self._skip, None)

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Mapping
 import polars as pl
 
 from trailwise.errors import InputError, did_you_mean
-from trailwise.tables.columns import find_column, matching
+from trailwise.tables.columns import find_column, folded, matching
 from trailwise.tables.faults import POLARS_FAULTS, cause, explained
 from trailwise.tables.integers import narrowed, widened
-from trailwise.tables.sql import require_modest, respelled
+from trailwise.tables.sql import loose_end, require_modest, require_no_slips, respelled
 from trailwise.tables.values import first_non_number
 
 _REMEDY = "Text goes in single quotes, as in country = 'DE', and a name with spaces in double quotes."
@@ -36,8 +36,13 @@ def expression(
     elif isinstance(text_or_expr, str):
         parsed = _parse(text_or_expr, columns, owner, ids, clocks or {})
     else:
+        what = (
+            f"{text_or_expr!r}"
+            if isinstance(text_or_expr, int | float | None)
+            else f"A {type(text_or_expr).__name__}"
+        )
         raise InputError(
-            f"{text_or_expr!r:.100} is not an expression. Write SQL in quotes, or use a Polars expression."
+            f'{what} is not an expression. Write SQL in quotes, as in "age >= 18", or a Polars expression.'
         )
     if parsed.meta.has_multiple_outputs():
         raise InputError(f"{shown(text_or_expr)} selects columns by a pattern. Name each column instead.")
@@ -96,6 +101,7 @@ def _parse(
     require_modest(text, shown(text))
     if matching(text, columns):
         return pl.col(find_column(text, columns, owner=owner))
+    require_no_slips(text, shown(text))
     try:
         with explained(f"{shown(text)} is not an SQL expression", _REMEDY):
             parsed = pl.sql_expr(respelled(text, columns, ids, clocks))
@@ -104,7 +110,12 @@ def _parse(
         if text.strip().isidentifier():
             find_column(text, columns, owner=owner)
         raise
-    if not parsed.meta.eq(parsed.meta.undo_aliases()) and re.fullmatch(r"[\w\s]+", text):
-        # SQL reads `page views` as the column page under another name.
-        find_column(text, columns, owner=owner)
+    if not parsed.meta.eq(parsed.meta.undo_aliases()):
+        if re.fullmatch(r"[\w\s]+", text):
+            # SQL reads `page views` as the column page under another name.
+            find_column(text, columns, owner=owner)
+        if (end := loose_end(text)) and folded(end.strip("\"'")) == folded(parsed.meta.output_name()):
+            raise InputError(
+                f"In {shown(text)}, {end:.100} follows a whole expression. Is an operator missing?"
+            )
     return parsed

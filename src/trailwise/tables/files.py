@@ -36,6 +36,7 @@ class TableFile:
     missing: str | Sequence[str] | None = None
     query: str | None = None
     format: str | None = None
+    sheet: str | None = None
     _asking: object = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -53,6 +54,8 @@ class TableFile:
             require_choice("format", self.format, FORMATS)
             if self.columns or self.separator or self.query:
                 raise InputError("A format has its own columns and separator, and no query. Leave those out.")
+        if self.sheet is not None and not (isinstance(self.sheet, str) and self.sheet):
+            raise InputError(f"sheet is {self.sheet!r:.100}, but must be the name of a sheet.")
         if self.separator in ("\\t", "tab"):
             object.__setattr__(self, "separator", "\t")
         mark = self.separator
@@ -84,7 +87,8 @@ class TableFile:
     def files(self) -> list["File"]:
         """The file of that very name, or else those that match it as a pattern, in natural order.
 
-        A zip archive stands for its one file of data, unless the path goes on inside it.
+        A zip archive stands for its one file of data, unless the path goes on inside it. A folder
+        stands for the table that Spark or Arrow wrote to it.
         """
         name = os.fspath(self.path)
         if self.query is not None:
@@ -96,13 +100,9 @@ class TableFile:
             )
         with explained(f"{name:.200} cannot be read"):
             path, inner = archives.split(Path(name).expanduser())
-            if path.is_dir():
-                suffixes = Counter(each.suffix for each in path.iterdir() if each.suffix)
-                pattern = path / f"*{max(sorted(suffixes), key=suffixes.__getitem__, default='.csv')}"
-                raise InputError(f"{path} is a folder. Name a file, or several as in '{pattern}'.")
-            if path.exists():
+            if path.exists() and not path.is_dir():
                 return File(path).contents(inner)
-            found = [each for each in glob.glob(str(path), recursive=True) if Path(each).is_file()]  # noqa: PTH207
+            found = _data_set(path) if path.is_dir() else _matches(path)
             if not found:
                 beside = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
                 hint = (
@@ -119,6 +119,36 @@ class TableFile:
             return path.name
         folders = list(takewhile(lambda part: not glob.has_magic(part), pattern.parts[:-1]))
         return Path(*path.parts[len(folders) :]).as_posix()
+
+
+def _is_data(path: Path) -> bool:
+    """Spark, macOS and an open workbook leave files of their own beside the data."""
+    return path.is_file() and not path.name.startswith((".", "~$", "_SUCCESS", "_metadata", "_common_"))
+
+
+def _matches(pattern: Path) -> list[str]:
+    """Brackets that match nothing are part of a name, as in `run [2]/*.csv`."""
+    for each in (str(pattern), str(pattern).replace("[", "[[]")):
+        if found := [name for name in glob.glob(each, recursive=True) if _is_data(Path(name))]:  # noqa: PTH207
+            return found
+    return []
+
+
+def _data_set(folder: Path) -> list[str]:
+    """The files of a folder that is one table. In any other, they may be as many tables as files."""
+    files, folders = [], [folder]
+    while folders:
+        inside = list(folders.pop().iterdir())
+        files += filter(_is_data, inside)
+        folders += (each for each in inside if "=" in each.name and each.is_dir())
+    is_one = folder.suffix.lower() == ".parquet" or all(
+        each.parent != folder or each.name.startswith(("part-", "part.")) for each in files
+    )
+    if files and is_one:
+        return list(map(str, files))
+    suffixes = Counter(each.suffix for each in files if each.suffix)
+    pattern = folder / f"*{max(sorted(suffixes), key=suffixes.__getitem__, default='.csv')}"
+    raise InputError(f"{folder} is a folder. Name a file, or several as in '{pattern}'.")
 
 
 def _in_order(names: list[str]) -> list[str]:

@@ -25,7 +25,16 @@ def labels(value: Any) -> tuple[list[str | None], list[str | None]] | None:
         type(axis).__name__ == "RangeIndex" and (axis.start, axis.step) == (0, 1) for axis in value.axes
     ):
         return None
-    return list(map(python_text, value.index)), list(map(python_text, value.columns))
+    rows, columns = (list(map(python_text, axis)) for axis in value.axes)
+    is_unlabelled = type(value.index).__name__ == "RangeIndex" and set(rows).isdisjoint(columns)
+    # Rows that are merely numbered, under named columns, are in the order of those.
+    return columns if is_unlabelled and len(rows) == len(columns) and _is_text(
+        value.columns
+    ) else rows, columns
+
+
+def _is_text(index: Any) -> bool:
+    return bool(index.inferred_type == "string")
 
 
 def to_polars(table: Any, name: str) -> pl.DataFrame | pl.LazyFrame:
@@ -46,18 +55,26 @@ def to_polars(table: Any, name: str) -> pl.DataFrame | pl.LazyFrame:
             return _from_pandas(table)
         if isinstance(table, Mapping):
             return pl.DataFrame([_series(str(key), list(values)) for key, values in table.items()])
+        if isinstance(table, list) and table and all(isinstance(row, Mapping) for row in table):
+            names = dict.fromkeys(name for row in table for name in row)
+            return to_polars({key: [row.get(key) for row in table] for key in names}, name)
         if hasattr(table, "__arrow_c_stream__"):
             return pl.DataFrame(table)
     except (*POLARS_FAULTS, TypeError, ValueError) as fault:
         raise InputError(f"{name} cannot be read: {cause(fault)}.") from None
     raise InputError(
-        f"{name} is of type {type(table).__name__}, but must be a path, or a Polars, pandas or Arrow frame."
+        f"{name} is of type {type(table).__name__}, but must be a path, a pattern such as 'logs/*.csv', "
+        "a dict of columns, or a Polars, pandas or Arrow frame."
     )
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:
     named = [level for level in frame.index.names if level is not None and level not in frame.columns]
-    frame = frame.reset_index(level=named) if named else frame
+    if named:
+        frame = frame.reset_index(level=named)
+    elif frame.index.name is None and _is_text(frame.index):
+        # Such labels are ids, and get the name that they would have in a CSV file.
+        frame = frame.reset_index(names="", allow_duplicates=True)
     names = header_names(map(str, frame.columns))
     return pl.DataFrame([_from_column(name, frame.iloc[:, at]) for at, name in enumerate(names)])
 

@@ -47,9 +47,9 @@ def find_separator(lines: Sequence[str], wanted: Sequence[str], columns: Sequenc
             return 0, 0, 0
         rows = split(lines, separator)
         width, share = _usual_width(rows)
-        found = max(_names_found(rows, names), default=0)
+        found = max(names_found(rows, names), default=0)
         fits = width == len(columns) if columns else width > 1 and share > 0.5
-        if fits and not columns and len(rows[_first_full_row(rows)]) == 1:
+        if fits and not columns and found < 2 and len(rows[_first_full_row(rows)]) == 1:
             fits = False
         return found if found > 1 else 0, share if fits else 0, width if fits else 0
 
@@ -68,7 +68,7 @@ def find_header(rows: Rows, wanted: Sequence[str], columns: Sequence[str] | None
     if not any(cell.strip() for row in rows for cell in row):
         raise InputError(f"{owner} is empty. It needs a header, and a row for each record.")
     names = columns or wanted
-    found = _names_found(rows, names)
+    found = names_found(rows, names)
     if names and max(found) == len(set(map(folded, names))):
         at = found.index(max(found))
         if len(names) > 1 or len(rows[at]) >= _usual_width(rows)[0]:
@@ -77,7 +77,7 @@ def find_header(rows: Rows, wanted: Sequence[str], columns: Sequence[str] | None
         at = found.index(max(found)) if max(found) > 1 else _first_full_row(rows)
         if not any(found) and (value := _stray_value(rows[at], rows[at + 1 :])):
             raise InputError(
-                f"{owner} seems to have no header: its first row has {value!r:.60}, like the rows below it. "
+                f"{owner} seems to have no header: its first row has {value[:60]!r}, like the rows below it. "
                 "Add one, or name the columns: tw.read(path, columns=[...])."
             )
         return _header(rows, at, wanted, owner)
@@ -89,6 +89,14 @@ def find_header(rows: Rows, wanted: Sequence[str], columns: Sequence[str] | None
             "Name each one, or pass the right separator=."
         )
     return Header(list(columns), next((at for at, row in enumerate(rows) if _is_data(row)), len(rows)))
+
+
+def lacks_corner(rows: Rows) -> bool:
+    """R's write.table numbers the rows from 1, and its header has no cell above those numbers."""
+    numbered = enumerate(rows[1:], 1)
+    return len(rows) > 2 and all(
+        _filled_width(row) == len(rows[0]) + 1 and row[0] == str(at) for at, row in numbered
+    )
 
 
 def _header(rows: Rows, at: int, wanted: Sequence[str], owner: str) -> Header:
@@ -115,7 +123,7 @@ def _stray_value(first: Sequence[str], later: Rows) -> str | None:
     return strays[0] if strays else None
 
 
-def _names_found(rows: Rows, names: Sequence[str]) -> list[int]:
+def names_found(rows: Rows, names: Sequence[str]) -> list[int]:
     """How many of the names each row has, up to the first row that has them all."""
     sought, found = set(map(folded, names)), []
     for row in rows:

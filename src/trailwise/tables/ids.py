@@ -6,6 +6,7 @@ from trailwise.errors import InputError
 
 # What R, pandas, databases and spreadsheets write for an empty cell. These are no users, but can be states.
 MARKERS = ("NA", "N/A", "<NA>", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N")
+ROUNDED = "which a spreadsheet has rounded. Export the data again, or format that column as text first"
 _SLICE = 1 << 20
 _MANY = 1 << 22
 
@@ -39,6 +40,11 @@ def trimmed(text: pl.Series) -> pl.Series:
     if len(text) < _MANY or text.str.contains(r"^\s|\s$").any():
         text = text.str.strip_chars()
     return text.replace("", None) if (text == "").any() else text
+
+
+def is_rounded(text: pl.Series) -> pl.Series:
+    """Which values are long numbers of which a spreadsheet has saved six digits, such as 1.71302E+12."""
+    return text.str.contains(r"^[1-9][.,][0-9]{1,5}E\+[12][0-9]$")
 
 
 def natural_order(ids: pl.Series) -> pl.Series:

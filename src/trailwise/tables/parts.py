@@ -25,6 +25,8 @@ class Part(ABC):
     """Whether the rows are the points of lines, whose order holds even without times."""
     crs: str | None = None
     """The projection that the file names for its coordinates."""
+    sheet: str | None = None
+    """Which part of its file it is, in a workbook."""
     is_streamed = False
     """Whether the rows stay in a file, where another process can read them too."""
 

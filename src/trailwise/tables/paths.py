@@ -9,7 +9,7 @@ from trailwise.tables.frames import python_text
 from trailwise.tables.ids import id_text
 
 # A longer one hides those that are part of it.
-ARROWS = ("-->", "->", "=>", "\u2192", ">>", ">")
+_ARROWS = ("-->", "->", "=>", "\u2192", ">>", ">")
 _SIGNS = (";", "|", ",", "\t")
 _INNER_SPACE = r"[^\s;|,] +[^\s;|,]"
 
@@ -45,7 +45,7 @@ def _printed_lists(text: pl.Series) -> pl.Series:
 
 def _evident_separator(text: pl.Series, owner: str) -> str:
     found, rest = [], text
-    for sign in (*ARROWS, *_SIGNS):
+    for sign in (*_ARROWS, *_SIGNS):
         if rest.str.contains(sign, literal=True).any():
             found.append(sign)
             rest = rest.str.replace_all(sign, "", literal=True) if len(sign) > 1 else rest

@@ -117,6 +117,8 @@ def _pairs(rows: pl.DataFrame, expected: int) -> pl.DataFrame | None:
         quote_char=None,
         schema=schema,
         truncate_ragged_lines=True,
+        extra_columns="ignore",
+        missing_columns="insert",
         raise_if_empty=False,
     )
     return pairs if len(pairs) == expected and not any(values.has_nulls() for values in pairs) else None

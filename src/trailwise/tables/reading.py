@@ -20,17 +20,19 @@ def read(
     missing: str | Sequence[str] | None = None,
     query: str | None = None,
     format: str | None = None,
+    sheet: str | None = None,
 ) -> pl.DataFrame:
     """Read a file that needs telling. Ids stay as typed: `007` is not 7, and `NA` is not empty.
 
     `columns` names the columns of a file without a header. `missing` is the text, or the texts, that
     stand for an empty cell. `encoding` is needed unless the file is UTF-8. With a SQL `query`, `path` is a
     database's URL, such as "sqlite:///visits.db". `format` names a published one: "clickstream" or
-    "sparktrails". Where `path` is a pattern, the column `file` says which file each row is from.
+    "sparktrails". `sheet` is a workbook's, or a pattern for several.
+    Where `path` is a pattern, the column `file` says which file each row is from.
 
     For example, `read("links.tsv", columns=["source", "target"])`.
     """
-    told = TableFile(path, columns, separator, encoding, missing, query, format)
+    told = TableFile(path, columns, separator, encoding, missing, query, format, sheet)
     added = [FILE] if told.is_pattern else []
     table = Table(told, hints=added)
     frame, _ = table.records()

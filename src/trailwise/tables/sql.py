@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 
 from trailwise.errors import InputError, LimitError
 from trailwise.tables.columns import matching
@@ -9,6 +10,10 @@ from trailwise.tables.columns import matching
 LONGEST = 100_000
 DEEPEST = 40
 MOST_OPERATORS = 200
+_MOST_COPIES = 1024
+_REPEATING_CALLS = dict.fromkeys(("left", "right", "substr", "substring"), 4) | dict.fromkeys(
+    ("date_part", "extract", "nullif", "position", "split_part", "strpos", "sum"), 2
+)
 
 _TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|[0-9.]+(?:[eE][+-]?[0-9]+)?|\w+|[<>=!|:]+|\S""")
 _KEYWORD = re.compile(
@@ -17,6 +22,9 @@ _KEYWORD = re.compile(
 )
 _EQUALITIES = ("=", "==", "!=", "<>", "in", "not", "(", ",")
 _ORDERS = ("<", "<=", ">", ">=", "between", "date", "timestamp")
+_COMPARISONS = ("=", "==", "!=", "<>", "<", "<=", ">", ">=")
+_PARTING = (",", "and", "or", "when", "then", "else", "case", "end")
+_SLIPS = {("in", "["): "Write a list in round brackets, as in IN ('a', 'b')", ("*", "*"): "Write pow(x, 2)"}
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
 _MOMENT = re.compile(r"'([0-9]{4}-[0-9]{2}-[0-9]{2})(?:[T ]([0-9]{2}:[0-9]{2})(:[0-9]{2}(?:\.[0-9]+)?)?)?'")
 
@@ -26,7 +34,7 @@ def require_modest(text: str, label: str) -> None:
     if len(text) > LONGEST:
         raise LimitError(f"{label} is over {LONGEST:,} characters long. Join a table instead.")
     depth = deepest = operators = 0
-    for token in _TOKEN.findall(text.lower()):
+    for token in (tokens := _TOKEN.findall(text.lower())):
         depth += (token in ("(", "[", "case")) - (token in (")", "]", "end"))
         deepest = max(deepest, depth)
         if token == "select":
@@ -38,6 +46,59 @@ def require_modest(text: str, label: str) -> None:
             f"{label} is past the limit of {DEEPEST} levels of brackets or {MOST_OPERATORS} operators. "
             "Use IN (...) for a list, or build it in steps."
         )
+    if _copies(tokens) > _MOST_COPIES:
+        raise LimitError(
+            f"{label} has too many of BETWEEN, CASE, NULLIF and their like inside each other. Build it in steps."
+        )
+
+
+def _copies(tokens: list[str]) -> int:
+    """About how often Polars repeats the innermost part: it spells x BETWEEN 1 AND 2 with x twice."""
+    outer: list[list[int]] = []
+    now = most = 1
+    in_range = False
+    for before, token in pairwise(["", *tokens]):
+        if before == "case" and token != "when" and outer:
+            outer[-1][2] = 8
+        if token in ("(", "[", "case"):
+            outer.append([now, most, _REPEATING_CALLS.get(before, 1)])
+            now = most = 1
+        elif token in (")", "]", "end") and outer:
+            inner, (now, most, times) = max(now, most), outer.pop()
+            now = max(now, inner * times)
+        elif token in ("between", "like", "ilike", "in"):
+            now, in_range = 2 * now, token == "between"
+        elif token == "and" and in_range:
+            in_range = False
+        elif token in _PARTING:
+            now, most = 1, max(now, most)
+    return max(now, most)
+
+
+def require_no_slips(text: str, label: str) -> None:
+    """Refuse habits from Python that SQL would read in another way, or explain badly."""
+    tokens = _TOKEN.findall(text.lower())
+    # For each open bracket: True for a comparison and False for & or |, since the last AND, OR or comma.
+    parts: list[list[bool]] = [[]]
+    for before, token in pairwise(["", *tokens]):
+        if token == "(":
+            parts.append([])
+        elif token == ")":
+            parts = parts[:-1] or [[]]
+        elif token in _PARTING:
+            parts[-1] = []
+        elif token in (*_COMPARISONS, "&", "|", "&&"):
+            parts[-1].append(token in _COMPARISONS)
+        compares = sum(parts[-1])
+        remedy = _SLIPS.get((before, token))
+        if before in _COMPARISONS and token in ("null", "none"):
+            remedy = "Write IS NULL, or IS NOT NULL"
+        elif 0 < compares < len(parts[-1]):
+            remedy = "Write AND and OR in place of & and |, or put brackets around each side"
+        elif compares > 1:
+            remedy = "Join two comparisons with AND or OR, as in 18 <= age AND age < 65"
+        if remedy:
+            raise InputError(f"{label} does not mean in SQL what it seems to. {remedy}.")
 
 
 def respelled(text: str, columns: Sequence[str], ids: Collection[str], clocks: Mapping[str, str]) -> str:
@@ -63,6 +124,13 @@ def respelled(text: str, columns: Sequence[str], ids: Collection[str], clocks: M
             tokens[at] = '"' + name.replace('"', '""') + '"'
     spelled = iter(tokens)
     return _TOKEN.sub(lambda _: next(spelled), text)
+
+
+def loose_end(text: str) -> str | None:
+    """A last name that follows a whole expression without AS. SQL would take it for the result's name."""
+    before, last = ["", "", *_TOKEN.findall(text)][-2:]
+    is_name = (last.isidentifier() and not _KEYWORD.fullmatch(last)) or last.startswith(('"', "'"))
+    return last if is_name and before.lower() != "as" else None
 
 
 def _compared(tokens: list[str], at: int, signs: Sequence[str]) -> list[int]:

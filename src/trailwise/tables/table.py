@@ -150,7 +150,9 @@ class Table:
 
     def is_same(self, other: "Table") -> bool:
         """Whether both are one frame, or the same files."""
-        mine, theirs = ([part.file.path for part in table._parts if part.file] for table in (self, other))
+        mine, theirs = (
+            [(part.file.path, part.sheet) for part in table._parts if part.file] for table in (self, other)
+        )
         if isinstance(self._source, Remote) and isinstance(other._source, Remote):
             return self._source.identity == other._source.identity
         return mine == theirs if mine else self._source is other._source
@@ -293,9 +295,10 @@ def _without_footer(frame: pl.DataFrame, keep: pl.Series) -> pl.Series:
 def _joined_time(parts: pl.DataFrame) -> pl.Series:
     """The cells with spaces between them. After a year, a month and a day, they are a clock's numbers."""
     texts = [without_placeholders(id_text(values)) for values in parts]
-    # A frame or a workbook gives a date its midnight.
+    # A frame may give a date its midnight.
     joined = texts[0].str.replace(r"[T ]00:00:00(\.0*)?$", "")
     for at, text in enumerate(texts[1:], 1):
+        text = text.str.strip_prefix("1899-12-31 ")  # The day that a workbook gives a clock time.
         joined += ":" + text.str.zfill(2) if at > 3 else " " + text
     return joined.str.replace("( [0-9]{1,2})$", "${1}:00") if len(texts) == 4 else joined
 

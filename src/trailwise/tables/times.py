@@ -12,6 +12,7 @@ from trailwise.errors import InputError, did_you_mean
 from trailwise.tables.calendars import NOT_A_TIME, first_of_each_date, is_iso, iso_times, spelled_times
 from trailwise.tables.faults import POLARS_FAULTS, explained
 from trailwise.tables.growing import Growing
+from trailwise.tables.ids import ROUNDED, is_rounded
 from trailwise.tables.table import Table
 from trailwise.tables.values import numbers, without_placeholders
 
@@ -22,6 +23,7 @@ _COMPACT = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 # Seconds since 1970 passed this in 1973. Smaller numbers count from some other start.
 _EARLIEST = 10**8
 _SPREADSHEET_1970 = 25_569
+_SPREADSHEET_LAST = 2_958_465
 _DAY = 86_400
 SPELLED_ROWS = 1 << 20
 
@@ -41,6 +43,10 @@ class Clock:
             raise InputError(
                 f"time_format is {self.format!r:.100}, but must be a pattern such as '%d/%m/%Y %H:%M', "
                 "a unit since 1970 ('s', 'ms', 'us' or 'ns'), or 'excel' for a spreadsheet's day numbers."
+            )
+        if re.search("(?<![.,:])%f", self.format or ""):
+            raise InputError(
+                f"time_format is {self.format!r:.100}, but %f must follow a point, as in '%S.%f'."
             )
         try:
             if self.zone != "UTC":
@@ -208,8 +214,10 @@ class TimeReader:
         elif re.fullmatch("([^%]|%-?[YymbB])*", pattern):
             rest = ("|1", "|%d") if re.search("%-?[mbB]", pattern) else ("|1|1", "|%m|%d")
             text, pattern = text + rest[0], pattern + rest[1]
-        # Python's %f follows a point. Polars would read those digits as nanoseconds.
-        parsed = text.str.to_datetime(pattern.replace(".%f", "%.f"), time_unit="us", strict=False)
+        # Python's %f is a fraction. Polars would read it as nanoseconds, unless it is told of the point.
+        if re.search("[,:]%f", pattern):
+            text = text.str.replace("([0-9]:[0-9]{2}:[0-9]{2})[,:]", "${1}.")
+        parsed = text.str.to_datetime(re.sub("[.,:]%f", "%.f", pattern), time_unit="us", strict=False)
         fault = f"which does not fit time_format={given!r}. Correct the one or the other"
         self._require_none(parsed.is_null() & text.is_not_null(), typed, fault)
         return parsed.dt.epoch("us") if pattern == "%s" else self._from_datetimes(parsed)
@@ -221,6 +229,7 @@ class TimeReader:
         text = without_placeholders(text)
         if (whole := text.cast(pl.Int64, strict=False)).null_count() == text.null_count():
             return whole
+        self._require_none(is_rounded(text), text, ROUNDED)
         found = numbers(text, self._table.mark)
         self._require_none(
             found.is_null() & text.is_not_null(), text, "but the other times are numbers. Correct it"
@@ -270,6 +279,8 @@ class TimeReader:
         unit, zone = self._clock.format, self._clock.zone
         self._rows = 0
         if unit == "excel":
+            fault = "which is no day from the year 1900 to 9999 in a spreadsheet. Check time_format"
+            self._require_none(~values.is_between(0, _SPREADSHEET_LAST), values, fault)
             wall = ((values - _SPREADSHEET_1970) * 86_400_000).round().cast(pl.Int64, strict=False) * 1000
             return Times(_ticks(self._in_utc(wall)), _MICROS, zone, self._repeated)
         if unit is None and (dates := _compact_dates(values)) is not None:

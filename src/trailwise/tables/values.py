@@ -3,6 +3,8 @@
 A column's type follows from all of its values, never from the first few.
 """
 
+import re
+
 import polars as pl
 
 from trailwise.errors import InputError
@@ -82,13 +84,14 @@ def natural(text: pl.Series, mark: str | None, *, may_be_ids: bool = False) -> p
     if text.dtype != pl.String:
         return text
     text = trimmed(text)
-    glance = without_placeholders(text.drop_nulls().head(_GLANCE)).drop_nulls()
-    if is_plain_text(glance).any():
+    glance = (value for value in text.drop_nulls().head(_GLANCE) if value.lower() not in NO_VALUE)
+    if not all(map(re.compile(_MAY_BE_TYPED).match, glance)):
         return text
     whole = text.cast(pl.Int64, strict=False)
     if whole.null_count() == text.null_count() < len(text) and (whole.cast(pl.String) == text).all():
         return whole
-    values = without_placeholders(text)
+    are_numbers = text.cast(pl.Float64, strict=False).fill_nan(None).null_count() == text.null_count()
+    values = text if are_numbers else without_placeholders(text)
     if values.null_count() == len(values):
         return text
     if values.str.contains("^[+-]?[0-9]+$").all():

@@ -25,6 +25,8 @@ def joined(plan: Plan, source: TableLike, on: str | Sequence[str]) -> Plan:
     frame, rows = table.records()
     frame = frame.with_columns(id_text(frame[key]) for key in own).with_columns(rows.alias(_MATCH))
     frame = frame.drop_nulls(own).unique(frame.columns[:-1], keep="first", maintain_order=True)
+    if frame.is_empty():
+        raise InputError(f"{table.name} has no row with a value in {listing(own)}. Check on=, and the table.")
     index = pl.DataFrame({str(at): frame[key] for at, key in enumerate(own)})
     if len(again := index.select(~pl.struct(pl.all()).is_first_distinct()).to_series().arg_true()):
         raise InputError(

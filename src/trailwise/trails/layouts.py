@@ -230,5 +230,8 @@ class Layouts(ABC):
         unknown_states: str = "error",
         self_transitions: bool = True,
     ) -> Self:
-        """From a NumPy or SciPy matrix of counts, with sources as rows. The states default to 0..n-1."""
+        """From a matrix of counts, with sources as rows: NumPy's or SciPy's, a crosstab, or a file of one.
+
+        Without labels, the states default to 0..n-1.
+        """
         return cls._of(matrix_origin(counts, StateOptions(states, unknown_states)), self_transitions)

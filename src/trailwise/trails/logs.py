@@ -14,7 +14,7 @@ from trailwise.errors import InputError, LimitError, require_choice
 from trailwise.tables import Table, TableLike
 from trailwise.tables.columns import Named, matching
 from trailwise.tables.growing import Growing
-from trailwise.tables.ids import MARKERS
+from trailwise.tables.ids import MARKERS, ROUNDED, is_rounded
 from trailwise.tables.room import room
 from trailwise.tables.times import NO_TIME, Clock, TimeReader, Times
 from trailwise.trails.coding import EMPTY, Coder, Hashed, hashed, places, recode, require_seed
@@ -260,6 +260,9 @@ def read_log(
     codes, ids = {}, {}
     for keyword, coder in coders.items():
         codes[keyword], ids[keyword] = coder.finish(MARKERS if keyword in ("user", "trail") else ())
+        if table.is_text and len(at := is_rounded(ids[keyword]).arg_true()):
+            place = table.place(int(np.argmax(codes[keyword] == at[0])))
+            raise InputError(f"{place}: {found[keyword]!r} is {ids[keyword][at[0]]!r}, {ROUNDED}.")
     times = reader.finish() if reader else None
     values = {keyword: each.finish() for keyword, each in floats.items()}
     weights = pl.concat(counts) if "count" in found else None

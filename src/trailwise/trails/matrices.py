@@ -1,5 +1,6 @@
 """The origin that is a matrix of counts."""
 
+import os
 import re
 from typing import Any
 
@@ -8,7 +9,9 @@ import polars as pl
 from scipy import sparse
 
 from trailwise.errors import InputError
-from trailwise.tables.frames import labels
+from trailwise.tables import Table, TableFile
+from trailwise.tables.frames import is_pandas, labels
+from trailwise.tables.ids import id_text
 from trailwise.tables.times import Clock
 from trailwise.trails.logs import transition_origin
 from trailwise.trails.origin import EVENT, SOURCE, TARGET, Observation, Origin
@@ -18,13 +21,18 @@ from trailwise.trails.states import StateOptions
 Labels = list[str | None]
 
 _TOTAL = re.compile("(?i)all|(grand )?totals?|sum")
+_NUMBER = re.compile("[-+.0-9eE ]+")
 _NO_CHANCE = 30
 
 
 def matrix_origin(counts: Any, states: StateOptions) -> Origin:
     """Row i and column i are state i. A pandas frame's labels are ids, and need not be in any order."""
+    axes = labels(counts)
+    is_table = isinstance(counts, str | os.PathLike | TableFile | pl.DataFrame)
+    if is_table or (is_pandas(counts) and len(counts.columns) and counts.iloc[:, 0].map(type).eq(str).any()):
+        counts, axes = _tabled(Table(counts, name="counts"))
     cells = _cells(counts)
-    if axes := labels(counts):
+    if axes:
         return _labelled(*_without_margins(*axes, cells), states)
     size = cells.shape[0]
     if cells.shape[1] != size:
@@ -46,6 +54,23 @@ def matrix_origin(counts: Any, states: StateOptions) -> Origin:
     }
     observed = Observation.of(pl.DataFrame(columns), given, None, {}, cells.nnz)
     return Origin("the matrix", lambda: observed, ("source", "target", "count"), given, is_weighted=True)
+
+
+def _tabled(table: Table) -> tuple[Any, tuple[Labels, Labels] | None]:
+    """The counts and labels of a table that has the targets as its header, and perhaps the sources first."""
+    frame, rows = table.records()
+    first, *names = frame.columns or [""]
+    ids = id_text(frame[first]) if frame.width else pl.Series()
+    has_ids = not _NUMBER.fullmatch(first) and ids.is_in(names).any()
+    if not has_ids and frame.width != frame.height:
+        raise InputError(
+            f"{table.name} must have the states as its header, and a row for each that starts with its id. "
+            "For bare numbers, pass numpy.loadtxt(path). For a row for each pair, use from_transitions."
+        )
+    targets: Labels = [*(names if has_ids else frame.columns)]
+    cells = [table.numbers(frame[str(name)], rows, "count", whole=True).fill_null(0) for name in targets]
+    axes = (ids.to_list() if has_ids else targets), targets
+    return pl.DataFrame(cells).to_numpy(), None if not has_ids and first == "column_0" else axes
 
 
 def _without_margins(rows: Labels, columns: Labels, cells: Any) -> tuple[Labels, Labels, Any]:
@@ -84,7 +109,7 @@ def _cells(counts: Any) -> Any:
         matrix = np.asarray("")
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise InputError(
-            "counts must be a square matrix of numbers: a NumPy or SciPy array, or a list of rows."
+            "counts must be a square matrix of numbers: a NumPy or SciPy array, a list of rows, or a table."
         )
     cells = sparse.coo_array(matrix, dtype=np.float64, copy=True)
     if (bad := ~(np.isfinite(cells.data) & (cells.data >= 0) & (cells.data == np.floor(cells.data)))).any():

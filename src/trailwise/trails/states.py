@@ -69,6 +69,7 @@ class StateOptions:
         states = self.given
         if states is None:
             kept = ids.filter(seen())
+            _require_one_spelling(kept)
             states = kept.gather(natural_order(kept)).to_frame("state")
         if self._rival in states.columns[1:]:
             self._require_clear_ids(states, ids.filter(seen()))
@@ -123,6 +124,18 @@ class StateOptions:
             f"{place}: the state {state!r:.100} is not in {self._name}, whose {which}, "
             f"{known.name!r}, has {listing(known.head(3))}{', ...' if len(known) > 3 else ''}.{hint}{more} "
             "Add what is missing, or pass unknown_states='drop'."
+        )
+
+
+def _require_one_spelling(ids: pl.Series) -> None:
+    """pandas writes 7 as 7.0 in a column that has an empty cell, such as the targets that `shift` makes."""
+    whole = ids.filter(ids.str.ends_with(".0")).str.strip_suffix(".0")
+    if len(whole) and len(
+        twins := whole.filter(whole.str.contains("^-?[0-9]+$") & whole.is_in(ids.implode()))
+    ):
+        raise InputError(
+            f"There are the states {twins[0]!r} and {twins[0] + '.0'!r}. If they are one, save the ids as "
+            "whole numbers, or read them with tw.read. If they are two, list the states with states=."
         )
 
 

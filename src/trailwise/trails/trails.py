@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
     from pyspark.sql.types import StructType
 
+_HOW = "Make them with Trails.from_events(table), Trails.from_sequences(lists) or Trails.from_matrix(counts)."
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trails(Layouts):
@@ -58,6 +60,11 @@ class Trails(Layouts):
     _recipe: Recipe["Trails"] | None = None
     _calls: tuple[Call, ...] = field(default=(), init=False)
     """How a user made them, or nothing if that is not known."""
+
+    def __new__(cls, *fields: object, **named: object) -> Self:
+        if not isinstance(fields[0] if fields else named.get("_plan"), Plan):
+            raise InputError(f"Trails() cannot know how its input is laid out. {_HOW}")
+        return super().__new__(cls)
 
     @classmethod
     def _of(cls, origin: Origin, self_transitions: bool) -> Self:
@@ -367,7 +374,4 @@ class Trails(Layouts):
 def require_trails(function: str, trails: object) -> None:
     """Refuse anything else as the argument of that function."""
     if not isinstance(trails, Trails):
-        raise InputError(
-            f"{function} takes Trails, not a {type(trails).__name__}. Make them with "
-            "Trails.from_events(table), Trails.from_sequences(lists) or Trails.from_matrix(counts)."
-        )
+        raise InputError(f"{function} takes Trails, not a {type(trails).__name__}. {_HOW}")

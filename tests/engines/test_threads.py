@@ -82,3 +82,15 @@ def test_only_slow_work_shows_progress(monkeypatch, capsys):
             time.sleep(0.05)
             shown += capsys.readouterr().err
     assert "Slow > [part] 25%" in shown
+
+
+def test_quick_calls_share_a_watcher(monkeypatch, capsys):
+    monkeypatch.setenv("TRAILWISE_PROGRESS", "1")
+    monkeypatch.setattr(progress._Watcher, "latest", None)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 30)
+    watchers = set()
+    for _ in range(100):
+        with progress.stage("Quick"):
+            watchers.add(progress._Watcher.latest)
+    assert len(watchers) == 1
+    assert capsys.readouterr().err == ""

@@ -6,7 +6,9 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from threading import Lock
+from typing import ClassVar
 
 QUIET_SECONDS = 2.0
 
@@ -64,18 +66,16 @@ def unless_stopped() -> threading.Event | None:
 def stage(label: str, total: int | None = None) -> Iterator[Stage]:
     """Name the work inside the block. It shows once the outermost stage has taken two seconds."""
     unless_stopped()
-    stages, finished, watcher = _open.stages, threading.Event(), None
+    stages, display = _open.stages, None
     if not stages and _someone_watches():
-        watcher = threading.Thread(target=_show, args=(stages, finished), daemon=True)
-        watcher.start()
+        _Watcher.watch(display := _Display(stages))
     stages.append(Stage(label, total))
     try:
         yield stages[-1]
     finally:
         stages.pop()
-        if watcher:
-            finished.set()
-            watcher.join()
+        if display:
+            display.close()
 
 
 def _someone_watches() -> bool:
@@ -87,22 +87,71 @@ def _someone_watches() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
 
-def _show(stages: list[Stage], finished: threading.Event) -> None:
-    started = time.monotonic()
-    if finished.wait(QUIET_SECONDS):
-        return
-    from rich.console import Console
-    from rich.text import Text
+@dataclass
+class _Display:
+    """The line of one outermost stage."""
 
-    def line() -> Text:
-        return Text(f"{' > '.join(map(str, stages))} ({time.monotonic() - started:.0f} s)")
+    stages: list[Stage]
+    started: float = field(default_factory=time.monotonic)
+    finished: threading.Event = field(default_factory=threading.Event)
+    showing: Lock = field(default_factory=Lock)
 
-    console = Console(stderr=True)
-    if not (console.is_terminal or console.is_jupyter):
-        console.print(line())
-        while not finished.wait(10):
+    def close(self) -> None:
+        """Wait until the line is gone, so that the result prints in its place."""
+        self.finished.set()
+        with self.showing:
+            pass
+
+    def show_if_slow(self) -> None:
+        time.sleep(max(self.started + QUIET_SECONDS - time.monotonic(), 0))
+        with self.showing:
+            if not self.finished.is_set():
+                self._show()
+
+    def _show(self) -> None:
+        from rich.console import Console
+        from rich.text import Text
+
+        def line() -> Text:
+            return Text(f"{' > '.join(map(str, self.stages))} ({time.monotonic() - self.started:.0f} s)")
+
+        console = Console(stderr=True)
+        if not (console.is_terminal or console.is_jupyter):
             console.print(line())
-        return
-    with console.status(line()) as status:
-        while not finished.wait(0.2):
-            status.update(line())
+            while not self.finished.wait(10):
+                console.print(line())
+            return
+        with console.status(line()) as status:
+            while not self.finished.wait(0.2):
+                status.update(line())
+
+
+class _Watcher(threading.Thread):
+    """Starting a thread takes as long as a quick call, so one serves all calls that follow each other."""
+
+    latest: "ClassVar[_Watcher | None]" = None
+
+    def __init__(self, display: _Display, cell: int | None) -> None:
+        super().__init__(name="trailwise-progress", daemon=True)
+        self.display: _Display | None = display
+        self.cell, self.handover = cell, Lock()
+
+    @classmethod
+    def watch(cls, display: _Display) -> None:
+        # In a notebook, a thread writes below the cell that started it.
+        shell = ipython.get_ipython() if (ipython := sys.modules.get("IPython")) else None
+        cell, latest = shell and shell.execution_count, cls.latest
+        if latest and latest.is_alive() and latest.cell == cell:
+            with latest.handover:
+                if latest.display:
+                    latest.display = display
+                    return
+        cls.latest = cls(display, cell)
+        cls.latest.start()
+
+    def run(self) -> None:
+        while display := self.display:
+            display.show_if_slow()
+            with self.handover:
+                if self.display is display:
+                    self.display = None

@@ -60,3 +60,20 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
         builder.call(load, [address, word(0), word(3), word(1)])
 
     return types.void(array, at), generate
+
+
+@intrinsic
+def borrowed(_: Any, arrays: Any) -> Any:
+    """A tuple of a kernel's own arguments, whose slices count no references. They must not outlive the call.
+
+    Threads that slice the same array otherwise wait for each other at its counter.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        views = []
+        for kind, value in zip(arrays, cgutils.unpack_tuple(builder, arguments[0]), strict=True):
+            views.append(view := context.make_array(kind)(context, builder, value))
+            view.meminfo = view.meminfo.type(None)
+        return context.make_tuple(builder, arrays, [view._getvalue() for view in views])
+
+    return arrays(arrays), generate

@@ -10,13 +10,8 @@ import math
 import numpy as np
 
 from trailwise.arrays import Floats, Indices
-from trailwise.engines.compiling import subkernel
-
-# A row: its cells' entry ends; all entries' gamma and counts; the cells' alpha; the alpha of all other cells
-# together; and which of the cells are large, from the smallest to the largest.
-Row = tuple[Indices, Floats, Floats, Floats, Floats, Indices]
-# taken, theta and tau; and the lean, an extra tilt per group that trial runs find.
-Centre = tuple[Floats, Floats, Floats, Floats]
+from trailwise.engines.compiling import borrowed, fastmath_kernel, subkernel
+from trailwise.inference.uncertain.rows import Centre, Row, Rows, row_of
 
 
 @subkernel
@@ -33,7 +28,7 @@ def responsibilities(gamma: Floats, entry: int, theta: Floats, cell: int, into: 
 
 @subkernel
 def _normalise(row: Row, taken: Floats, theta: Floats, tau: Floats) -> None:
-    alpha, rest = row[3], row[4]
+    alpha, rest = row.alpha, row.rest
     for g in range(len(tau)):
         tau[g] = rest[g]
         for cell in range(len(alpha)):
@@ -45,7 +40,7 @@ def _normalise(row: Row, taken: Floats, theta: Floats, tau: Floats) -> None:
 @subkernel
 def _reassign(row: Row, theta: Floats, taken: Floats) -> float:
     """One step of expectation-maximisation. Gives how far it moved, in squared deviations."""
-    ends, gamma, counts, alpha, rest, _ = row
+    ends, gamma, counts, alpha, rest, _, _ = row
     shares, sums, moved = np.empty(len(rest)), np.zeros(len(rest)), 0.0
     for cell in range(len(alpha)):
         for entry in range(ends[cell], ends[cell + 1]):
@@ -61,7 +56,7 @@ def _reassign(row: Row, theta: Floats, taken: Floats) -> float:
 @subkernel
 def curvature(row: Row, theta: Floats, cell: int) -> Floats:
     """The posterior precision of a cell's theta, in units of theta itself."""
-    ends, gamma, counts, alpha, rest, _ = row
+    ends, gamma, counts, alpha, rest, _, _ = row
     precision, shares = np.zeros((len(rest), len(rest))), np.empty(len(rest))
     for entry in range(ends[cell], ends[cell + 1]):
         responsibilities(gamma, entry, theta, cell, shares)
@@ -106,12 +101,12 @@ def inverse(matrix: Floats) -> Floats:
 @subkernel
 def pooled(row: Row, values: Floats) -> Floats:
     """Per group, the sum of some values over the cells that are not large."""
-    sums, small = np.zeros(values.shape[1]), np.ones(len(values))
-    for cell in row[5]:
-        small[cell] = 0.0
+    sums, is_large = np.zeros(values.shape[1]), np.zeros(len(values), np.bool_)
+    for cell in row.large:
+        is_large[cell] = True
     for cell in range(len(values)):
         for g in range(len(sums)):
-            sums[g] += small[cell] * values[cell, g]
+            sums[g] += 0.0 if is_large[cell] else values[cell, g]
     return sums
 
 
@@ -121,7 +116,7 @@ def _newton(row: Row, taken: Floats, theta: Floats, tau: Floats) -> float:
 
     All else moves as one pool. Gives how far the top was, in squared deviations.
     """
-    ends, gamma, counts, alpha, rest, large = row
+    ends, gamma, counts, alpha, rest, large, _ = row
     groups, pool, more = len(rest), pooled(row, alpha), pooled(row, taken)
     spreads, coupling = np.empty((len(large), groups, groups)), np.zeros((groups, groups))
     for g in range(groups):
@@ -175,20 +170,18 @@ def _newton(row: Row, taken: Floats, theta: Floats, tau: Floats) -> float:
     return distance
 
 
-@subkernel
-def find_centre(row: Row) -> Centre:
-    """Falling short of it costs draws, and never biases them."""
-    alpha, large = row[3], row[5]
-    taken, theta, tau = np.zeros(alpha.shape), np.ones(alpha.shape), np.empty(alpha.shape[1])
-    _reassign(row, theta, taken)
-    _normalise(row, taken, theta, tau)
-    for _ in range(60):
-        distance = _newton(row, taken, theta, tau) if len(large) else 0.0
-        moved = _reassign(row, theta, taken)
-        _normalise(row, taken, theta, tau)
-        if distance < 0.5 and moved < 0.002 * len(alpha):
-            break
-    return taken, theta, tau, np.zeros(len(tau))
+@fastmath_kernel
+def find_centres(rows: Rows, centres: Centre, start: int, stop: int) -> None:
+    """From theta = 1 and nothing taken. Falling short of a centre costs draws, and never biases them."""
+    rows, centres = borrowed(rows), borrowed(centres)
+    for r in range(start, stop):
+        row, (taken, theta, tau, _) = row_of(rows, centres, r)
+        for step in range(61):
+            distance = _newton(row, taken, theta, tau) if step and len(row.large) else 0.0
+            moved = _reassign(row, theta, taken)
+            _normalise(row, taken, theta, tau)
+            if step and distance < 0.5 and moved < 0.002 * len(taken):
+                break
 
 
 @subkernel
@@ -201,20 +194,21 @@ def add_spread(precision: Floats, centre: Centre, cell: int, total: Floats) -> N
             total[g, h] += spread[g, h] * theta[cell, g] * tau[g] * theta[cell, h] * tau[h]
 
 
-@subkernel
-def lean_against(row: Row, centre: Centre, drift: Floats) -> None:
-    """Change the lean, so that the cells' means add up to their centres', which they missed by `drift`.
+@fastmath_kernel
+def lean_against(rows: Rows, centres: Centre, chosen: Indices, drifts: Floats) -> None:
+    """Change some rows' lean, so that the cells' means add up to their centres', which they missed.
 
     A skewed cell's mean is not its centre. Over hundreds of cells that carries all particles off together.
     """
-    alpha, rest, (taken, theta, _, lean) = row[3], row[4], centre
-    total, pool, more = np.zeros((len(rest), len(rest))), pooled(row, alpha), pooled(row, taken)
-    for cell in range(len(alpha)):
-        add_spread(curvature(row, theta, cell), centre, cell, total)
-    for g in range(len(rest)):
-        total[g, g] += rest[g]
-        drift[g] += (rest[g] + pool[g] + more[g]) * lean[g]
-    total = inverse(total)
-    for g in range(len(rest)):
-        for h in range(len(rest)):
-            lean[g] -= total[g, h] * drift[h]
+    for r in chosen:
+        (row, centre), drift, groups = row_of(rows, centres, r), drifts[r], drifts.shape[1]
+        total, pool, more = np.zeros((groups, groups)), pooled(row, row.alpha), pooled(row, centre.taken)
+        for cell in range(len(row.alpha)):
+            add_spread(curvature(row, centre.theta, cell), centre, cell, total)
+        for g in range(groups):
+            total[g, g] += row.rest[g]
+            drift[g] += (row.rest[g] + pool[g] + more[g]) * centre.lean[g]
+        total = inverse(total)
+        for g in range(groups):
+            for h in range(groups):
+                centre.lean[g] -= total[g, h] * drift[h]

@@ -2,22 +2,27 @@
 
 import numpy as np
 
-from trailwise.arrays import Floats, Indices
-from trailwise.engines.compiling import fastmath_kernel, subkernel
-from trailwise.inference.uncertain.centring import Centre, Row, pooled
-from trailwise.inference.uncertain.estimate import Layout, make_swarm, row_of, run_swarm, stream_of, tune
-from trailwise.inference.uncertain.swarm import Swarm
+from trailwise.arrays import Floats, Words
+from trailwise.engines.compiling import borrowed, fastmath_kernel, subkernel
+from trailwise.inference.uncertain.centring import pooled
+from trailwise.inference.uncertain.estimate import weigh_pool
+from trailwise.inference.uncertain.large_cells import draw_large_cells
+from trailwise.inference.uncertain.particles import Particles, make_particles
+from trailwise.inference.uncertain.rows import Centre, Row, Rows, row_of
+from trailwise.inference.uncertain.small_cells import draw_small_cells
+
+SIZE = 256  # Particles in a run.
 
 
 @subkernel
 def _add_shares(gamma: Floats, theta: Floats, weights: Floats, into: Floats) -> None:
     """Add the weighted sum, over the particles, of gamma * theta normalised."""
-    scaled = np.full(len(weights), 1e-300)
+    scaled = np.zeros(len(weights))
     for g in range(len(gamma)):
         for i in range(len(weights)):
             scaled[i] += gamma[g] * theta[g, i]
     for i in range(len(weights)):
-        scaled[i] = weights[i] / scaled[i]
+        scaled[i] = weights[i] / max(scaled[i], 1e-300)
     for g in range(len(gamma)):
         total = 0.0
         for i in range(len(weights)):
@@ -26,24 +31,29 @@ def _add_shares(gamma: Floats, theta: Floats, weights: Floats, into: Floats) -> 
 
 
 @subkernel
-def _add_swarm(row: Row, centre: Centre, swarm: Swarm, posterior: Floats) -> None:
+def _add_particles(row: Row, centre: Centre, particles: Particles, posterior: Floats) -> None:
     """A transition's own draw is left out, and replaced by its probabilities given all the other draws."""
-    (ends, gamma, counts, alpha, rest, large), (taken, theta, tau, _) = row, centre
-    weights, state, history, changes = swarm[0][0], swarm[1], swarm[2], swarm[3]
+    (ends, gamma, counts, alpha, rest, large, _), (taken, theta, tau, _) = row, centre
+    weights, state, history, changes = (
+        particles.weights[0],
+        particles.state,
+        particles.groups,
+        particles.changes,
+    )
     groups, size, total = len(tau), len(weights), 1e-300
     for weight in weights:
         total += weight
     for i in range(size):
         weights[i] /= total
-    pool, expected, ranks = pooled(row, alpha), pooled(row, taken), np.full(len(alpha), -1)
+    pool, expected, ranks = pooled(row, alpha), pooled(row, taken), np.zeros(len(alpha), np.int64)
     for j, cell in enumerate(large):
-        ranks[cell] = j
+        ranks[cell] = j + 1
     drawn, urn, line = np.empty((groups, size)), np.empty((groups, size)), 0
     for cell in range(len(alpha)):
-        if ranks[cell] >= 0:
+        if ranks[cell]:
             for g in range(groups):
                 for i in range(size):
-                    drawn[g, i] = theta[cell, g] * (1 + changes[ranks[cell] * groups + g, i])
+                    drawn[g, i] = theta[cell, g] * (1 + changes[(ranks[cell] - 1) * groups + g, i])
             for entry in range(ends[cell], ends[cell + 1]):
                 _add_shares(gamma[entry], drawn, weights, posterior[entry])
             continue
@@ -72,21 +82,16 @@ def _add_swarm(row: Row, centre: Centre, swarm: Swarm, posterior: Floats) -> Non
 
 @fastmath_kernel
 def add_posterior(
-    layout: Layout,
-    alpha: Floats,
-    rest: Floats,
-    states: Indices,
-    runs: int,
-    seed: int,
-    start: int,
-    stop: int,
-    posterior: Floats,
+    rows: Rows, centres: Centre, streams: Words, runs: int, start: int, stop: int, posterior: Floats
 ) -> None:
-    """Add up the probabilities of some rows' entries, from `runs` swarms each."""
+    """Add up the probabilities of some rows' entries, from so many runs each."""
+    rows, centres, (streams, posterior) = borrowed(rows), borrowed(centres), borrowed((streams, posterior))
     for r in range(start, stop):
-        row, stream, small = row_of(layout, alpha, rest, r), stream_of(seed, states[r]), layout[6][r]
-        centre = tune(row, small, 8, 256, stream)[0]
+        row, centre = row_of(rows, centres, r)
         for _ in range(runs):
-            swarm = make_swarm(row, 1, 256, small, stream)
-            run_swarm(row, centre, small, swarm)
-            _add_swarm(row, centre, swarm, posterior)
+            particles = make_particles(row, 1, SIZE, True, streams[r:])
+            draw_small_cells(row, centre, particles)
+            if len(row.large):
+                draw_large_cells(row, centre, particles)
+            weigh_pool(row, centre, particles)
+            _add_particles(row, centre, particles, posterior)

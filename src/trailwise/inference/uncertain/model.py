@@ -29,10 +29,10 @@ class Uncertain:
     @property
     def work(self) -> Work:
         """What its rows have to sample."""
-        return next((each.work for each in self._solvers if isinstance(each, SampledRows)), Work(0, 0))
+        return next((each.work for each in self._solvers if isinstance(each, SampledRows)), Work())
 
     def evidence(self, kappas: Floats) -> tuple[Floats, Floats]:
-        values, variances = self.certain.evidence(kappas)[0].copy(), np.zeros(len(kappas))
+        values, variances = self.certain.evidence(kappas)
         for k, kappa in enumerate(kappas):
             for solver in self._solvers:
                 rows, row_variances = solver.evidence(*self._dirichlet(solver.entries, kappa))

@@ -80,7 +80,7 @@ def _merge(first: Floats, second: Floats, merged: Floats) -> None:
     band, and their convolution is taken for as long as it stays far above what the bands leave out.
     """
     left, right, mirrored = np.empty(len(first) + 1), np.empty(len(second) + 1), np.empty(len(second) + 1)
-    i = j = k = 0
+    i = j = k = np.int64(0)
     while k < len(merged):
         while True:
             next_left, next_right = first[i] if i < len(first) else 0.0, second[j] if j < len(second) else 0.0

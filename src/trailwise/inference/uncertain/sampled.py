@@ -1,28 +1,34 @@
 """Rows with more than two groups in question, or with huge counts, which are estimated."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from trailwise.arrays import Floats, Indices, run_sums
+from trailwise.arrays import Floats, Indices, Words, run_sums
+from trailwise.engines.splitmix import scramble
 from trailwise.engines.threads import Block, run_blocks, weighted_blocks
 from trailwise.errors import LimitError
+from trailwise.inference.uncertain.centring import find_centres, lean_against
 from trailwise.inference.uncertain.entries import Entries
-from trailwise.inference.uncertain.estimate import LARGE, REPLICATES, Layout, estimate_rows
-from trailwise.inference.uncertain.estimate_posterior import add_posterior
+from trailwise.inference.uncertain.estimate import REPLICATES, estimate_rows
+from trailwise.inference.uncertain.estimate_posterior import SIZE, add_posterior
+from trailwise.inference.uncertain.rows import Centre, Rows
 
+LARGE = 48  # A cell with more transitions than this is large.
 _VARIANCE = 0.4  # Of all rows together.
 # Steps of one particle through one transition, per kappa: these are always spent, and these at most.
 _FEWEST_STEPS, _MOST_STEPS = 2e6, 8e9
+_AGREED = 0.5  # Replicates whose logarithms vary less are nearly normal, and so tell their own error well.
 
 
 class Work(NamedTuple):
     """What there is to sample, which decides the effort that each row gets."""
 
-    steps: float
-    rows: int
+    steps: float = 0
+    rows: int = 0
+    difficulty: float = 0
 
 
 @dataclass(frozen=True)
@@ -34,60 +40,115 @@ class SampledRows:
 
     @cached_property
     def work(self) -> Work:
-        return self.shared_work or Work(self._steps.sum(), len(self._steps))
+        return self.shared_work or Work(self._steps.sum(), len(self._steps), self._difficulty.sum())
 
     def evidence(self, alpha: Floats, strength: Floats) -> tuple[Floats, Floats]:
-        """Each row's log evidence and its variance, from alpha (cells by groups) and A (rows by groups)."""
-        steps, arguments = self._steps, self._arguments(alpha, strength)
-        allowed = _VARIANCE * (steps / self.work.steps + 1 / self.work.rows) / 2
+        """Each row's log evidence and its variance, from alpha (cells by groups) and A (rows by groups).
+
+        Trial runs choose the number of particles. They are then thrown away: keeping those that happened to
+        look good would bias the sum over many rows, and understate its error.
+        """
+        rows, work = self._rows(alpha, strength), self.work
+        allowed = _VARIANCE * (0.8 * self._difficulty / work.difficulty + 0.2 / work.rows)
         fewest, most = self._particles(_FEWEST_STEPS, 2, 256), self._particles(_MOST_STEPS, 64, 1 << 15)
         # Over many rows, the errors of the errors even out. A few rows need more particles for that.
-        fewest = max(fewest, 16 >> (self.work.rows - 1).bit_length())
-        parts = run_blocks(
-            lambda *block: estimate_rows(*arguments, allowed, fewest, most, self.seed, *block),
-            self._blocks,
-            "Sampling groups",
-        )
-        evidence, variances = np.concatenate(parts).T
-        if not np.isfinite(variances).all():
-            raise LimitError(
-                "The groups are too many or too alike for their sum to be estimated. "
-                "Merge groups that have nearly the same probabilities, or pass larger kappas."
-            )
-        return evidence, variances
+        fewest = max(fewest, 16 >> (work.rows - 1).bit_length())
+        centres, sizes = self._tuned(rows, fewest, most, np.minimum(REPLICATES * allowed, 0.15))
+        chosen, streams, found = np.arange(len(sizes)), self._streams(1), np.empty((len(sizes), 3))
+        while len(chosen):
+            if sizes.max() > 64 * most:
+                raise LimitError(
+                    "The groups are too many or too alike for their sum to be estimated. "
+                    "Merge groups that have nearly the same probabilities, or pass larger kappas."
+                )
+            self._run(rows, centres, chosen, sizes, streams, found)
+            # Only if hardly any replicate survives is there nothing to report but to try again.
+            chosen = chosen[~np.isfinite(found[chosen, 1])]
+            sizes[chosen] *= 4
+        return found[:, 0], found[:, 1]
 
     def posterior(self, alpha: Floats, strength: Floats) -> Floats:
         """Entries by groups."""
-        arguments, posterior = self._arguments(alpha, strength), np.zeros(self.entries.gamma.shape)
+        rows, posterior = self._rows(alpha, strength), np.zeros(self.entries.gamma.shape)
+        centres, streams = self._tuned(rows, 8, SIZE, np.full(len(strength), _AGREED))[0], self._streams(1)
         runs = int(np.clip(4e6 / self.work.steps, 4, 128))
         run_blocks(
-            lambda *block: add_posterior(*arguments, runs, self.seed, *block, posterior),
-            self._blocks,
+            lambda *block: add_posterior(rows, centres, streams, runs, *block, posterior),
+            _blocks(self._steps * (runs * SIZE)),
             "Weighing groups",
         )
         posterior /= posterior.sum(axis=1, keepdims=True)
         return posterior
 
+    def _tuned(self, rows: Rows, fewest: int, most: int, wanted: Floats) -> tuple[Centre, Indices]:
+        """The centres, and the numbers of particles that bring a replicate's variance down to `wanted`."""
+        cells, shape = rows.alpha.shape, rows.rest.shape
+        centres = Centre(np.zeros(cells), np.ones(cells), np.empty(shape), np.zeros(shape))
+        run_blocks(partial(find_centres, rows, centres), _blocks(32 * self._steps), "Centring groups")
+        sizes, found, streams = np.full(shape[0], fewest), np.empty((shape[0], 3)), self._streams(0)
+        chosen = np.flatnonzero((sizes < most) & (self._coupling(rows, centres) ** 2 > wanted))
+        while len(chosen):
+            drifts = self._run(rows, centres, chosen, sizes, streams, found)
+            scatter = found[chosen, 2]
+            if (disagree := ~(scatter <= _AGREED)).any():
+                lean_against(rows, centres, chosen[disagree], drifts)
+            growth = np.fmin(scatter, _AGREED) / wanted[chosen]
+            # The lattice may cut the variance faster than the size grows, so a long leap gets a trial too.
+            again = disagree | (growth > 8)
+            sizes[chosen] <<= np.where(again, 2, np.ceil(np.log2(np.maximum(growth, 1)))).astype(np.int64)
+            chosen = chosen[again & (sizes[chosen] < most)]
+        return centres, np.minimum(sizes, most)
+
+    def _coupling(self, rows: Rows, centres: Centre) -> Floats:
+        """How far a row's transitions can sway each other's log weights. Where little, it needs no trial."""
+        sizes, ends = self.entries.cell_counts, rows.cell_ends
+        in_cells = (sizes - 1) * np.einsum("cg,cg->c", centres.taken, 1 / (rows.alpha + centres.taken))
+        in_row = run_sums(sizes, ends) ** 2 * np.einsum("rg->r", 1 / centres.tau)
+        coupling: Floats = run_sums(np.where(sizes > LARGE, np.inf, in_cells), ends) + in_row
+        return coupling
+
+    def _run(
+        self, rows: Rows, centres: Centre, chosen: Indices, sizes: Indices, streams: Words, found: Floats
+    ) -> Floats:
+        """`estimate_rows`, on all threads. Gives the drifts."""
+        drifts = np.zeros(rows.rest.shape)
+        run_blocks(
+            lambda start, stop: estimate_rows(
+                rows, centres, chosen[start:stop], sizes, streams, found, drifts
+            ),
+            _blocks(self._steps[chosen] * sizes[chosen] * REPLICATES),
+            "Sampling groups",
+        )
+        return drifts
+
+    def _streams(self, number: int) -> Words:
+        """A random stream for each row. They are the same at each kappa, which keeps a curve smooth."""
+        key = np.random.default_rng([self.seed, number]).integers(2**64, dtype=np.uint64)
+        streams: Words = scramble(key + self.entries.observed.states[self.entries.rows].astype(np.uint64))
+        return streams
+
     def _particles(self, steps: float, low: int, high: int) -> int:
         """Per replicate. A power of two fills the vector registers."""
         return int(np.clip(2 ** np.floor(np.log2(steps / REPLICATES / self.work.steps)), low, high))
 
-    def _arguments(self, alpha: Floats, strength: Floats) -> tuple[Layout, Floats, Floats, Indices]:
+    def _rows(self, alpha: Floats, strength: Floats) -> Rows:
         entries = self.entries
         # At a large kappa, the difference can lose the flat prior of the row's other cells to rounding.
         others = entries.observed.n - np.diff(entries.cell_ends)[:, None]
         rest = np.maximum(strength - run_sums(alpha, entries.cell_ends), others) * (others > 0)
-        return self._layout, alpha, rest, entries.observed.states[entries.rows].astype(np.int64)
+        return Rows(
+            entries.cell_ends, entries.entry_ends, entries.gamma, entries.counts, *self._large, alpha, rest
+        )
 
     @cached_property
-    def _layout(self) -> Layout:
-        entries, sizes, ends = self.entries, self.entries.cell_counts, self.entries.cell_ends
+    def _large(self) -> tuple[Indices, Indices, Indices]:
+        """`large`, `large_ends` and `small` of the rows."""
+        sizes, ends = self.entries.cell_counts, self.entries.cell_ends
         large = np.flatnonzero(sizes > LARGE)
         rows = np.searchsorted(ends, large, side="right") - 1
         large = large[np.lexsort((sizes[large], rows))] - ends[rows]
         small = run_sums(sizes * (sizes <= LARGE), ends).astype(np.int64)
-        large_ends = np.searchsorted(rows, np.arange(len(ends)))
-        return ends, entries.entry_ends, entries.gamma, entries.counts, large, large_ends, small
+        return large, np.searchsorted(rows, np.arange(len(ends))), small
 
     @cached_property
     def _steps(self) -> Floats:
@@ -97,6 +158,12 @@ class SampledRows:
         return run_sums(steps, self.entries.cell_ends) + 5
 
     @cached_property
-    def _blocks(self) -> list[Block]:
-        ends = np.concatenate([[0], np.cumsum(self._steps)])
-        return weighted_blocks(ends, int(np.clip(ends[-1] / 200, 1, 5_000)))
+    def _difficulty(self) -> Floats:
+        """The root of each row's cost times its likely variance. Shares of the error by that cost least."""
+        sizes = np.minimum(self.entries.cell_counts, LARGE)
+        return np.sqrt(self._steps * (1 + run_sums(sizes * (sizes - 1), self.entries.cell_ends)))
+
+
+def _blocks(steps: Floats) -> list[Block]:
+    """Of rows that take so many steps. A million steps take a few milliseconds."""
+    return weighted_blocks(np.append(0, np.cumsum(steps)), int(np.clip(steps.sum() / 16, 2e5, 2e7)))

@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from trailwise.arrays import Floats, Indices
-from trailwise.engines.compiling import fastmath_kernel, subkernel, unsigned
+from trailwise.engines.compiling import borrowed, fastmath_kernel, subkernel, unsigned
 from trailwise.inference.dirichlet.rising import log_rising
 
 _NEGLIGIBLE = 1e-13
@@ -181,7 +181,7 @@ def spectrum(
             power *= z
         z *= turn
 
-    _transform(weights, 0, length, waves, lanes)
+    _transform(weights, np.int64(0), length, waves, lanes)
     z, turn = root(first * shift, period), root(shift, period)
     for lane in range(lanes):
         # Each frequency but the first stands for its mirror image too.
@@ -218,11 +218,12 @@ def exact_rows(
     guess: Floats,
 ) -> Floats:
     """The log evidence of each row. Its cells are ends[row] to ends[row + 1]."""
+    starts, ratios, logs, alpha, strength = borrowed((starts, ratios, logs, alpha, strength))
     evidence, bands, none = np.empty(len(guess)), make_bands(starts, ends), np.empty((0, 0), np.complex128)
     for r in range(len(guess)):
         row = starts[ends[r] : ends[r + 1] + 1], ratios, logs, alpha[ends[r] : ends[r + 1]], strength[r]
         layout = lay_out(row, bands, guess[r])
-        total, first, more = 0.0, 0, True
+        total, first, more = 0.0, np.int64(0), True  # A plain 0 would have `spectrum` compiled twice.
         while more:
             part, more = spectrum(row, bands, layout, first, none)
             total, first = total + part, first + LANES

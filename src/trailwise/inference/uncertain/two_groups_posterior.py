@@ -14,7 +14,7 @@ def _weigh_by_the_others(row: Row, bands: Bands, guess: float) -> None:
     layout = lay_out(row, bands, guess)
     others, period = np.zeros(starts[-1] - starts[0]), layout[3]
     factors, before = np.empty((cells + 1, LANES), np.complex128), np.empty(cells, np.complex128)
-    first, more = 0, True
+    first, more = np.int64(0), True
     while more:
         more = spectrum(row, bands, layout, first, factors)[1]
         for lane in range(min(LANES, period // 2 + 1 - first)):

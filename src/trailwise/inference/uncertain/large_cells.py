@@ -16,8 +16,6 @@ from trailwise.arrays import Floats
 from trailwise.engines.compiling import subkernel, unsigned
 from trailwise.engines.splitmix import scramble
 from trailwise.inference.uncertain.centring import (
-    Centre,
-    Row,
     add_spread,
     cholesky,
     curvature,
@@ -25,7 +23,8 @@ from trailwise.inference.uncertain.centring import (
     pooled,
     responsibilities,
 )
-from trailwise.inference.uncertain.swarm import Swarm, renew, reweigh, weighted_mean
+from trailwise.inference.uncertain.particles import Particles, renew, reweigh, weighted_mean
+from trailwise.inference.uncertain.rows import Centre, Row
 
 _PROMISE_TAIL = 10.0  # Degrees of freedom of the look-ahead.
 
@@ -47,7 +46,7 @@ def log_gamma_peak(shape: float) -> float:
 @subkernel
 def _add_log_likelihood(row: Row, theta: Floats, cell: int, changes: Floats, logs: Floats) -> float:
     """Of a cell's transitions at theta * (1 + changes). The part that is common to all is given instead."""
-    ends, gamma, counts = row[0], row[1], row[2]
+    ends, gamma, counts = row.ends, row.gamma, row.counts
     shares, factors, products = np.empty(len(changes)), np.empty(len(logs)), np.ones(len(logs))
     common, held = 0.0, 0
     for entry in range(ends[cell], ends[cell + 1]):
@@ -162,12 +161,12 @@ def _add_drift(changes: Floats, middle: Floats, lean: Floats, logs: Floats, drif
 
 
 @subkernel
-def draw_large_cells(row: Row, centre: Centre, swarm: Swarm) -> float:
+def draw_large_cells(row: Row, centre: Centre, particles: Particles) -> float:
     """Gives the log of the weights' common factor."""
-    alpha, rest, large, (taken, theta, _, lean) = row[3], row[4], row[5], centre
-    state, history, groups, size = swarm[1], swarm[3], len(rest), swarm[0].size
-    np.random.seed(np.int64(scramble(swarm[4][0]) >> unsigned(33)))  # noqa: NPY002
-    swarm[4][0] += unsigned(1)
+    alpha, rest, large, (taken, theta, _, lean) = row.alpha, row.rest, row.large, centre
+    state, history, groups, size = particles.state, particles.changes, len(rest), particles.weights.size
+    np.random.seed(np.int64(scramble(particles.stream[0]) >> unsigned(33)))  # noqa: NPY002
+    particles.stream[0] += unsigned(1)
     pool, expected = pooled(row, alpha), pooled(row, taken)
     # spreads[j] is the covariance of the lambda of large cells j, j + 1, ... and the pool, in all.
     owns, spreads = np.empty((len(large), groups, groups)), np.zeros((len(large) + 1, groups, groups))
@@ -182,9 +181,9 @@ def draw_large_cells(row: Row, centre: Centre, swarm: Swarm) -> float:
 
     changes, logs, middle = np.empty((groups, size)), np.zeros(size), np.empty(groups)
     _look_ahead(state, expected, inverse(spreads[0]), lean, logs)
-    log_factor = reweigh(swarm, logs)
+    log_factor = reweigh(particles, logs)
     for j, cell in enumerate(large):
-        log_factor += renew(swarm)
+        log_factor += renew(particles)
         for g in range(groups):
             middle[g] = alpha[cell, g] + taken[cell, g]
             log_factor += log_gamma_peak(alpha[cell, g])
@@ -204,7 +203,7 @@ def draw_large_cells(row: Row, centre: Centre, swarm: Swarm) -> float:
                     history[j * groups + g, i] = changes[g, i]
         log_factor += _add_log_likelihood(row, theta, cell, changes, logs)
         if is_free:
-            _add_drift(changes, middle, lean, logs, swarm[5])
+            _add_drift(changes, middle, lean, logs, particles.drift)
         _look_ahead(state, expected, later, lean, logs)
-        log_factor += reweigh(swarm, logs)
+        log_factor += reweigh(particles, logs)
     return float(log_factor)

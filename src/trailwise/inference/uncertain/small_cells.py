@@ -10,9 +10,10 @@ import math
 import numpy as np
 
 from trailwise.arrays import Floats
-from trailwise.engines.compiling import subkernel
-from trailwise.inference.uncertain.centring import Centre, Row, responsibilities
-from trailwise.inference.uncertain.swarm import Swarm, fill_uniform, renew, weighted_mean
+from trailwise.engines.compiling import subkernel, unsigned
+from trailwise.inference.uncertain.centring import responsibilities
+from trailwise.inference.uncertain.particles import Particles, fill_uniform, renew, weighted_mean
+from trailwise.inference.uncertain.rows import Centre, Row
 
 
 @subkernel
@@ -28,16 +29,22 @@ def _add_pull(shares: Floats, middle: Floats, times: float, ahead: Floats) -> No
 
 
 @subkernel
-def draw_small_cells(row: Row, centre: Centre, swarm: Swarm) -> float:
+def draw_small_cells(row: Row, centre: Centre, particles: Particles) -> float:
     """Count each particle's transitions per group in its state. Gives the log of the common factor."""
     taken, theta, tau, lean = centre
-    ends, gamma, counts, alpha, _, large = row
-    weights, state, history, stream = swarm[0].reshape(-1), swarm[1], swarm[2], swarm[4]
+    ends, gamma, counts, alpha, _, large, _ = row
+    weights, state, history, stream = (
+        particles.weights.reshape(-1),
+        particles.state,
+        particles.groups,
+        particles.stream,
+    )
     groups, size = len(tau), len(weights)
     urn, bounds = np.empty((groups, size)), np.zeros((groups + 1, size))
-    points, own, shares, ahead = np.empty(size), np.empty(size), np.empty(groups), np.empty(groups)
+    points, own, held, pulled = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
+    tilts, rates, middle, shares = np.empty(groups), np.empty(groups), np.empty(groups), np.empty(groups)
     skipped, line, log_factor = np.zeros(len(alpha), np.bool_), 0, 0.0
-    tilts, middle = np.empty(groups), np.empty(groups)
+    ahead, generator = np.empty(groups), unsigned(1)
     for g in range(groups):
         tilts[g] = math.exp(lean[g]) / tau[g]
     for cell in large:
@@ -58,36 +65,41 @@ def draw_small_cells(row: Row, centre: Centre, swarm: Swarm) -> float:
         for entry in range(ends[cell], ends[cell + 1]):
             probability = responsibilities(gamma, entry, theta, cell, shares)
             log_factor += counts[entry] * math.log(probability)
+            for g in range(groups):
+                rates[g] = gamma[entry, g] * tilts[g] / probability
             for _copy in range(int(counts[entry])):
                 _add_pull(shares, middle, -1.0, ahead)
                 for g in range(groups):
-                    rate, prior, pull = gamma[entry, g] * tilts[g] / probability, alpha[cell, g], ahead[g]
+                    rate, prior, pull = rates[g], alpha[cell, g], ahead[g]
                     below, above, drawn = bounds[g], bounds[g + 1], urn[g]
                     for i in range(size):
                         above[i] = below[i] + rate * max(prior + drawn[i] + pull, 0.3 * (prior + drawn[i]))
-                fill_uniform(stream, points)
+                generator = fill_uniform(stream, particles.weights.shape[1], generator, points)
                 for i in range(size):
                     points[i] *= bounds[groups, i]
-                    own[i] *= bounds[groups, i]
+                    held[i] = pulled[i] = 0.0
                 for g in range(groups):
                     prior, pull = alpha[cell, g], ahead[g]
                     below, above, drawn = bounds[g], bounds[g + 1], urn[g]
                     for i in range(size):
-                        joins, held = (below[i] < points[i]) & (points[i] <= above[i]), prior + drawn[i]
-                        own[i] *= held / max(held + pull, 0.3 * held) if joins else 1.0
+                        joins = np.float64((below[i] < points[i]) & (points[i] <= above[i]))
+                        held[i] += joins * (prior + drawn[i])
+                        pulled[i] += joins * pull
                         drawn[i] += joins
                     for i in range(size if len(history) else 0):
                         history[line, i] = g if below[i] < points[i] <= above[i] else history[line, i]
+                for i in range(size):
+                    own[i] *= bounds[groups, i] * held[i] / max(held[i] + pulled[i], 0.3 * held[i])
                 line += 1
         for i in range(size):
             weights[i] *= own[i]
         for g in range(groups):
-            swarm[5][g] += weighted_mean(urn[g], own) - taken[cell, g]
+            particles.drift[g] += weighted_mean(urn[g], own) - taken[cell, g]
             for i in range(size):
                 state[g, i] += urn[g, i]
         # A lone transition weighs the same for all particles.
         if line - first_line > 1 or cell % 16 == 15:
-            log_factor += renew(swarm)
+            log_factor += renew(particles)
     for g in range(groups):
         for i in range(size):
             state[-1, i] += lean[g] * state[g, i]

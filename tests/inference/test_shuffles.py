@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import trailwise as tw
 from trailwise import beliefs as b
-from trailwise.inference.groups.deck import Deck
+from trailwise.inference.groups.permutations import Permutations
 
 
 @given(st.integers(0, 10**6), st.sampled_from(["kind", "step % 3", "previous"]))
@@ -14,14 +14,14 @@ def test_labels_stay_with_their_source_and_users_stay_whole(seed, label):
     rng = np.random.default_rng(seed)
     sequences = [rng.integers(0, 3, rng.integers(2, 12)).tolist() for _ in range(15)]
     trails = tw.Trails.from_sequences(sequences, pl.DataFrame({"kind": rng.integers(0, 3, 15)}))
-    deck = Deck.of(trails, {"label": trails.expression(label, owner="by")})
-    donors, sources = deck.donors(rng), deck.moves["source_index"].to_numpy()
+    permutations = Permutations.of(trails, {"label": trails.expression(label, owner="by")})
+    donors, sources = permutations.donors(rng), permutations.moves["source_index"].to_numpy()
     assert sources[donors].tolist() == sources.tolist()
-    assert deck.is_per_user == (label == "kind")
-    if deck.is_per_user:
-        starts = deck.ends[:-1]
+    assert permutations.is_per_user == (label == "kind")
+    if permutations.is_per_user:
+        starts = permutations.ends[:-1]
         assert sorted(donors[starts]) == starts.tolist()
-        assert donors.tolist() == np.repeat(donors[starts], np.diff(deck.ends)).tolist()
+        assert donors.tolist() == np.repeat(donors[starts], np.diff(permutations.ends)).tolist()
     else:
         assert sorted(donors) == list(range(len(sources)))
 

@@ -8,7 +8,7 @@ from slow_fitting import town
 
 import trailwise as tw
 from trailwise import beliefs as b
-from trailwise.inference.simulation import procession, walks
+from trailwise.inference.simulation import stepwise, walks
 
 POPULAR, ALIKE = b.target("views"), b.same("kind")
 LINKS = b.links(pl.DataFrame({"source": np.arange(40) % 12, "target": np.arange(40) * 7 % 11}))
@@ -91,7 +91,7 @@ def test_ends_go_with_groups_and_kappa(real):
 
 
 def test_with_ends_a_trail_must_end_by_itself(real, monkeypatch):
-    monkeypatch.setattr(procession, "MOST_STEPS", 50)
+    monkeypatch.setattr(stepwise, "MOST_STEPS", 50)
     with pytest.raises(tw.TrailwiseError, match="has not reached"):
         tw.simulate(b.leave(0), real.with_ends())
     with pytest.raises(tw.TrailwiseError, match="Leave out steps"):

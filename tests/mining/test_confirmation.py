@@ -80,7 +80,7 @@ def test_without_users_the_tail_of_independent_transitions_holds(distance, again
     found = tw.subgroups(trails, selectors="x = 2", against=against, direction=direction, distance=distance)
     assert "independent" in found.notes[0]
     assert found.table["users"].to_list() == [None]
-    figures, sign = found._inquiry.verdicts[0].candidate.figures, 1 if direction == "contradict" else -1
+    figures, sign = found._details.verdicts[0].candidate.figures, 1 if direction == "contradict" else -1
     scores = (
         sign * (found.check(samples=50_000).samples["distance"] - figures[MEAN]) / figures[VARIANCE] ** 0.5
     )

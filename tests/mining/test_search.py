@@ -108,7 +108,7 @@ def test_any_number_of_threads_gives_the_same_bits(monkeypatch, distance):
         monkeypatch.setenv("TRAILWISE_THREADS", threads)
         found = tw.subgroups(trails, distance=distance, depth=1)
         tables.append((found.table, found.check(samples=20).samples))
-    assert len(found._inquiry.judge.scorer.blocks) > 1
+    assert len(found._details.judge.scorer.blocks) > 1
     assert all(first.equals(second) for first, second in zip(*tables, strict=True))
 
 

@@ -11,8 +11,9 @@ from spark_results import assert_close, assert_same, both_trails, cached, on_spa
 
 import trailwise as tw
 from trailwise import beliefs as b
-from trailwise.inference.distributed import dealing, portion, spread
+from trailwise.inference.distributed import dealing, portion
 from trailwise.inference.distributed import links as links_module
+from trailwise.inference.distributed.remote import RemoteBlocks
 
 pytestmark = pytest.mark.usefixtures("nothing_collected")
 
@@ -208,7 +209,7 @@ def test_a_hub_is_shared_among_the_blocks_and_changes_nothing(spark, tmp_path, m
     found, expected = compared(lambda table: on_spark(spark, table, tmp_path)), compared(lambda table: table)
     assert_same(found, expected)
     assert found.references["hypothesis"].to_list() == ["copy"]
-    blocks = found._details.bench.outcomes["links"].model.family.spread.ask(portion.Portion.widths)
+    blocks = found._details.bench.outcomes["links"].model.family.remote.ask(portion.Portion.widths)
     cells = [each["cells"].sum() for each in blocks]
     assert len(cells) >= 4
     assert max(cells) < 1.5 * np.mean(cells)
@@ -231,9 +232,9 @@ def test_the_executors_read_a_large_file_of_links(spark, tmp_path, monkeypatch):
 
 
 def test_all_hypotheses_share_their_passes_and_no_cache_is_left(spark, tmp_path, monkeypatch):
-    passes, answers = [], spread.Spread._answers
+    passes, answers = [], RemoteBlocks._answers
     monkeypatch.setattr(
-        spread.Spread, "_answers", lambda *given: passes.append(cached(spark)) or answers(*given)
+        RemoteBlocks, "_answers", lambda *given: passes.append(cached(spark)) or answers(*given)
     )
     _, remote = walks(tmp_path, spark, self_transitions=False)
     links = b.links(on_spark(spark, every_belief.LINKS, tmp_path))

@@ -16,7 +16,7 @@ from trailwise.engines import spark as engine
 from trailwise.engines.spark import tasks
 from trailwise.errors import BeliefError, InputError, LimitError, TrailwiseError
 from trailwise.inference.distributed import dealing
-from trailwise.mining import grounds
+from trailwise.mining import engines
 
 STATES = pl.DataFrame({"id": ["a", "b", "c"], "views": [1, 5, 9]})
 MOVES = pl.DataFrame(
@@ -69,7 +69,7 @@ def test_ctrl_c_cancels_the_jobs_and_releases_the_caches(spark, tmp_path):
 
 def test_events_counts_and_links_never_reach_the_driver(spark, monkeypatch):
     """Spark reports the size of every task's result, whichever call asked for it."""
-    monkeypatch.setattr(grounds, "SAMPLE", 600)
+    monkeypatch.setattr(engines, "SAMPLE", 600)
     n, size = 600, 400_000
     events = spark.range(0, size, 1, 2).selectExpr(
         "id DIV 200 AS user_id",

@@ -4,7 +4,7 @@ from spark_results import assert_close, both_trails, cached, on_spark
 
 import trailwise as tw
 from trailwise import beliefs as b
-from trailwise.mining import grounds
+from trailwise.mining import engines
 
 ATTRIBUTES = ["country", "senior", "hour"]
 TESTED = ["p_value", "significant"]
@@ -48,7 +48,7 @@ def test_a_search_against_links_on_spark_is_one_machines(spark, trails, tmp_path
 
 def test_only_the_confirmation_rests_on_the_sample(trails, monkeypatch):
     local, remote = trails
-    monkeypatch.setattr(grounds, "SAMPLE", local.summary.transitions // 2)
+    monkeypatch.setattr(engines, "SAMPLE", local.summary.transitions // 2)
     found, expected = tw.subgroups(remote, ATTRIBUTES, top=3), tw.subgroups(local, ATTRIBUTES, top=3)
     assert found.table["description"][0].startswith("senior = ")
     assert_close(found.table.drop(TESTED).sort("score")[-1], expected.table.drop(TESTED).sort("score")[-1])

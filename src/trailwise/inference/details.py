@@ -20,7 +20,7 @@ from trailwise.inference.verdicts import amount
 
 
 @dataclass(frozen=True)
-class Workings:
+class ComparisonDetails:
     """What a comparison keeps, so that it can answer further questions."""
 
     bench: Bench

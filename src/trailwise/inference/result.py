@@ -62,7 +62,7 @@ class Result:
         return fragment(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        left = dict.fromkeys(("_details", "_inquiry", "_fitted"), _LeftBehind()) | {"trails": None}
+        left = dict.fromkeys(("_details", "_fitted"), _LeftBehind()) | {"trails": None}
         return {name: left.get(name, value) for name, value in vars(self).items()}
 
     def __deepcopy__(self, memo: object = None) -> Self:

@@ -6,7 +6,7 @@ import polars as pl
 
 from trailwise.beliefs import Belief
 from trailwise.inference.benches import Bench
-from trailwise.inference.details import Workings
+from trailwise.inference.details import ComparisonDetails
 from trailwise.inference.fitting.estimates import Estimates, profiles_of
 from trailwise.inference.fitting.space import parameter_names
 from trailwise.inference.hypotheses import Hypothesis, contenders
@@ -31,12 +31,8 @@ class Standings:
         self.judgement = Judgement(self.ranked, bench.flat, kappas.shared, kappas.integrated)
 
     def comparison(self) -> Comparison:
-        bench, judgement, estimates, kappas = (
-            self.bench,
-            self.judgement,
-            self.estimates,
-            self.bench.terms.kappas,
-        )
+        bench, judgement, estimates = self.bench, self.judgement, self.estimates
+        kappas = bench.terms.kappas
         formulas = pl.DataFrame(
             [(each.name, repr(each.hypothesis), each.role) for each in self.field],
             schema=["hypothesis", "formula", "role"],
@@ -60,7 +56,7 @@ class Standings:
             summary=bench.trails.summary,
             states=bench.trails.states,
             moves=None,
-            _details=Workings(bench, [entry.name for entry in self.ranked], grouped),
+            _details=ComparisonDetails(bench, [entry.name for entry in self.ranked], grouped),
             winner=judgement.winner(),
             groups=groups,
             _profiles=profiles,
@@ -79,7 +75,8 @@ def _empty(groups: pl.DataFrame) -> list[str]:
     """An empty group does no harm, but it is often a mistyped value."""
     return [
         f"No transition is in group {group} of '{name}'. Check its condition, if you expected some."
-        for name, group in groups.filter(transitions=0).select("hypothesis", "group").iter_rows()
+        for name, group, _, transitions in groups.iter_rows()
+        if not transitions
     ]
 
 

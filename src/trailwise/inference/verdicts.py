@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -62,7 +63,7 @@ class Judgement:
         """The verdict on one entry, with what qualifies it if that is the winner."""
         verdict = self.short_verdict(entry)
         if entry is self.best and self._has_winner():
-            if self._other_leaders():
+            if self._other_leaders:
                 verdict += "; the winner depends on kappa"
             if end := self._end():
                 verdict += f"; best at the {end} kappa"
@@ -128,7 +129,7 @@ class Judgement:
                 )
         if not self._has_winner():
             return notes
-        if leaders := self._other_leaders():
+        if leaders := self._other_leaders:
             notes.append(f"The winner depends on kappa. Ahead of '{name}' is {', and '.join(leaders)}.")
         end = self._end()
         if end and not self.integrated:
@@ -156,6 +157,7 @@ class Judgement:
             return None
         return "highest" if best >= highest else "lowest" if best <= lowest else None
 
+    @cached_property
     def _other_leaders(self) -> list[str]:
         """Who is decisively ahead of the winner, and of the floor, at which kappas."""
         if self.best.cost is not None:

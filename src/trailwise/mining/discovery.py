@@ -9,8 +9,8 @@ from trailwise.engines.progress import stage
 from trailwise.errors import BeliefError, InputError, LimitError, require_choice, require_whole
 from trailwise.mining.confirmation import Judge, Verdict
 from trailwise.mining.distances import DISTANCES
+from trailwise.mining.engines import engine_for
 from trailwise.mining.findings import Findings
-from trailwise.mining.grounds import ground_for
 from trailwise.mining.question import Question
 from trailwise.mining.result import Subgroups
 from trailwise.mining.scoring import Candidate
@@ -74,12 +74,12 @@ def subgroups(
         )
     question = Question(against, direction, distance, require_whole("seed", seed, 0))
     wishes = Wishes.of(trails, attributes, exclude, selectors)
-    with stage("Finding subgroups"), ground_for(trails, question, engine) as ground:
-        trails = ground.trails
+    with stage("Finding subgroups"), engine_for(trails, question, engine) as runner:
+        trails = runner.trails
         transitions = trails.summary.transitions
         min_size = min_size or min(MIN_SIZE, max(transitions // 100, 1))
-        made = make_selectors(ground.ledger, wishes, math.ceil(min_size * ground.share))
-        search = Search.run(ground.scoring(made), made, depth, min_size, beam)
+        made = make_selectors(runner.ledger, wishes, math.ceil(min_size * runner.share))
+        search = Search.run(runner.scoring(made), made, depth, min_size, beam)
         if not search.scored:
             raise InputError(
                 f"No selector covers at least {min_size:,} of the {transitions:,} transitions without "
@@ -89,10 +89,10 @@ def subgroups(
             f"Depth {at} was not searched in full: a beam extended the best {width:,} of depth {at - 1}."
             for at, width in search.beams.items()
         ]
-        judge = ground.judge(search.tried)
+        judge = runner.judge(search.tried)
         verdicts = _leaders(judge, search.best_first(), top, notes)
         return Findings(question, trails, judge, verdicts, engine).result(
-            ground, made.attributes, [*notes, *made.notes]
+            runner, made.attributes, [*notes, *made.notes]
         )
 
 

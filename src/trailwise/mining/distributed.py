@@ -13,8 +13,8 @@ from trailwise.arrays import Codes, Floats, Integers, Words, run_ends
 from trailwise.beliefs.tables import files_read
 from trailwise.engines.spark import Resident, Shared, task_slots, to_polars
 from trailwise.engines.threads import even_blocks
-from trailwise.inference.distributed.cargo import Cargo
 from trailwise.inference.distributed.dealing import opened, summed
+from trailwise.inference.distributed.inputs import SparkInputs
 from trailwise.inference.distributed.outline import Outline
 from trailwise.mining.differences import unweighted_distance
 from trailwise.mining.ledger import Ledger
@@ -26,13 +26,13 @@ _FIGURES_AT_ONCE = 1 << 22  # Of all blocks together.
 
 
 class SparkScorer:
-    """The blocks are cached until the cargo releases its caches. The question's belief is portable."""
+    """The blocks are cached until the inputs release their caches. The question's belief is portable."""
 
-    def __init__(self, cargo: Cargo, question: Question, selectors: Selectors) -> None:
-        self._cargo, self._sign, self._families = cargo, question.sign, selectors.families
-        self.transitions = cargo.trails.summary.transitions
+    def __init__(self, inputs: SparkInputs, question: Question, selectors: Selectors) -> None:
+        self._inputs, self._sign, self._families = inputs, question.sign, selectors.families
+        self.transitions = inputs.trails.summary.transitions
         # The selectors of a family exclude each other, so one column says which of them a row meets.
-        parsed = [cargo.trails.expression(each, owner="selectors") for each in selectors.conditions]
+        parsed = [inputs.trails.expression(each, owner="selectors") for each in selectors.conditions]
         ends = run_ends(selectors.families)
         self._columns = {
             f"family_{family}": pl.coalesce(
@@ -42,13 +42,13 @@ class SparkScorer:
             for family in range(len(ends) - 1)
         }
         beliefs = [question.against] if question.against else []
-        dealing, tables = cargo.deal(self._columns, beliefs, 16 + len(ends) + len(parsed) // 64)
-        orders = cargo.share(_Orders(question, selectors.families, tables, cargo.files))
-        dealt = dealing.whole(cargo.outline, "subgroups").dealt()
-        self._blocks = Resident(dealt, partial(_pack, cargo.shared_outline, orders), _unpack)
+        dealing, tables = inputs.deal(self._columns, beliefs, 16 + len(ends) + len(parsed) // 64)
+        setup = inputs.share(_Setup(question, selectors.families, tables, inputs.files))
+        dealt = dealing.whole(inputs.outline, "subgroups").dealt()
+        self._blocks = Resident(dealt, partial(_pack, inputs.shared_outline, setup), _unpack)
         self._batch = _FIGURES_AT_ONCE // dealing.blocks
-        cargo.caches.enter_context(self._blocks.cached())
-        self.work_of_one: float = sum(self._ask("work_of_one")) / task_slots(cargo.spark)
+        inputs.caches.enter_context(self._blocks.cached())
+        self.work_of_one: float = sum(self._ask("work_of_one")) / task_slots(inputs.spark)
 
     def figures(self, covers: Words, candidates: Codes) -> Floats:
         """`covers` are the sample's, in place of which each block has its own."""
@@ -76,7 +76,7 @@ class SparkScorer:
             return []
         tests = [" AND ".join(f"family_{self._families[at]} = {at}" for at in each) for each in candidates]
         used = {f"family_{self._families[at]}" for each in candidates for at in each}
-        tally = self._cargo.tally(
+        tally = self._inputs.tally(
             {name: self._columns[name] for name in sorted(used)} | {"user": pl.col("user")}
         )
         inside = tally.groupBy("user").agg(*(expr(f"any({test}) AS in_{k}") for k, test in enumerate(tests)))
@@ -87,7 +87,7 @@ class SparkScorer:
         return self._blocks.ask(methodcaller(method, *arguments), "Scoring")
 
 
-class _Orders(NamedTuple):
+class _Setup(NamedTuple):
     question: Question
     families: Codes
     tables: list[int]
@@ -124,7 +124,7 @@ def _keys(ledger: Ledger) -> Integers:
     return keys
 
 
-def _pack(outline: Shared[Outline], shared: Shared[_Orders], rows: pl.DataFrame) -> _Block | None:
+def _pack(outline: Shared[Outline], shared: Shared[_Setup], rows: pl.DataFrame) -> _Block | None:
     question, families, tables, files = shared.value
     if (block := opened(rows, outline.value, tables)) is None:
         return None

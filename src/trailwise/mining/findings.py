@@ -13,7 +13,7 @@ from trailwise.engines.progress import stage
 from trailwise.errors import InputError, require_whole
 from trailwise.mining import differences
 from trailwise.mining.confirmation import Judge, Verdict
-from trailwise.mining.grounds import Ground, ground_for, sample_of
+from trailwise.mining.engines import LocalEngine, engine_for, sample_of
 from trailwise.mining.question import Question
 from trailwise.mining.result import SampledNull, Subgroup, Subgroups
 from trailwise.mining.sampling import sampled_distances, sampled_figures
@@ -60,8 +60,8 @@ class Findings:
         ]
         return pl.DataFrame(rows, schema=_SCHEMA, orient="row")
 
-    def result(self, ground: Ground, attributes: Sequence[str], notes: Sequence[str]) -> Subgroups:
-        ledger, question, on_all = self.judge.scorer.ledger, self.question, ground.on_all(self.verdicts)
+    def result(self, runner: LocalEngine, attributes: Sequence[str], notes: Sequence[str]) -> Subgroups:
+        ledger, question, on_all = self.judge.scorer.ledger, self.question, runner.on_all(self.verdicts)
         if on_all is not None:
             made = "The selectors and the p-values" if ledger.unit else "The selectors"
             notes = [
@@ -80,9 +80,10 @@ class Findings:
             unit=ledger.unit,
             summary=self.trails.summary,
             states=ledger.trails.states,
-            _inquiry=self,
+            _details=self,
         )
 
+    @stage("Explaining")
     def explain(self, search: Subgroups, index: int) -> Subgroup:
         verdict, scorer = self._verdict(index), self.judge.scorer
         candidate, counts = verdict.candidate, scorer.ledger.counts_of(verdict.candidate.cover)
@@ -104,6 +105,7 @@ class Findings:
             search=search,
         )
 
+    @stage("Checking the subgroup")
     def check(self, index: int, samples: int) -> SampledNull:
         candidate, scorer, seed = self._verdict(index).candidate, self.judge.scorer, self.question.seed
         samples, distance = require_whole("samples", samples, 10), float(candidate.figures[DISTANCE])
@@ -122,23 +124,23 @@ class Findings:
         texts, first = [each.candidate.description for each in self.verdicts], self.search or self
         for text in texts:
             trails.expression(text, owner="confirm")
-        with stage("Confirming subgroups"), ground_for(trails, self.question, self.engine) as ground:
-            notes = _staleness(ground.trails, first.trails, first.judge.scorer.ledger.unit)
+        with stage("Confirming subgroups"), engine_for(trails, self.question, self.engine) as runner:
+            notes = _staleness(runner.trails, first.trails, first.judge.scorer.ledger.unit)
             notes += _unlikeness(trails, first.trails)
             covers, each = (
-                np.stack(list(covers_of(ground.ledger, texts))),
+                np.stack(list(covers_of(runner.ledger, texts))),
                 np.arange(len(texts), dtype=np.int32),
             )
-            scoring = ground.scoring(Selectors(texts, each, covers, (), ()))
+            scoring = runner.scoring(Selectors(texts, each, covers, (), ()))
             figures = scoring.figures(covers, each[:, None])
             candidates = list(
                 map(Candidate, texts, covers, figures, scoring.scores(figures).tolist(), each[:, None])
             )
-            judge = ground.judge(first.judge.tried if notes else len(texts))
+            judge = runner.judge(first.judge.tried if notes else len(texts))
             findings = Findings(
-                self.question, ground.trails, judge, judge.verdicts(candidates), self.engine, first
+                self.question, runner.trails, judge, judge.verdicts(candidates), self.engine, first
             )
-            return findings.result(ground, search.attributes, notes)
+            return findings.result(runner, search.attributes, notes)
 
     @property
     def _sample_note(self) -> str:

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Protocol
 
 import polars as pl
 
-from trailwise.engines.progress import stage
 from trailwise.inference.result import Result
 
 if TYPE_CHECKING:
@@ -62,13 +61,11 @@ class SampledNull(Result):
         return {"figures": self.figures, "samples": self.samples}
 
 
-class Inquiry(Protocol):
+class Details(Protocol):
     """What a search works out only on request."""
 
-    @stage("Explaining")
     def explain(self, search: "Subgroups", index: int) -> Subgroup: ...
 
-    @stage("Checking the subgroup")
     def check(self, index: int, samples: int) -> SampledNull: ...
 
     def confirm(self, search: "Subgroups", trails: "Trails") -> "Subgroups": ...
@@ -97,7 +94,7 @@ class Subgroups(Result):
     summary: "Summary"
     states: pl.DataFrame
     """The trails' states, with their columns."""
-    _inquiry: Inquiry
+    _details: Details
 
     def tables(self) -> dict[str, pl.DataFrame]:
         return {"subgroups": self.table}
@@ -108,15 +105,15 @@ class Subgroups(Result):
 
     def explain(self, index: int = 0) -> Subgroup:
         """For a row of `table`: the states and transitions that differ most, and example trails."""
-        return self._inquiry.explain(self, index)
+        return self._details.explain(self, index)
 
     def check(self, index: int = 0, samples: int = 1000) -> SampledNull:
         """For a row of `table`: its score by random samples, in place of the exact moments."""
-        return self._inquiry.check(index, samples)
+        return self._details.check(index, samples)
 
     def confirm(self, trails: "Trails") -> "Subgroups":
         """The same subgroups, in the same order, tested on other trails and corrected for their number.
 
         If those share users or transitions with the searched ones, the correction stays the whole search's.
         """
-        return self._inquiry.confirm(self, trails)
+        return self._details.confirm(self, trails)

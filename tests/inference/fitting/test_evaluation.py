@@ -19,9 +19,9 @@ from trailwise.inference.dirichlet.kappas import Kappas
 from trailwise.inference.fitting import products
 from trailwise.inference.fitting.binding import Binder
 from trailwise.inference.fitting.evaluation import evaluator
+from trailwise.inference.fitting.kappa_integral import KappaIntegral
 from trailwise.inference.fitting.kernels import log_linear_sums
 from trailwise.inference.fitting.space import Space
-from trailwise.inference.fitting.strength import Strength
 
 REACH, POWER, SIGNED, SCALE = (
     tw.between("80m", "3km"),
@@ -58,9 +58,9 @@ def agree(belief, trails, seed):
     observed, space = Observed.of(trails.counts()), Space(belief.parameters)
     rows = evaluator(belief, Binder(trails), observed)
     for point in space.place(np.random.default_rng(seed).random((3, space.size))):
-        dense = with_values(belief, space.values(point)).normalized().to_dense(trails)
-        sums = with_values(belief, space.values(point)).bind(trails).log_row_sums(observed.states)
-        phi, log_sums = rows(space.values(point))
+        dense = with_values(belief, space.values(point[None])[0]).normalized().to_dense(trails)
+        sums = with_values(belief, space.values(point[None])[0]).bind(trails).log_row_sums(observed.states)
+        phi, log_sums = rows(space.values(point[None])[0])
         np.testing.assert_allclose(phi, dense[observed.sources, observed.targets], rtol=1e-8, atol=1e-200)
         np.testing.assert_allclose(log_sums, sums, rtol=1e-9, atol=1e-9)
 
@@ -115,7 +115,7 @@ def test_what_no_parameter_touches_is_evaluated_once(build, monkeypatch):
 @given(st.lists(st.tuples(st.floats(-3, 22), st.floats(-3, 14)), min_size=1, max_size=3))
 def test_kappa_is_integrated_out_however_its_peak_moves(peaks):
     kappas = Kappas.of(None, 100, 1)
-    strength = Strength(kappas)
+    strength = KappaIntegral(kappas)
     for centre, log_bend in peaks:
 
         def evidence(at, centre=centre, log_bend=log_bend):

@@ -9,6 +9,7 @@ import numpy as np
 from trailwise.arrays import Floats, Indices, run_ends, run_sums
 from trailwise.engines.compiling import fastmath_kernel
 from trailwise.engines.sorting import sorting_order
+from trailwise.engines.threads import Block, balanced_blocks
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Observed:
     @cached_property
     def totals(self) -> Floats:
         return run_sums(self.counts, self.ends)
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return balanced_blocks(self.ends)
 
     @cached_property
     def rows(self) -> Indices:

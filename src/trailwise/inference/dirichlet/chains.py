@@ -1,12 +1,12 @@
 """The evidence of transitions whose Markov chain is known: all of them, or one certain group's."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import reduce
 
 import numpy as np
 
 from trailwise.arrays import Floats, Indices, run_ends, run_sums
-from trailwise.engines.threads import balanced_blocks, run_blocks
+from trailwise.engines.threads import Block, balanced_blocks, run_blocks
 from trailwise.inference.dirichlet.cells import Observed
 from trailwise.inference.dirichlet.priors import Prior, Proportional
 from trailwise.inference.dirichlet.rising import chain_evidence, log_rising_each
@@ -27,10 +27,15 @@ class Chain:
     """Places among the observed rows."""
     counts: Floats
     ends: Indices
+    totals: Floats
+    blocks: list[Block]
 
     @classmethod
     def whole(cls, observed: Observed, prior: Prior) -> "Chain":
-        return cls(observed, prior, slice(None), slice(None), observed.counts, observed.ends)
+        every = slice(None)
+        return cls(
+            observed, prior, every, every, observed.counts, observed.ends, observed.totals, observed.blocks
+        )
 
     @classmethod
     def part(
@@ -41,11 +46,8 @@ class Chain:
         labels, cells = np.divmod(keys, len(observed.counts))
         ends = run_ends(labels, observed.rows[cells])
         summed = np.bincount(places, counts).astype(np.float64)
-        return cls(observed, prior, cells, observed.rows[cells[ends[:-1]]], summed, ends)
-
-    @cached_property
-    def totals(self) -> Floats:
-        return run_sums(self.counts, self.ends)
+        rows = observed.rows[cells[ends[:-1]]]
+        return cls(observed, prior, cells, rows, summed, ends, run_sums(summed, ends), balanced_blocks(ends))
 
     def evidence(self, kappas: Floats) -> Floats:
         prior = self.prior
@@ -63,7 +65,7 @@ class Chain:
             )
             return sums
 
-        return sum(run_blocks(block, balanced_blocks(self.ends), "Evidence"), np.zeros(len(kappas)))
+        return reduce(np.add, run_blocks(block, self.blocks, "Evidence"))
 
     def terms(self, kappa: float) -> Floats:
         """The evidence per observed cell. A row's own term is shared among its cells by count."""

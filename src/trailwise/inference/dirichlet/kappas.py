@@ -113,18 +113,20 @@ def integrate(evidence: Evidence, grid: Floats) -> Curve:
         if not len(rough) or len(kappas) + len(rough) > _MOST_POINTS:
             break
         middles = np.sqrt(kappas[rough] * kappas[rough + 1])
-        kappas, values, errors = (
-            np.insert(old, rough + 1, new)
-            for old, new in zip((kappas, values, errors), (middles, *evidence(middles)), strict=True)
+        kappas, values, errors = map(
+            np.concatenate, zip((kappas, values, errors), (middles, *evidence(middles)), strict=True)
         )
+        order = kappas.argsort()
+        kappas, values, errors = kappas[order], values[order], errors[order]
     return _curve(kappas, values, errors, np.concatenate([[0.0], _masses(np.log(kappas[1:]), values[1:])]))
 
 
 def _rough_pieces(x: Floats, y: Floats, errors: Floats) -> Any:
-    widths = np.diff(x)
-    bends = np.abs(np.diff(np.diff(y) / widths)) * 2 / (widths[1:] + widths[:-1])
+    widths, bends = x[1:] - x[:-1], np.zeros(len(x))
+    slopes = (y[1:] - y[:-1]) / widths
+    bends[1:-1] = np.abs(slopes[1:] - slopes[:-1]) * 2 / (widths[1:] + widths[:-1])
     # A parabola of curvature c strays c w^2 / 8 from a chord of width w.
-    stray = np.maximum(np.append(bends, 0), np.append(0, bends)) * widths**2 / 8
+    stray = np.maximum(bends[1:], bends[:-1]) * widths**2 / 8
     near_top = np.maximum(y[1:], y[:-1]) + 2 * stray > y.max() - _RELEVANT
     # Bends within the noise of an estimate, or of rounding, would be chased for ever.
     noise = np.maximum(errors[1:], errors[:-1]) + 1e-14 * np.abs(y[1:])

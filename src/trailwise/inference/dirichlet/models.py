@@ -30,8 +30,10 @@ class Certain:
     chains: tuple[Chain, ...]
 
     def evidence(self, kappas: Floats) -> tuple[Floats, Floats]:
-        none = np.zeros(len(kappas))
-        return sum((chain.evidence(kappas) for chain in self.chains), none), none
+        values = np.zeros(len(kappas))
+        for chain in self.chains:
+            values += chain.evidence(kappas)
+        return values, np.zeros(len(kappas))
 
     def terms(self, kappa: float) -> tuple[Floats, Floats]:
         cells = sum((chain.terms(kappa) for chain in self.chains), np.zeros(len(self.observed.counts)))

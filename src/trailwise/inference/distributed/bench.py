@@ -13,11 +13,11 @@ from trailwise.beliefs.parameters import with_values
 from trailwise.engines.spark import to_polars
 from trailwise.errors import InputError, LimitError
 from trailwise.inference.benches import Outcome, Terms, judged
-from trailwise.inference.distributed.cargo import Cargo
+from trailwise.inference.distributed.inputs import SparkInputs
 from trailwise.inference.distributed.layout import Layout
 from trailwise.inference.distributed.portion import Portion, Survey
+from trailwise.inference.distributed.remote import RemoteBlocks, RemoteFamily, RemoteModel
 from trailwise.inference.distributed.shuffling import shuffled
-from trailwise.inference.distributed.spread import RemoteFamily, RemoteModel, Spread
 from trailwise.inference.groups.definitions import Mixed, Split
 from trailwise.inference.groups.grouping import named_sizes
 from trailwise.inference.groups.membership import label_columns
@@ -35,48 +35,48 @@ class SparkBench:
         self.trails, self.terms, self._hypotheses = trails, terms, hypotheses
         self.outcomes: dict[str, Outcome[RemoteModel]] = {}
         self._surveys: dict[str, Survey] = {}
-        with Cargo(trails) as self._cargo:
-            self._layout = layout = Layout(self._cargo, hypotheses, terms)
-            spreads = layout.spreads()
-            for spread in spreads:
-                tasks = [partial(self._judge, spread, name) for name in spread.hypotheses]
-                if spread is spreads[0]:
-                    tasks += [partial(self._find_flat, spread), partial(self._find_seen, spread)]
-                with spread.blocks.cached():
-                    spread.together(tasks)
+        with SparkInputs(trails) as self._inputs:
+            self._layout = layout = Layout(self._inputs, hypotheses, terms)
+            remotes = layout.remotes()
+            for remote in remotes:
+                tasks = [partial(self._judge, remote, name) for name in remote.hypotheses]
+                if remote is remotes[0]:
+                    tasks += [partial(self._find_flat, remote), partial(self._find_seen, remote)]
+                with remote.blocks.cached():
+                    remote.together(tasks)
         self.outcomes = {name: self.outcomes[name] for name in hypotheses}
 
     @staticmethod
     def made_from(trails: Trails, hypotheses: Mapping[str, Hypothesis], terms: Terms) -> set[str]:
-        with Cargo(trails) as cargo:
-            layout = Layout(cargo, hypotheses, terms)
-            return layout.made_from(layout.spread([], with_suspects=True) if layout.suspects else None)
+        with SparkInputs(trails) as inputs:
+            layout = Layout(inputs, hypotheses, terms)
+            return layout.made_from(layout.remote([], with_suspects=True) if layout.suspects else None)
 
-    def _judge(self, spread: Spread, name: str) -> None:
-        family = RemoteFamily(spread, name, self._hypotheses[name])
+    def _judge(self, remote: RemoteBlocks, name: str) -> None:
+        family = RemoteFamily(remote, name, self._hypotheses[name])
         self.outcomes[name] = outcome = judged(family, self.terms.kappas)
         self._surveys[name] = family.survey(outcome.model.values)
 
-    def _find_flat(self, spread: Spread) -> None:
-        uniform = RemoteFamily(spread, "uniform", self._hypotheses["uniform"]).at({})
+    def _find_flat(self, remote: RemoteBlocks) -> None:
+        uniform = RemoteFamily(remote, "uniform", self._hypotheses["uniform"]).at({})
         self.flat = float(uniform.evidence(np.zeros(1))[0][0])
 
-    def _find_seen(self, spread: Spread) -> None:
-        self.seen = self._layout.made_from(spread)
+    def _find_seen(self, remote: RemoteBlocks) -> None:
+        self.seen = self._layout.made_from(remote)
 
     def differences(
         self, names: tuple[str, str], kappas: tuple[float, float], top: int | None
     ) -> Differences:
         top = _checked(top)
         with self._together(names) as (first, second):
-            parts = first.family.spread.ask(Portion.differences, (first.point, second.point), kappas, top)
+            parts = first.family.remote.ask(Portion.differences, (first.point, second.point), kappas, top)
         states = pl.concat(each.states for each in parts).group_by("state").sum().sort("state")
         cells = pl.concat(each.cells for each in parts).sort("source", "target")
         return Differences(states, cells[both_ends(cells["log_bayes_factor"].to_numpy(), top)])
 
     def surprises(self, name: str, kappa: float, top: int | None) -> pl.DataFrame:
         top, model = _checked(top), self.outcomes[name].model
-        cells: pl.DataFrame = pl.concat(model.family.spread.ask(Portion.surprises, model.point, kappa, top))
+        cells: pl.DataFrame = pl.concat(model.family.remote.ask(Portion.surprises, model.point, kappa, top))
         return cells.sort("surprise", "source", "target", descending=[True, False, False]).head(top)
 
     def sizes(self, name: str) -> pl.DataFrame:
@@ -91,13 +91,13 @@ class SparkBench:
         hypothesis = self._grouped(name)
         if not isinstance(hypothesis, Split) or self.trails.summary.users is None:
             return None
-        tally = self._cargo.tally(label_columns(hypothesis, self.trails) | {"user": pl.col("user")})
+        tally = self._inputs.tally(label_columns(hypothesis, self.trails) | {"user": pl.col("user")})
         users = tally.select("label", "user").distinct().groupBy("label").count()
         return to_polars(users, "Counting users").sort("label", nulls_last=True)["count"]
 
     def shifts(self, name: str, kappa: float) -> Floats:
         model = self.outcomes[name].model
-        shifts: Floats = np.sum(model.family.spread.ask(Portion.shifts, model.point, kappa), axis=0)
+        shifts: Floats = np.sum(model.family.remote.ask(Portion.shifts, model.point, kappa), axis=0)
         return shifts
 
     def posterior(self, name: str, kappa: float) -> NoReturn:
@@ -108,7 +108,7 @@ class SparkBench:
 
     def shuffled(self, name: str, count: int) -> Shuffles:
         hypothesis = with_values(self._layout.portable[name], self.outcomes[name].model.values)
-        return shuffled(self._cargo, cast(Mixed | Split, hypothesis), self.terms, count)
+        return shuffled(self._inputs, cast(Mixed | Split, hypothesis), self.terms, count)
 
     def _grouped(self, name: str) -> Mixed | Split:
         return cast(Mixed | Split, with_values(self._hypotheses[name], self.outcomes[name].model.values))
@@ -117,12 +117,12 @@ class SparkBench:
     def _together(self, names: Sequence[str]) -> Iterator[list[RemoteModel]]:
         """The models, on the same blocks."""
         models = [self.outcomes[name].model for name in names]
-        if len({model.family.spread for model in models}) == 1:
+        if len({model.family.remote for model in models}) == 1:
             yield models
             return
-        with self._cargo, (spread := self._layout.spread(names)).blocks.cached():
+        with self._inputs, (remote := self._layout.remote(names)).blocks.cached():
             yield [
-                RemoteFamily(spread, name, model.family.hypothesis).at(model.values)
+                RemoteFamily(remote, name, model.family.hypothesis).at(model.values)
                 for name, model in zip(names, models, strict=True)
             ]
 

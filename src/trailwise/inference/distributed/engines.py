@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from trailwise.beliefs.experience import Observed
-from trailwise.beliefs.linkage import Links
+from trailwise.beliefs.catalogue.links import Links
+from trailwise.beliefs.catalogue.observed import Observed
 from trailwise.beliefs.parameters import Tunable, nested
 from trailwise.errors import require_choice
 from trailwise.trails import Trails

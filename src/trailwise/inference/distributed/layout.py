@@ -6,16 +6,16 @@ from functools import partial
 import polars as pl
 
 from trailwise.beliefs import Belief
+from trailwise.beliefs.catalogue.links import Links
+from trailwise.beliefs.catalogue.matrix import Matrix
+from trailwise.beliefs.catalogue.observed import Observed
 from trailwise.beliefs.copies import is_copy
-from trailwise.beliefs.experience import Observed
-from trailwise.beliefs.linkage import Links
 from trailwise.beliefs.parameters import nested
-from trailwise.beliefs.tabulation import Matrix
 from trailwise.inference.benches import Terms
-from trailwise.inference.distributed.cargo import Cargo
 from trailwise.inference.distributed.dealing import CELL, Dealing
+from trailwise.inference.distributed.inputs import SparkInputs
 from trailwise.inference.distributed.portion import Portion
-from trailwise.inference.distributed.spread import Spread
+from trailwise.inference.distributed.remote import RemoteBlocks
 from trailwise.inference.fitting.family import beliefs_of
 from trailwise.inference.groups.definitions import Mixed, Split
 from trailwise.inference.groups.membership import label_columns, require_nameable
@@ -23,40 +23,40 @@ from trailwise.inference.hypotheses import Hypothesis, about
 
 
 class Layout:
-    def __init__(self, cargo: Cargo, hypotheses: Mapping[str, Hypothesis], terms: Terms) -> None:
-        self._cargo, self._hypotheses, self._terms = cargo, hypotheses, terms
+    def __init__(self, inputs: SparkInputs, hypotheses: Mapping[str, Hypothesis], terms: Terms) -> None:
+        self._inputs, self._hypotheses, self._terms = inputs, hypotheses, terms
         self.portable: dict[str, Hypothesis] = {}
         self._labels: dict[str, dict[str, pl.Expr]] = {}
         for name, hypothesis in hypotheses.items():
             with about(name):
                 if not isinstance(hypothesis, Belief):
-                    self._labels[name] = label_columns(hypothesis, cargo.trails)
-                self.portable[name] = cargo.portable(hypothesis)
+                    self._labels[name] = label_columns(hypothesis, inputs.trails)
+                self.portable[name] = inputs.portable(hypothesis)
         parts = (part for each in hypotheses.values() for part in nested(each))
         self.suspects = list(dict.fromkeys(part for part in parts if isinstance(part, Links | Matrix)))
         """The beliefs that may be copies of the counts."""
 
-    def spreads(self) -> list[Spread]:
+    def remotes(self) -> list[RemoteBlocks]:
         """One for all. Uncertain groups need each row whole, so they get their own where there are hubs."""
         names = list(self.portable)
         uncertain = [name for name in names if _is_uncertain(self.portable[name])]
         dealt = self._dealt(names, with_suspects=True)
         if not (uncertain and len(dealt[0].hubs)):
-            return [self._spread(names, dealt, with_suspects=True)]
+            return [self._remote(names, dealt, with_suspects=True)]
         certain = [name for name in names if name not in uncertain]
-        return [self.spread(certain, with_suspects=True), self.spread(uncertain)]
+        return [self.remote(certain, with_suspects=True), self.remote(uncertain)]
 
-    def spread(self, names: Sequence[str], *, with_suspects: bool = False) -> Spread:
-        return self._spread(names, self._dealt(names, with_suspects), with_suspects)
+    def remote(self, names: Sequence[str], *, with_suspects: bool = False) -> RemoteBlocks:
+        return self._remote(names, self._dealt(names, with_suspects), with_suspects)
 
-    def made_from(self, spread: Spread | None) -> set[str]:
-        """`is_made_from`, for each hypothesis. The spread has the suspects, if there are any."""
-        blocks = zip(*spread.ask(Portion.likenesses), strict=True) if spread and self.suspects else ()
+    def made_from(self, remote: RemoteBlocks | None) -> set[str]:
+        """`is_made_from`, for each hypothesis. Those blocks have the suspects, if there are any."""
+        blocks = zip(*remote.ask(Portion.likenesses), strict=True) if remote and self.suspects else ()
         copies = {belief for belief, each in zip(self.suspects, blocks, strict=True) if is_copy(each)}
 
         def has_seen(part: object) -> bool:
             if isinstance(part, Observed):
-                return part.is_made_from(self._cargo.trails)
+                return part.is_made_from(self._inputs.trails)
             return isinstance(part, Belief) and part in copies
 
         return {name for name, each in self._hypotheses.items() if any(map(has_seen, nested(each)))}
@@ -78,20 +78,26 @@ class Layout:
         }
 
     def _suspects(self, wanted: bool) -> list[Belief]:
-        return [self._cargo.portable(each) for each in self.suspects if wanted]
+        return [self._inputs.portable(each) for each in self.suspects if wanted]
 
     def _dealt(self, names: Sequence[str], with_suspects: bool) -> tuple[Dealing, list[int]]:
         hypotheses = [self.portable[name] for name in names]
         width = sum(len(beliefs_of(each)) + 4 * (not isinstance(each, Belief)) for each in hypotheses)
-        return self._cargo.deal(self._columns(names)[0], [*hypotheses, *self._suspects(with_suspects)], width)
+        return self._inputs.deal(
+            self._columns(names)[0], [*hypotheses, *self._suspects(with_suspects)], width
+        )
 
-    def _spread(self, names: Sequence[str], dealt: tuple[Dealing, list[int]], with_suspects: bool) -> Spread:
+    def _remote(
+        self, names: Sequence[str], dealt: tuple[Dealing, list[int]], with_suspects: bool
+    ) -> RemoteBlocks:
         hypotheses = {name: self.portable[name] for name in names}
         if any(map(_is_uncertain, hypotheses.values())):
-            dealt = dealt[0].whole(self._cargo.outline, "uncertain groups"), dealt[1]
+            dealt = dealt[0].whole(self._inputs.outline, "uncertain groups"), dealt[1]
         splits = {name: each.by for name, each in hypotheses.items() if isinstance(each, Split)}
         tallies = partial(_tallies, self._columns(names)[1], splits)
-        return Spread(self._cargo, dealt, hypotheses, tallies, self._terms, self._suspects(with_suspects))
+        return RemoteBlocks(
+            self._inputs, dealt, hypotheses, tallies, self._terms, self._suspects(with_suspects)
+        )
 
 
 def _is_uncertain(hypothesis: Hypothesis) -> bool:

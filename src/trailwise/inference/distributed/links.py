@@ -10,7 +10,7 @@ import polars as pl
 
 from trailwise.arrays import Codes
 from trailwise.beliefs import States
-from trailwise.beliefs.linkage import Links, unknown_ids
+from trailwise.beliefs.catalogue.links import Links, both_ways, unknown_ids
 from trailwise.engines.spark import Shared, map_partitions, to_polars
 from trailwise.inference.distributed import dealing
 from trailwise.inference.distributed.dealing import CELL, PARCELS, summed, table_parcel
@@ -34,12 +34,12 @@ LARGE_FILE = 1_000_000
 """Files with more links than this are read by the executors, if the trails are on Spark too."""
 
 _ENDS = ("source", "target")
-_SCHEMA = f"{PARCELS}, links long, last int, unknown array<string>"
+_SCHEMA = f"{PARCELS}, links long, known long, last int, unknown array<string>"
 
 
 def link_parcels(links: Links, trails: Trails, outline: Shared[Outline]) -> "DataFrame | None":
     """Of the links that join two states, with what `checked` needs. None if the driver is to read them."""
-    parcel = partial(_link_parcel, outline, repr(links), links.unknown_states == "drop")
+    parcel = partial(_link_parcel, outline, repr(links), links.unknown_states == "drop", links.directed)
     if links.is_on_spark:
         table = Table(header(links.spark_table, "the links"), links.columns)
         names = {f"_{table.columns.index(name)}": name for name in table.found.values()}
@@ -59,7 +59,7 @@ def _from_frame(parcel: Parcel, table: Table, names: dict[str, str], rows: pl.Da
 
 
 def _link_parcel(
-    outline: Shared[Outline], formula: str, drop: bool, table: Table, rows: pl.DataFrame
+    outline: Shared[Outline], formula: str, drop: bool, directed: bool, table: Table, rows: pl.DataFrame
 ) -> pl.DataFrame:
     states, ids = States(outline.value.trails, Dealt(formula, False, 0)), [table.found[end] for end in _ENDS]
     ends = np.array([state_codes(rows[name], outline.value.index) for name in ids])
@@ -71,10 +71,13 @@ def _link_parcel(
         weights = table.numbers(rows[column], rows[ROW], "weight").to_numpy()
     cells = Cells(ends[0][known], ends[1][known], weights[known])
     states.check(cells.weights, cells.sources, cells.targets)
+    if not directed:
+        (sources, targets), weights = both_ways(ends[:, known], cells.weights)
+        cells = Cells(sources, targets, weights)
     unknown = pl.concat(id_text(rows[name].filter(found < 0)) for name, found in zip(ids, ends, strict=True))
     unknown = unknown.clear() if drop and known.any() else unknown.unique()
     return table_parcel(cells).with_columns(
-        links=len(rows), last=ends.max(initial=-1), unknown=unknown.implode()
+        links=len(rows), known=int(known.sum()), last=ends.max(initial=-1), unknown=unknown.implode()
     )
 
 
@@ -88,8 +91,8 @@ def _require_blank(table: Table, rows: pl.DataFrame) -> None:
 
 def checked(links: Links, parcels: "DataFrame", states: States) -> int:
     """The last state that the links name. Unknown ids are refused as they are on one machine."""
-    found = to_polars(parcels.select("rows", "links", "last"), "Checking the links")
-    known, total = int(found["rows"].sum()), int(found["links"].sum())
+    found = to_polars(parcels.select("known", "links", "last"), "Checking the links")
+    known, total = int(found["known"].sum()), int(found["links"].sum())
     if not known or (links.unknown_states == "error" and known < total):
         ids = parcels.selectExpr("explode(unknown) AS id").distinct()
         some = to_polars(ids.orderBy("id").limit(5), "Checking the links")["id"]

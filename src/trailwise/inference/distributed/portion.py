@@ -36,7 +36,7 @@ _KEPT_CELLS = 1 << 21
 
 
 @dataclass(frozen=True)
-class Orders:
+class Setup:
     """What is the same for all blocks."""
 
     hypotheses: Mapping[str, Hypothesis]
@@ -72,21 +72,21 @@ class Packed(NamedTuple):
     likenesses: list[Likeness | None]
 
 
-def pack(outline: Shared[Outline], shared: Shared[Orders], rows: pl.DataFrame) -> Packed | None:
+def pack(outline: Shared[Outline], shared: Shared[Setup], rows: pl.DataFrame) -> Packed | None:
     """All that depends on neither kappa nor a parameter."""
-    orders = shared.value
-    if (block := opened(rows, outline.value, orders.tables)) is None:
+    setup = shared.value
+    if (block := opened(rows, outline.value, setup.tables)) is None:
         return None
     tally, own = block
     observed, known = Observed.of(own.counts()), []
-    priors, is_hub = Priors(own.trails, observed, orders.elicitation), orders.is_hub(observed.n)
-    with files_read(orders.files):
-        for belief, name in orders.fixed_beliefs().items():
+    priors, is_hub = Priors(own.trails, observed, setup.elicitation), setup.is_hub(observed.n)
+    with files_read(setup.files):
+        for belief, name in setup.fixed_beliefs().items():
             with about(name):
                 known.append(priors.of(belief))
-        likenesses = [likeness(each, own.trails, is_hub) for each in orders.suspects]
-    binds_again = any(each.parameters or is_blended(each) for each in orders.hypotheses.values())
-    return Packed(observed, known, orders.tallies(tally), own.tables if binds_again else {}, likenesses)
+        likenesses = [likeness(each, own.trails, is_hub) for each in setup.suspects]
+    binds_again = any(each.parameters or is_blended(each) for each in setup.hypotheses.values())
+    return Packed(observed, known, setup.tallies(tally), own.tables if binds_again else {}, likenesses)
 
 
 def is_blended(hypothesis: Hypothesis) -> bool:
@@ -120,21 +120,21 @@ class Point:
 
 
 class Portion:
-    def __init__(self, outline: Shared[Outline], shared: Shared[Orders], packed: Packed) -> None:
-        self.orders, self.packed, self.observed = shared.value, packed, packed.observed
+    def __init__(self, outline: Shared[Outline], shared: Shared[Setup], packed: Packed) -> None:
+        self.setup, self.packed, self.observed = shared.value, packed, packed.observed
         priors = Priors(
-            replace(outline.value, tables=packed.tables).trails, self.observed, self.orders.elicitation
+            replace(outline.value, tables=packed.tables).trails, self.observed, self.setup.elicitation
         )
-        self._priors = priors.knowing(dict(zip(self.orders.fixed_beliefs(), packed.priors, strict=True)))
-        self._is_hub = self.orders.is_hub(self.observed.n)
+        self._priors = priors.knowing(dict(zip(self.setup.fixed_beliefs(), packed.priors, strict=True)))
+        self._is_hub = self.setup.is_hub(self.observed.n)
         self._families: dict[Hashable, Family | None] = {}
         self._pieces: dict[Hashable, Pieces] = {}
-        kept = len(self.orders.hypotheses) + _KEPT_CELLS // (len(self.observed.counts) + 10_000)
+        kept = len(self.setup.hypotheses) + _KEPT_CELLS // (len(self.observed.counts) + 10_000)
         self._model = lru_cache(maxsize=kept)(self._make_model)
 
     def answers(self, questions: Sequence[tuple[Callable[..., Any], tuple[Any, ...]]]) -> list[Any]:
         """Each question is one of the methods below, with its arguments."""
-        with files_read(self.orders.files):
+        with files_read(self.setup.files):
             return [method(self, *arguments) for method, arguments in questions]
 
     def likenesses(self) -> list[Likeness | None]:
@@ -149,7 +149,7 @@ class Portion:
         with about(point.name):
             made = self._made(point)
             assert made is not None
-            totals = row_totals(hub_entries(made, self._is_hub)) if len(self.orders.hubs) else None
+            totals = row_totals(hub_entries(made, self._is_hub)) if len(self.setup.hubs) else None
             if isinstance(made, Certain):
                 return Survey(Whole(totals))
             confusion = made.confusion if is_blended(made.hypothesis) else None
@@ -207,7 +207,7 @@ class Portion:
         family: Family | None
         if sample is None:
             family = Family(
-                self.orders.hypotheses[name], self._priors, self.packed.tallies.get(name), self.orders.seed
+                self.setup.hypotheses[name], self._priors, self.packed.tallies.get(name), self.setup.seed
             )
             if family.hypothesis.parameters:
                 family.check()

@@ -12,7 +12,7 @@ from trailwise.beliefs import Belief
 from trailwise.beliefs.algebra import Normalized, Scaled, Sum
 from trailwise.beliefs.mixture import Mix
 from trailwise.beliefs.shapes.shape import log
-from trailwise.engines.threads import balanced_blocks, run_blocks
+from trailwise.engines.threads import run_blocks
 from trailwise.inference.dirichlet.cells import Observed
 from trailwise.inference.fitting.binding import Binder, Evaluator, Rows, Values
 from trailwise.inference.fitting.kernels import add_share
@@ -49,7 +49,6 @@ def _normalised(inner: Evaluator) -> Evaluator:
 
 def _blend(parts: list[Evaluator], weights: Sequence[Any], observed: Observed) -> Evaluator:
     ends = observed.ends.astype(np.int64)
-    blocks = balanced_blocks(ends)
 
     def rows(values: Values) -> Rows:
         terms = [part(values) for part in parts]
@@ -67,7 +66,7 @@ def _blend(parts: list[Evaluator], weights: Sequence[Any], observed: Observed) -
             for term, own in zip(terms, shares / np.maximum(totals, 1), strict=True):
                 add_share(phi, term.phi, own, ends[start : stop + 1])
 
-        run_blocks(block, blocks, "Blending")
+        run_blocks(block, observed.blocks, "Blending")
         return Rows(phi, log_sums)
 
     return rows

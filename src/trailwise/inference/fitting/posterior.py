@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from trailwise.arrays import Floats
-from trailwise.inference.fitting.proposals import Bells, effective, shares
+from trailwise.inference.fitting.proposals import Mixture, effective, shares
 
 _RARITY = 4.0  # A spike is looked for unless its probability is below exp(-this),
 _NEGLIGIBLE = -1.0  # or it would hold less than exp(this) of the evidence if it filled its gap.
@@ -33,8 +33,10 @@ class Posterior:
         logs = self.volumes + beta * (self.values - self.values.max())
         return shares(np.minimum(logs, np.sort(logs)[-min(wanted, len(logs))]))
 
-    def bells(self, beta: float = 1) -> Bells:
-        return Bells.matching(self.points, self.heated(beta, enough_points(self.points.shape[1])), halvings=3)
+    def mixture(self, beta: float = 1) -> Mixture:
+        return Mixture.matching(
+            self.points, self.heated(beta, enough_points(self.points.shape[1])), halvings=3
+        )
 
 
 def enough_points(size: int) -> int:

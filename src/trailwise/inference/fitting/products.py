@@ -16,10 +16,11 @@ import numpy as np
 from trailwise.arrays import Floats, Indices, run_ends
 from trailwise.beliefs import Belief, States
 from trailwise.beliefs.algebra import Power, Product, Scaled
-from trailwise.beliefs.distance import Decay, Gravity, power_of
-from trailwise.beliefs.nearness import Near
+from trailwise.beliefs.catalogue.decay import Decay, power_of
+from trailwise.beliefs.catalogue.gravity import Gravity
+from trailwise.beliefs.catalogue.near import Near
+from trailwise.beliefs.catalogue.target import Target
 from trailwise.beliefs.parameters import Between, Parameter
-from trailwise.beliefs.popularity import Target
 from trailwise.beliefs.shapes.blocks import Blocks
 from trailwise.beliefs.shapes.combined import Multiplied
 from trailwise.beliefs.shapes.rank_one import Constant, RankOne, RowFactor
@@ -144,7 +145,6 @@ class ListedProduct:
         self._listings: dict[tuple[float, ...], _Listing | None] = {}
         self._borrowed = Counter[tuple[float, ...]]()
         self._ends = observed.ends.astype(np.int64)
-        self._blocks = balanced_blocks(self._ends)
 
     def __call__(self, values: Values) -> Rows:
         tiers: dict[Parameter, float] = {
@@ -154,12 +154,11 @@ class ListedProduct:
         listing = self._listing(tiers)
         if listing is None:
             return self.binder.rows(self.belief, values, self.observed)
-        slopes, floors = np.empty(len(self.varying)), np.full(len(self.varying), -np.inf)
+        slopes, floors = np.empty(len(self.varying)), np.empty(len(self.varying))
         for k, each in enumerate(self.varying):
             sharper = (tiers[each.sigma] / values[each.sigma]) ** 2 if each.sigma else 1.0
             slopes[k] = each.exponent(values) * sharper
-            if each.sigma and each.base.cutoff:
-                floors[k] = math.log(each.base.cutoff) / sharper
+            floors[k] = math.log(each.base.cutoff) / sharper if each.sigma and each.base.cutoff else -np.inf
 
         def sums(start: int, stop: int) -> Any:
             return log_linear_sums(listing.pairs, slopes, floors, listing.ends[start : stop + 1])
@@ -170,9 +169,9 @@ class ListedProduct:
 
         log_sums = np.concatenate(run_blocks(sums, listing.blocks, "Weighing pairs"))
         phi = np.empty(len(self.observed.counts))
-        run_blocks(shares, self._blocks, "Weighing pairs")
+        run_blocks(shares, self.observed.blocks, "Weighing pairs")
         scale = sum(each.exponent(values) * float(log(number(each.base, values))) for each in self.scales)
-        return Rows(phi, log_sums + scale)
+        return Rows(phi, log_sums + scale if scale else log_sums)
 
     def _tier(self, factor: Factor, sigma: float) -> float:
         assert factor.sigma

@@ -22,45 +22,45 @@ class Proposal(Protocol):
 
 
 @dataclass(frozen=True)
-class Bells:
-    """An even mixture of bells with logistic tails. The first has the mean and covariance of the whole."""
+class Mixture:
+    """Equal components with logistic tails. The first has the mean and covariance of the whole."""
 
     means: Floats
     roots: Floats
     """Each covariance's Cholesky factor."""
 
     @classmethod
-    def matching(cls, points: Floats, weights: Floats, halvings: int = 0) -> "Bells":
-        """With halvings, there are also bells for the pieces, which follow a bent ridge or a second peak."""
+    def matching(cls, points: Floats, weights: Floats, halvings: int = 0) -> "Mixture":
+        """With halvings, the pieces get components too, which follow a bent ridge or a second peak."""
         pieces = [(points, weights), *_pieces(points, weights, halvings)]
         means, spreads = zip(*(moments(*piece) for piece in pieces), strict=True)
         steady = [each + np.diag(1e-9 * np.diag(each) + 1e-22) for each in spreads]
         return cls(np.array(means), np.linalg.cholesky(np.array(steady)).astype(np.float64))
 
-    def widened(self, factor: float) -> "Bells":
-        return Bells(self.means, factor * self.roots)
+    def widened(self, factor: float) -> "Mixture":
+        return Mixture(self.means, factor * self.roots)
 
-    def moved_on(self, stride: Floats) -> "Bells":
+    def moved_on(self, stride: Floats) -> "Mixture":
         """The whole, and a wider copy that has gone further the same way."""
         mean, root = self.means[0], self.roots[0]
-        return Bells(np.array([mean, mean + 2 * stride]), np.array([root, 1.3 * root]))
+        return Mixture(np.array([mean, mean + 2 * stride]), np.array([root, 1.3 * root]))
 
     @cached_property
     def _inverses(self) -> Floats:
         return np.linalg.inv(self.roots).astype(np.float64)
 
-    def standardised(self, points: Floats, bell: int = 0) -> Floats:
-        return np.einsum("ij,nj->ni", self._inverses[bell], points - self.means[bell])  # type: ignore[no-any-return]
+    def standardised(self, points: Floats, component: int = 0) -> Floats:
+        return np.einsum("ij,nj->ni", self._inverses[component], points - self.means[component])  # type: ignore[no-any-return]
 
     def place(self, uniforms: Floats) -> Floats:
-        bell, u = (uniforms[:, -1] * len(self.means)).astype(np.int64), uniforms[:, :-1]
-        steps = np.einsum("nij,nj->ni", self.roots[bell], _SCALE * np.log(u / (1 - u)))
-        return self.means[bell] + steps  # type: ignore[no-any-return]
+        component, u = (uniforms[:, -1] * len(self.means)).astype(np.int64), uniforms[:, :-1]
+        steps = np.einsum("nij,nj->ni", self.roots[component], _SCALE * np.log(u / (1 - u)))
+        return self.means[component] + steps  # type: ignore[no-any-return]
 
     def log_density(self, points: Floats) -> Floats:
         logs = []
-        for bell, root in enumerate(self.roots):
-            z = np.abs(self.standardised(points, bell)) / _SCALE
+        for component, root in enumerate(self.roots):
+            z = np.abs(self.standardised(points, component)) / _SCALE
             logs.append(-(z + 2 * np.log1p(np.exp(-z))).sum(axis=1) - np.log(_SCALE * np.diag(root)).sum())
         return np.logaddexp.reduce(logs) - math.log(len(logs))  # type: ignore[no-any-return]
 

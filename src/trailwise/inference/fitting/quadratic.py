@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from trailwise.arrays import Floats
-from trailwise.inference.fitting.proposals import Bells, draw, tempered
+from trailwise.inference.fitting.proposals import Mixture, draw, tempered
 from trailwise.inference.fitting.space import Space
 
 _TRUSTED = 4.0  # How many of the points' deviations away the quadratic is still believed.
@@ -20,7 +20,7 @@ class Quadratic:
     """By least squares, which also irons out the small steps that a cutoff leaves."""
 
     def __init__(self, points: Floats, values: Floats) -> None:
-        self.around, self._top = Bells.matching(points, np.ones(len(points))), values.max()
+        self.around, self._top = Mixture.matching(points, np.ones(len(points))), values.max()
         self._terms = np.linalg.lstsq(self._powers(points), values - self._top, rcond=None)[0]
         spare = len(points) - len(self._terms)
         self.misfit = math.sqrt(np.square(self(points) - values).sum() / spare)
@@ -34,15 +34,15 @@ class Quadratic:
         first, second = np.triu_indices(z.shape[1])
         return np.asarray(z[:, first] * z[:, second])
 
-    def followed(self, space: Space, rng: np.random.Generator) -> Bells:
+    def followed(self, space: Space, rng: np.random.Generator) -> Mixture:
         """Its posterior within the space, as far as it can be trusted: no sharper than its misfit allows."""
-        bells, beta = self.around, 1 / max(self.misfit, 1)
+        mixture, beta = self.around, 1 / max(self.misfit, 1)
         for _ in range(25):
-            points, _ = draw(bells, space, _DRAWS, rng)
+            points, _ = draw(mixture, space, _DRAWS, rng)
             pull = np.square(self.around.standardised(points)).sum(axis=1) / (2 * _TRUSTED**2)
-            logs = beta * self(points) - pull - bells.log_density(points)
+            logs = beta * self(points) - pull - mixture.log_density(points)
             weights, arrived = tempered(logs, _DRAWS / 8)
-            bells = Bells.matching(points, weights)
-            if arrived or np.linalg.norm(self.around.standardised(bells.means)) > _TRUSTED:
+            mixture = Mixture.matching(points, weights)
+            if arrived or np.linalg.norm(self.around.standardised(mixture.means)) > _TRUSTED:
                 break
-        return bells
+        return mixture

@@ -86,10 +86,10 @@ def integrate(
 
         if space.size == 1 and not effort.finest and len(rounds) >= (4 if quadratic.misfit < 1 else 2):
             return filled_in(posterior, log_evidence, effort.wanted, effort.most)
-        proposal = posterior.bells()
+        proposal = posterior.mixture()
         if has_arrived and space.size > 1 and len(rounds) % 2:
             # Every other round looks further afield, or the far ends of a ridge would go unnoticed.
-            proposal = posterior.bells(0.3).widened(3 ** (2 / space.size))
+            proposal = posterior.mixture(0.3).widened(3 ** (2 / space.size))
         if np.abs(proposal.roots[0]).max() < effort.finest:
             return posterior
         stride, centre = proposal.means[0] - centre, proposal.means[0]

@@ -79,15 +79,14 @@ class Space:
     @property
     def middle(self) -> dict[Parameter, float]:
         """Values that are well inside their ranges."""
-        return (
-            self.values(self.place(np.arange(1, self.size + 2)[None] / (self.size + 1))[0])
-            if self.size
-            else {}
-        )
+        uniforms = np.arange(1, self.size + 2)[None] / (self.size + 1)
+        return self.values(self.place(uniforms))[0] if self.size else {}
 
-    def values(self, point: Floats) -> dict[Parameter, float]:
-        positions = self.positions(point[None])[0].tolist()
-        return {each: value_at(each, at) for each, at in zip(self.parameters, positions, strict=True)}
+    def values(self, points: Floats) -> list[dict[Parameter, float]]:
+        return [
+            {each: value_at(each, at) for each, at in zip(self.parameters, positions, strict=True)}
+            for positions in self.positions(points).tolist()
+        ]
 
 
 def value_at(parameter: Parameter, position: Any) -> Any:

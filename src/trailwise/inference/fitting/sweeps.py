@@ -9,19 +9,19 @@ import numpy as np
 
 from trailwise.arrays import Floats
 from trailwise.inference.fitting.posterior import Heights, Posterior, filled_in, log_gaps, weighed
-from trailwise.inference.fitting.proposals import Bells, shares
+from trailwise.inference.fitting.proposals import Mixture, shares
 from trailwise.inference.fitting.space import Space
 
-_BELLS = 24
+_COMPONENTS = 24
 _WANTED, _MOST = 40, 200  # Effective points on a line that are enough, and the most points.
 _LADDER = 0.3 * 1.4 ** -np.arange(16)
 _STRIDE, _NUDGE = 0.01, 0.25  # Of differences: along the crest in ranges, and across it in deviations.
 _OUTSIDE = 1e3  # How far below the top a point outside the space is taken to lie.
 
 
-def swept(log_evidence: Heights, space: Space, posterior: Posterior) -> Bells:
-    """Bells on all that is high along each range."""
-    whole = Bells.matching(posterior.points, posterior.heated(1, space.size + 1))
+def swept(log_evidence: Heights, space: Space, posterior: Posterior) -> Mixture:
+    """A mixture on all that is high along each range."""
+    whole = Mixture.matching(posterior.points, posterior.heated(1, space.size + 1))
     floor = posterior.values.max() - _OUTSIDE
 
     def height(points: Floats) -> Floats:
@@ -30,12 +30,12 @@ def swept(log_evidence: Heights, space: Space, posterior: Posterior) -> Bells:
         return heights
 
     found = [_along(axis, height, space, whole) for axis in space.ranges.values()]
-    return Bells(
+    return Mixture(
         np.concatenate([each.means for each in found]), np.concatenate([each.roots for each in found])
     )
 
 
-def _along(axis: int, height: Heights, space: Space, whole: Bells) -> Bells:
+def _along(axis: int, height: Heights, space: Space, whole: Mixture) -> Mixture:
     centre, spread = whole.means[0], np.einsum("ik,jk->ij", whole.roots[0], whole.roots[0])
     # With this axis first, the factor's other columns span the posterior where the axis is held still.
     order = np.roll(np.arange(space.size), -axis)
@@ -58,14 +58,14 @@ def _along(axis: int, height: Heights, space: Space, whole: Bells) -> Bells:
     # Cooled, since the line may pass a tooth below its top.
     ranks = np.argsort(line.points[:, 0])
     below = np.cumsum(shares(line.volumes + 0.5 * line.values)[ranks])
-    picks = ranks[np.searchsorted(below, (np.arange(_BELLS) + 0.5) / _BELLS)]
+    picks = ranks[np.searchsorted(below, (np.arange(_COMPONENTS) + 0.5) / _COMPONENTS)]
     positions, gaps = line.points[picks, 0], np.exp(line.volumes[picks])
     steps = np.diff(positions)
     widths = np.maximum(gaps, np.minimum(np.append(steps, 1), np.append(1, steps)).clip(max=4 * gaps))
     spreads = np.einsum("ik,jk->ij", across, across) + np.multiply.outer(
         widths**2, np.diag(np.eye(space.size)[axis])
     )
-    return Bells(np.array([at(each) for each in positions]), np.linalg.cholesky(spreads).astype(np.float64))
+    return Mixture(np.array([at(each) for each in positions]), np.linalg.cholesky(spreads).astype(np.float64))
 
 
 def _crest(axis: int, height: Heights, space: Space, centre: Floats, across: Floats) -> Floats:

@@ -14,12 +14,12 @@ from trailwise.beliefs.parameters import with_values
 from trailwise.engines.progress import stage
 from trailwise.inference.dirichlet.kappas import Curve, Kappas
 from trailwise.inference.fitting.binding import Values
+from trailwise.inference.fitting.kappa_integral import KappaIntegral
+from trailwise.inference.fitting.label_switching import regions_of
 from trailwise.inference.fitting.posterior import Heights, Posterior, averaged, pooled
 from trailwise.inference.fitting.proposals import Proposal
 from trailwise.inference.fitting.sampler import Effort, integrate
 from trailwise.inference.fitting.space import Space
-from trailwise.inference.fitting.strength import Strength
-from trailwise.inference.fitting.twins import regions_of
 from trailwise.inference.groups.definitions import Mixed
 from trailwise.inference.hypotheses import Hypothesis
 
@@ -70,23 +70,24 @@ class Fit(Generic[Model]):
 
 
 def fitting(family: Fittable[Model], kappas: Kappas) -> Fit[Model]:
-    space, rng, strength = family.space, np.random.default_rng(family.seed), Strength(kappas)
+    space, rng, integral = family.space, np.random.default_rng(family.seed), KappaIntegral(kappas)
 
     def height(of: Fittable[Model], trust: float, points: Floats) -> Floats:
-        nonlocal strength
+        nonlocal integral
         if not progress.done and len(points) > 1:
             return np.append(height(of, trust, points[:1]), height(of, trust, points[1:]))
 
-        def at(point: Floats, own: Strength) -> float:
-            found = own.log_evidence(of.at(space.values(point)).evidence)
+        def at(values: Values, own: KappaIntegral) -> float:
+            found = own.log_evidence(of.at(values).evidence)
             progress.done += 1
             progress.label = f"Fitting, {progress.done:,} values tried"
             return found
 
         # Each point looks for its kappa from the best one's of the batch before, and so waits for no other.
-        strengths = [copy(strength) for _ in points]
-        heights = np.array(of.together([partial(at, *each) for each in zip(points, strengths, strict=True)]))
-        strength = strengths[heights.argmax()] if len(points) else strength
+        integrals = [copy(integral) for _ in points]
+        tasks = [partial(at, *each) for each in zip(space.values(points), integrals, strict=True)]
+        heights = np.array(of.together(tasks))
+        integral = integrals[heights.argmax()] if len(points) else integral
         return np.asarray(trust * heights)
 
     def within(region: Space) -> Posterior:
@@ -94,7 +95,7 @@ def fitting(family: Fittable[Model], kappas: Kappas) -> Fit[Model]:
         effort = _effort(family)
         if sample:
             scan = Effort(16 * space.size, 5 * space.size + 2, 100 * space.size, finest=0.01)
-            start = integrate(partial(height, sample, _SAMPLE_TRUST), region, start, scan, rng).bells()
+            start = integrate(partial(height, sample, _SAMPLE_TRUST), region, start, scan, rng).mixture()
             effort = replace(effort, first=0)
         return integrate(partial(height, family, 1), region, start, effort, rng)
 
@@ -107,7 +108,7 @@ def fitting(family: Fittable[Model], kappas: Kappas) -> Fit[Model]:
                 found[k] = averaged([first, within(regions[k]), within(regions[k])])
         posterior = pooled(found)
         estimate = _peak(posterior, partial(height, family, 1))
-        model = family.at(values := space.values(estimate))
+        model = family.at(values := space.values(estimate[None])[0])
         curve = kappas.curve(model.evidence)
     whole = replace(
         curve, log_evidence=posterior.log_evidence + math.log(copies), integral_error=posterior.error
@@ -119,14 +120,14 @@ def fitting(family: Fittable[Model], kappas: Kappas) -> Fit[Model]:
 def _is_shaky(posterior: Posterior, region: Space) -> bool:
     """Whether one search cannot tell how well it did.
 
-    That is so where a few points carry the integral. And twins that press on a wall may be one too many: the
-    posterior then branches, as either of them can be the spare one.
+    That is so where a few points carry the integral. And exchangeable terms at an edge may be one too many:
+    the posterior then branches, as either of them can be the needless one.
     """
     if region.size == 1 or posterior.error > _HOPELESS:
         return False
     if posterior.error > _SHAKY:
         return True
-    whole = posterior.bells()
+    whole = posterior.mixture()
     reach = 3 * whole.roots[0].T
     return bool(region.ascending) and not region.holds(whole.means[0] + np.vstack([reach, -reach])).all()
 

@@ -14,9 +14,9 @@ import polars as pl
 from trailwise.engines.progress import stage
 from trailwise.errors import LimitError
 from trailwise.inference.dirichlet.kappas import Curve, Kappas
-from trailwise.inference.groups.deck import Deck
 from trailwise.inference.groups.grouping import Grouping
 from trailwise.inference.groups.membership import label_columns
+from trailwise.inference.groups.permutations import Permutations
 from trailwise.inference.verdicts import DECISIVE, sure_lead
 
 MOST_TRANSITIONS = 50_000_000
@@ -49,12 +49,12 @@ def shuffled(name: str, grouping: Grouping, kappas: Kappas, count: int) -> Shuff
             f"Shuffling takes up to {MOST_TRANSITIONS:,} transitions, and these trails have {transitions:,}. "
             "Compare on a part of them, from trails.split()."
         )
-    values, deck = [], Deck.of(trails, label_columns(grouping.hypothesis, trails))
+    values, permutations = [], Permutations.of(trails, label_columns(grouping.hypothesis, trails))
     with stage(f"Shuffling the labels of {name}", count) as progress:
-        for tallied in deck.deals(count, grouping.seed):
+        for tallied in permutations.tallies(count, grouping.seed):
             values.append(kappas.curve(replace(grouping, tallied=tallied).evidence).log_evidence)
             progress.done += 1
-    return Shuffles(values, deck.is_per_user)
+    return Shuffles(values, permutations.is_per_user)
 
 
 def gain(name: str, curve: Curve, found: Shuffles, users: int) -> pl.DataFrame:

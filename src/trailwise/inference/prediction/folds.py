@@ -16,7 +16,7 @@ from trailwise.trails.coding import lots
 
 
 @dataclass(frozen=True)
-class Deal:
+class Folds:
     """The transitions by unit, with some label columns. Unit u is in fold u % folds.
 
     A unit is a user, numbered by lot. Without users, the transitions are dealt at random to two units a fold.
@@ -31,7 +31,7 @@ class Deal:
     folds: int
 
     @classmethod
-    def of(cls, trails: Trails, labels: Mapping[str, pl.Expr], folds: int, seed: int) -> "Deal":
+    def of(cls, trails: Trails, labels: Mapping[str, pl.Expr], folds: int, seed: int) -> "Folds":
         observed = Observed.of(trails.counts())
         if trails.summary.users is None:
             rows, rng = trails.tally(labels), np.random.default_rng(seed)
@@ -83,7 +83,7 @@ class Deal:
 class Part:
     """Some units, and their places among the deal's rows."""
 
-    deal: Deal
+    deal: Folds
     units: Indices
     entries: Indices
 

@@ -16,7 +16,7 @@ from trailwise.inference.dirichlet.priors import ELICITATIONS, Priors, kappa_sca
 from trailwise.inference.fitting.family import Family
 from trailwise.inference.groups.membership import label_columns
 from trailwise.inference.hypotheses import Hypotheses, about, named
-from trailwise.inference.prediction.folds import Deal
+from trailwise.inference.prediction.folds import Folds
 from trailwise.inference.prediction.forecasts import (
     Forecaster,
     choices,
@@ -97,7 +97,7 @@ def held_out(
                     labels |= {
                         f"{place} {key}": each for key, each in label_columns(hypothesis, trails).items()
                     }
-        deal = Deal.of(trails, labels, int(folds), int(seed))
+        deal = Folds.of(trails, labels, int(folds), int(seed))
         whole, forecasters = Priors(trails, deal.observed, elicitation), {}
         for place, (name, hypothesis) in enumerate(field.items()):
             own = pl.selectors.starts_with(f"{place} ").name.map(lambda key: key.partition(" ")[2])
@@ -207,7 +207,7 @@ def _finding(ranking: pl.DataFrame, guess: float) -> str:
     )
 
 
-def _notes(deal: Deal, sizes: Floats) -> list[str]:
+def _notes(deal: Folds, sizes: Floats) -> list[str]:
     if deal.users is None:
         return [
             "These trails have no users, so single transitions were dealt to the folds. If one person made "

@@ -13,8 +13,8 @@ from trailwise.errors import BeliefError, InputError, require_whole
 from trailwise.inference.dirichlet.rising import LARGEST_KAPPA
 from trailwise.inference.groups.definitions import Mixed, Split
 from trailwise.inference.hypotheses import Hypothesis
-from trailwise.inference.simulation.cast import MOST_TRANSITIONS, Cast
-from trailwise.inference.simulation.procession import Procession
+from trailwise.inference.simulation.plans import MOST_TRANSITIONS, TrailPlans
+from trailwise.inference.simulation.stepwise import StepwiseWalk
 from trailwise.inference.simulation.targets import NOWHERE, Targets
 from trailwise.inference.simulation.walks import Walker
 from trailwise.trails import Trails
@@ -62,25 +62,25 @@ def simulate(
             "With ends, the belief decides where trails stop. Leave out steps, or pass without_ends()."
         )
 
-    cast = (
-        Cast.like(states, users, steps, rng)
+    plan = (
+        TrailPlans.like(states, users, steps, rng)
         if isinstance(states, Trails)
-        else Cast.of(len(like.states), users, steps, rng)
+        else TrailPlans.of(len(like.states), users, steps, rng)
     )
     if isinstance(belief, Belief) and not like.has_ends:
-        walker = Walker(Targets(belief, like), kappa, int(cast.lengths.sum()), rng)
-        visited = walker.walk(cast.starts, np.append(0, np.cumsum(cast.lengths + 1)))
-        trail: Indices = np.repeat(np.arange(len(cast.starts)), cast.lengths + 1)
+        walker = Walker(Targets(belief, like), kappa, int(plan.lengths.sum()), rng)
+        visited = walker.walk(plan.starts, np.append(0, np.cumsum(plan.lengths + 1)))
+        trail: Indices = np.repeat(np.arange(len(plan.starts)), plan.lengths + 1)
     else:
-        trail, visited = Procession(belief, like, cast, kappa, rng).walk()
+        trail, visited = StepwiseWalk(belief, like, plan, kappa, rng).walk()
 
     table = like.states.head(len(like.states) - 2 * like.has_ends)
     kept = (visited != NOWHERE) & (visited < len(table))
-    if kept.sum() == (0 if like.has_ends else len(cast.starts)):
+    if kept.sum() == (0 if like.has_ends else len(plan.starts)):
         raise BeliefError(f"{belief!r:.200} gives no weight to any move from where the trails start.")
     trail, state = trail[kept], table.to_series(0).gather(visited[kept])
-    events = pl.DataFrame({"user": cast.owners[trail], "trail": trail, "target": state})
-    events = events.with_columns(column.gather(trail) for column in cast.attributes)
+    events = pl.DataFrame({"user": plan.owners[trail], "trail": trail, "target": state})
+    events = events.with_columns(column.gather(trail) for column in plan.attributes)
     made = Trails.from_events(
         events, "user", "target", None, "trail", states=table, self_transitions=like.self_transitions
     )

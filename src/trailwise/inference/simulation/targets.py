@@ -4,12 +4,12 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from trailwise.arrays import Floats, Indices, run_ends
+from trailwise.arrays import Floats, Indices, run_ends, runs
 from trailwise.beliefs import Belief, States
 from trailwise.beliefs.shapes.blocks import Blocks
 from trailwise.beliefs.shapes.combined import factors_of, multiplied
 from trailwise.beliefs.shapes.rank_one import RankOne, RowFactor
-from trailwise.beliefs.shapes.shape import Shape, runs
+from trailwise.beliefs.shapes.shape import Shape
 from trailwise.beliefs.shapes.streaming import stream
 from trailwise.beliefs.shapes.sums import as_products, log_sums
 from trailwise.trails import Trails

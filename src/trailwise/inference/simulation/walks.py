@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from trailwise.arrays import Floats, Indices
-from trailwise.beliefs.shapes.shape import runs
+from trailwise.arrays import Floats, Indices, runs
 from trailwise.engines.compiling import kernel
 from trailwise.engines.progress import stage
 from trailwise.inference.simulation.targets import NOWHERE, Targets

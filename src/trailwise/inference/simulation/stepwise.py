@@ -15,7 +15,7 @@ from trailwise.inference.fitting.family import beliefs_of
 from trailwise.inference.groups.definitions import Mixed, Split
 from trailwise.inference.groups.membership import Labels, label_columns
 from trailwise.inference.hypotheses import Hypothesis
-from trailwise.inference.simulation.cast import Cast, require_few
+from trailwise.inference.simulation.plans import TrailPlans, require_few
 from trailwise.inference.simulation.targets import NOWHERE, Targets
 from trailwise.inference.simulation.walks import Walker
 from trailwise.trails import Trails
@@ -36,9 +36,14 @@ class _DrawnLabels(Labels):
             )
 
 
-class Procession:
+class StepwiseWalk:
     def __init__(
-        self, hypothesis: Hypothesis, like: Trails, cast: Cast, kappa: float | None, rng: np.random.Generator
+        self,
+        hypothesis: Hypothesis,
+        like: Trails,
+        plan: TrailPlans,
+        kappa: float | None,
+        rng: np.random.Generator,
     ) -> None:
         if isinstance(hypothesis, Mixed) and hypothesis.blend:
             raise BeliefError("simulate draws from each group's own belief. Leave out blend=True.")
@@ -47,7 +52,7 @@ class Procession:
                 f"{hypothesis!r:.200} has numbers that are still to be fitted. Put numbers in their place, "
                 "or fit them with compare(), and take result.fitted(name)."
             )
-        self.hypothesis, self.like, self.cast, self.kappa, self.rng = hypothesis, like, cast, kappa, rng
+        self.hypothesis, self.like, self.plan, self.kappa, self.rng = hypothesis, like, plan, kappa, rng
         self.labels = {} if isinstance(hypothesis, Belief) else label_columns(hypothesis, like)
         self.needs = {name for each in self.labels.values() for name in each.meta.root_names()}
         self._require_known()
@@ -56,12 +61,12 @@ class Procession:
 
     def walk(self) -> tuple[Indices, Indices]:
         """Each visit's trail and state, by trail and then by step."""
-        cast, has_ends = self.cast, self.like.has_ends
-        if not has_ends and cast.lengths.max() > MOST_STEPS:
+        plan, has_ends = self.plan, self.like.has_ends
+        if not has_ends and plan.lengths.max() > MOST_STEPS:
             raise LimitError(
                 f"With groups, simulate makes up to {MOST_STEPS:,} steps in a trail. Ask for fewer."
             )
-        trails, sources = np.arange(len(cast.starts)), cast.starts
+        trails, sources = np.arange(len(plan.starts)), plan.starts
         previous, visits, total = np.full(len(trails), NOWHERE), [(trails, sources)], 0
         with stage("Walking"):
             for step in count(1):
@@ -75,7 +80,7 @@ class Procession:
                 for walker, own in self._chains(trails, step, sources, previous):
                     targets[own] = walker.step(sources[own])
                 visits.append((trails, targets))
-                goes_on = targets < len(self.like.states) - 1 if has_ends else step < cast.lengths[trails]
+                goes_on = targets < len(self.like.states) - 1 if has_ends else step < plan.lengths[trails]
                 goes_on &= targets != NOWHERE
                 trails, previous, sources = trails[goes_on], sources[goes_on], targets[goes_on]
                 if not len(trails):
@@ -103,7 +108,7 @@ class Procession:
         if chain not in self.walkers:
             # A split can have thousands of chains, so these stock only what they use.
             transitions = (
-                0 if isinstance(chain, str) else int(self.cast.lengths.sum()) // len(self.targets) + 1
+                0 if isinstance(chain, str) else int(self.plan.lengths.sum()) // len(self.targets) + 1
             )
             self.walkers[chain] = Walker(self.targets[belief], self.kappa, transitions, self.rng)
         return self.walkers[chain]
@@ -112,7 +117,7 @@ class Procession:
         """What a group can depend on, for each trail's next transition."""
         states, ids = self.like.states, self.like.states.to_series(0)
         columns = {f"source_{each.name}": (each, sources) for each in states.iter_columns()}
-        columns |= {each.name: (each, trails) for each in self.cast.attributes}
+        columns |= {each.name: (each, trails) for each in self.plan.attributes}
         frame = pl.DataFrame(
             {
                 "source": ids.gather(sources),

@@ -14,13 +14,13 @@ from trailwise.beliefs import Belief
 from trailwise.beliefs.parameters import Parameter
 from trailwise.engines.spark import Pool, Resident
 from trailwise.inference.benches import Terms
-from trailwise.inference.distributed.cargo import Cargo
 from trailwise.inference.distributed.dealing import Dealing
 from trailwise.inference.distributed.hubs import row_totals
+from trailwise.inference.distributed.inputs import SparkInputs
 from trailwise.inference.distributed.portion import (
-    Orders,
     Point,
     Portion,
+    Setup,
     Survey,
     Tallies,
     Whole,
@@ -35,12 +35,12 @@ from trailwise.inference.hypotheses import Hypothesis
 from trailwise.inference.uncertain.sampled import Work
 
 
-class Spread:
+class RemoteBlocks:
     """Portable hypotheses on the blocks of one dealing. Tasks that run `together` share their jobs."""
 
     def __init__(
         self,
-        cargo: Cargo,
+        inputs: SparkInputs,
         dealt: tuple[Dealing, list[int]],
         hypotheses: Mapping[str, Hypothesis],
         tallies: Tallies,
@@ -48,12 +48,12 @@ class Spread:
         suspects: Sequence[Belief] = (),
     ) -> None:
         (dealing, tables), self.hypotheses, self.terms = dealt, hypotheses, terms
-        self.cells, self.has_hubs = cargo.trails.summary.cells, len(dealing.hubs) > 0
+        self.cells, self.has_hubs = inputs.trails.summary.cells, len(dealing.hubs) > 0
         hubs = dealing.hubs["source_index"].to_numpy()
-        orders = Orders(
-            hypotheses, suspects, tallies, tables, hubs, cargo.files, terms.elicitation, terms.seed
+        setup = Setup(
+            hypotheses, suspects, tallies, tables, hubs, inputs.files, terms.elicitation, terms.seed
         )
-        shared = cargo.shared_outline, cargo.share(orders)
+        shared = inputs.shared_outline, inputs.share(setup)
         self.blocks = Resident(dealing.dealt(), partial(pack, *shared), partial(Portion, *shared))
         self._pool = Pool(self._answers)
         self.together = self._pool.together
@@ -67,14 +67,14 @@ class Spread:
 
 
 class RemoteFamily:
-    """A `Family` on a spread. `hypothesis` is the user's own, and has the parameters of the portable one."""
+    """A `Family` on remote blocks. `hypothesis` is the user's, with the parameters of the portable one."""
 
     def __init__(
-        self, spread: Spread, name: str, hypothesis: Hypothesis, sample: tuple[int, ...] | None = None
+        self, remote: RemoteBlocks, name: str, hypothesis: Hypothesis, sample: tuple[int, ...] | None = None
     ) -> None:
-        self.spread, self.name, self.hypothesis, self._sample = spread, name, hypothesis, sample
-        self.space, self.cells, self.together = Space(hypothesis.parameters), spread.cells, spread.together
-        _, self.elicitation, self.seed = spread.terms
+        self.remote, self.name, self.hypothesis, self._sample = remote, name, hypothesis, sample
+        self.space, self.cells, self.together = Space(hypothesis.parameters), remote.cells, remote.together
+        _, self.elicitation, self.seed = remote.terms
         self._survey: Survey | None = None
 
     def at(self, values: Values) -> "RemoteModel":
@@ -83,10 +83,10 @@ class RemoteFamily:
     def sample(self) -> "RemoteFamily | None":
         if not isinstance(self.hypothesis, Belief):
             return None
-        widths = pl.concat(self.spread.ask(Portion.widths)).group_by("state").sum().sort("state")
+        widths = pl.concat(self.remote.ask(Portion.widths)).group_by("state").sum().sort("state")
         if (chosen := sampled_rows(widths["cells"].to_numpy())) is None:
             return None
-        few = RemoteFamily(self.spread, self.name, self.hypothesis, tuple(widths["state"].filter(chosen)))
+        few = RemoteFamily(self.remote, self.name, self.hypothesis, tuple(widths["state"].filter(chosen)))
         few._survey = self.survey()
         return few
 
@@ -98,10 +98,10 @@ class RemoteFamily:
         hypothesis = self.hypothesis
         groups = hypothesis.groups if isinstance(hypothesis, Mixed) else ()
         if values and any(isinstance(group.probability, Parameter) for group in groups):
-            return _merged(self.spread.ask(Portion.survey, self.point(values)))
-        if isinstance(hypothesis, Belief) and not self.spread.has_hubs:
+            return _merged(self.remote.ask(Portion.survey, self.point(values)))
+        if isinstance(hypothesis, Belief) and not self.remote.has_hubs:
             return Survey(Whole())
-        self._survey = self._survey or _merged(self.spread.ask(Portion.survey, self.point(self.space.middle)))
+        self._survey = self._survey or _merged(self.remote.ask(Portion.survey, self.point(self.space.middle)))
         return self._survey
 
 
@@ -112,7 +112,7 @@ class RemoteModel:
         self.point = replace(family.point(values), whole=survey.whole)
 
     def evidence(self, kappas: Floats) -> tuple[Floats, Floats]:
-        values, variances = np.sum(self.family.spread.ask(Portion.evidence, self.point, kappas), axis=0)
+        values, variances = np.sum(self.family.remote.ask(Portion.evidence, self.point, kappas), axis=0)
         return values, np.sqrt(variances)
 
 

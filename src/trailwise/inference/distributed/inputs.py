@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -9,9 +10,10 @@ import numpy as np
 import polars as pl
 
 from trailwise.beliefs import Belief, States
-from trailwise.beliefs.connectedness import MOST_LINKS, Degree
-from trailwise.beliefs.experience import Observed, matched
-from trailwise.beliefs.linkage import Links
+from trailwise.beliefs.catalogue.degree import MOST_LINKS, Degree
+from trailwise.beliefs.catalogue.links import Links
+from trailwise.beliefs.catalogue.observed import Observed, matched
+from trailwise.beliefs.catalogue.reach import Reach
 from trailwise.beliefs.parameters import Tunable, nested, substituted, with_values
 from trailwise.beliefs.shapes import RankOne
 from trailwise.beliefs.tables import files_read
@@ -29,10 +31,11 @@ if TYPE_CHECKING:
 
 Holder = TypeVar("Holder", bound=Tunable)
 
+_NOT_FITTED = "a graph on Spark cannot have numbers to be fitted. Put numbers in their place."
 _LARGE_TABLE = "Give large links as a Spark DataFrame, and leave out the states' columns that no belief uses."
 
 
-class Cargo:
+class SparkInputs:
     """Use it as a context. What it has cached by the end is released, and made anew if it is needed again."""
 
     def __init__(self, trails: Trails) -> None:
@@ -108,12 +111,24 @@ class Cargo:
         return frame.persist()
 
     def _stand_in(self, part: Tunable) -> Belief | None:
-        if not isinstance(part, Links | Observed | Degree):
+        if not isinstance(part, Links | Observed | Degree | Reach):
             return None
         if part not in self._stand_ins:
-            make = self._degree if isinstance(part, Degree) else self._table
-            self._stand_ins[part] = make(part)  # type: ignore[arg-type]
+            if isinstance(part, Degree):
+                self._stand_ins[part] = self._degree(part)
+            else:
+                self._stand_ins[part] = self._reach(part) if isinstance(part, Reach) else self._table(part)
         return self._stand_ins[part]
+
+    def _reach(self, belief: Reach) -> Belief:
+        """It follows links through the sources of all blocks, so the driver binds it where it can."""
+        states = States(self.trails.without_ends(), belief)
+        if not belief.parameters:
+            return Bound(repr(belief), False, belief.shape(states))
+        made = replace(belief, graph=self.portable(belief.graph))
+        if self._tables_of([made]):
+            raise states.fault(_NOT_FITTED)
+        return made
 
     def _table(self, belief: Links | Observed) -> Belief:
         states = States(self.trails, belief)
@@ -142,9 +157,7 @@ class Cargo:
         outline = self.outline.without_ends()
         states = States(outline.trails, belief)
         if made.parameters:
-            raise states.fault(
-                "a graph on Spark cannot have numbers to be fitted. Put numbers in their place."
-            )
+            raise states.fault(_NOT_FITTED)
         # A row of the tally for each block, so that even one without links is visited.
         blocks = Dealing.counted(with_tables(self._marks(1), tables), dealing.BLOCK_ROWS).blocks
         dealt = Dealing(with_tables(self._marks(min(blocks, len(states))), tables), blocks).dealt()

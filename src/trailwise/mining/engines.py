@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from trailwise.inference.distributed.cargo import Cargo
 from trailwise.inference.distributed.engines import needs_spark, placed
+from trailwise.inference.distributed.inputs import SparkInputs
 from trailwise.mining.confirmation import Judge, Verdict
 from trailwise.mining.distributed import SparkScorer
 from trailwise.mining.ledger import Ledger
@@ -22,7 +22,7 @@ SAMPLE = 1_000_000
 """About how many transitions of trails on Spark come to the driver, at most."""
 
 
-class Ground:
+class LocalEngine:
     def __init__(self, trails: Trails, question: Question, at_hand: Trails) -> None:
         self.trails, self.question, self.ledger = trails, question, Ledger.of(at_hand)
         self.share = self.ledger.transitions / trails.summary.transitions
@@ -41,10 +41,10 @@ class Ground:
         return None
 
 
-class SparkGround(Ground):
-    def __init__(self, cargo: Cargo, question: Question) -> None:
-        trails, self._cargo = cargo.trails, cargo
-        self._against = None if question.against is None else cargo.portable(question.against)
+class SparkEngine(LocalEngine):
+    def __init__(self, inputs: SparkInputs, question: Question) -> None:
+        trails, self._inputs = inputs.trails, inputs
+        self._against = None if question.against is None else inputs.portable(question.against)
         super().__init__(
             trails,
             question,
@@ -52,7 +52,7 @@ class SparkGround(Ground):
         )
 
     def scoring(self, selectors: Selectors) -> Scoring:
-        self._whole = SparkScorer(self._cargo, replace(self.question, against=self._against), selectors)
+        self._whole = SparkScorer(self._inputs, replace(self.question, against=self._against), selectors)
         shares = None if self._against is None else self._whole.shares(self.ledger)
         self._scorer, self._selectors = self.question.scorer(self.ledger, shares), selectors
         return self._whole
@@ -93,12 +93,12 @@ class _SampleJudge(Judge):
 
 
 @contextmanager
-def ground_for(trails: Trails, question: Question, engine: str) -> Iterator[Ground]:
+def engine_for(trails: Trails, question: Question, engine: str) -> Iterator[LocalEngine]:
     if not needs_spark(engine, trails, [question.against] if question.against else []):
-        yield Ground(trails, question, trails)
+        yield LocalEngine(trails, question, trails)
         return
-    with Cargo(placed(engine, trails)) as cargo:
-        yield SparkGround(cargo, question)
+    with SparkInputs(placed(engine, trails)) as inputs:
+        yield SparkEngine(inputs, question)
 
 
 def sample_of(ledger: Ledger) -> str:

@@ -1,7 +1,7 @@
-"""Parameters that can trade places, as the two sigmas of a mix of two `near`s can.
+"""Label switching: parameters that can trade places, as the two sigmas of a mix of two `near`s can.
 
-Each order of such twins has a peak of its own, and a search finds only one. So each order is a region with a
-search of its own. Where the twins are alike in everything, one region stands for all its mirror images.
+Each order of such parameters has a peak of its own, and a search finds only one. So each order is a region
+with a search of its own. Where they are alike in everything, one region stands for all its mirror images.
 """
 
 import math
@@ -25,7 +25,7 @@ _MOST_REGIONS = 24
 _PROBES = 4096  # A region that none of these many points of the prior meets is taken to be empty.
 
 
-class Twins(NamedTuple):
+class Exchangeable(NamedTuple):
     parameters: list[Between]
     are_alike: bool
     inside: set[Parameter]
@@ -36,13 +36,13 @@ def regions_of(hypothesis: Hypothesis, space: Space) -> tuple[list[Space], int]:
     """Regions that do not overlap, and how many mirror images of them fill the space."""
     orders: list[list[tuple[Between, ...]]] = []
     copies, taken = 1, set[Parameter]()
-    for twins, are_alike, inside in _twins(hypothesis):
-        count = math.factorial(len(twins))
-        claimed = inside if are_alike else set(twins)
+    for parameters, are_alike, inside in _exchangeable(hypothesis):
+        count = math.factorial(len(parameters))
+        claimed = inside if are_alike else set(parameters)
         if taken & claimed or (not are_alike and count * math.prod(map(len, orders)) > _MOST_REGIONS):
             continue
         taken |= claimed
-        orders.append([tuple(twins)] if are_alike else list(permutations(twins)))
+        orders.append([tuple(parameters)] if are_alike else list(permutations(parameters)))
         copies *= count if are_alike else 1
     if not orders:
         return [space], 1
@@ -54,11 +54,11 @@ def regions_of(hypothesis: Hypothesis, space: Space) -> tuple[list[Space], int]:
     return [region for region in regions if region.holds(probes).any()], copies
 
 
-def _twins(hypothesis: Hypothesis) -> Iterator[Twins]:
+def _exchangeable(hypothesis: Hypothesis) -> Iterator[Exchangeable]:
     uses = Counter(parameter for parameter, *_ in places(hypothesis))
-    for rivals in _rivals(hypothesis):
+    for terms in _competing(hypothesis):
         by_role: dict[Any, list[tuple[Between, Any]]] = defaultdict(list)
-        for belief, weight in rivals:
+        for belief, weight in terms:
             own = Counter(parameter for parameter, *_ in places(belief))
             roles: dict[Any, Between] = {}
             for parameter, holder, field, _ in places(belief):
@@ -68,20 +68,20 @@ def _twins(hypothesis: Hypothesis) -> Iterator[Twins]:
             form = _form(belief, weight) if all(own[each] == uses[each] for each in own) else object()
             for role, parameter in roles.items():
                 by_role[role].append((parameter, form))
-        # One role is enough to tell the rivals apart.
+        # One role is enough to tell the terms apart.
         members = max(by_role.values(), key=len, default=[])
         if len(members) > 1:
-            twins, forms = zip(*members, strict=True)
+            parameters, forms = zip(*members, strict=True)
             inside = {
                 each
-                for belief, _ in rivals
-                if set(twins) & set(belief.parameters)
+                for belief, _ in terms
+                if set(parameters) & set(belief.parameters)
                 for each in belief.parameters
             }
-            yield Twins(list(twins), all(form == forms[0] for form in forms), inside)
+            yield Exchangeable(list(parameters), all(form == forms[0] for form in forms), inside)
 
 
-def _rivals(hypothesis: Hypothesis) -> Iterator[list[tuple[Belief, Any]]]:
+def _competing(hypothesis: Hypothesis) -> Iterator[list[tuple[Belief, Any]]]:
     """Beliefs that compete for the same transitions, each with its weight."""
     if isinstance(hypothesis, Mixed) and any(each.probability is not None for each in hypothesis.groups):
         yield [(each.belief, object()) for each in hypothesis.groups]
@@ -93,7 +93,7 @@ def _rivals(hypothesis: Hypothesis) -> Iterator[list[tuple[Belief, Any]]]:
 
 
 def _form(belief: Belief, weight: Any) -> Any:
-    """Equal for two rivals that differ only in which parameters they hold."""
+    """Equal for two terms that differ only in which parameters they hold."""
     priors = [(each.range, each.is_log) if isinstance(each, Between) else None for each in belief.parameters]
     values = {
         each: each.at(1 / (2 + k)) if isinstance(each, Between) else 1 / (2 + k)

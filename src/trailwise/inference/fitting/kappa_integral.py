@@ -16,7 +16,7 @@ _BETWEEN = (np.arange(8) + 0.5) / 8
 _ACROSS = (np.arange(96) + 0.5) / 96
 
 
-class Strength:
+class KappaIntegral:
     """Gives what `Kappas.curve` gives as one number, from a few kappas instead of forty."""
 
     def __init__(self, kappas: Kappas) -> None:
@@ -59,6 +59,8 @@ class Strength:
         offset = abs(min(max(peak, self.low + step), self.high - step) - centre)
         if offset > reach or step > max(reach, 2 * self.width):
             return None
+        if bend * min(peak - self.low, self.high - peak) ** 2 > 8**2:
+            return float(middle + slope**2 / (2 * bend) + math.log(2 * math.pi / bend) / 2)
         start, stop = max(peak - 8 * self.width, self.low), min(peak + 8 * self.width, self.high)
         x = start + (stop - start) * _ACROSS - centre
         return float(middle) + _log_area(x * (slope - bend * x / 2), (stop - start) / len(x))
@@ -81,7 +83,7 @@ class Strength:
         fall = y[top] - y[1 if top == 0 else -2] if top in (0, len(y) - 1) else 0.0
         width = step / max(math.sqrt(max(-bends[top], 0)), fall, 1e-9)
         if width < _SHARP * (0.8 if self.width == math.inf else 0.6):
-            self.centre, self.width = lattice[start + top], width
+            self.centre, self.width = float(lattice[start + top]), float(width)
             return None
         self.width, t = math.inf, _BETWEEN
         chords = np.outer(y[:-1], 1 - t) + np.outer(y[1:], t)

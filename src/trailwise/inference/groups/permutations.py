@@ -1,4 +1,4 @@
-"""Labels dealt anew, so that they keep what they cost and lose what they know.
+"""Permuted labels, so that they keep what they cost and lose what they know.
 
 A label that goes with the source state splits fewer rows of the chain than a random one, and so has the
 higher evidence even if it means nothing. So labels move only among the transitions from one source. And users
@@ -21,7 +21,7 @@ NO_LABELS = {"label": pl.lit(0)}
 
 
 @dataclass(frozen=True)
-class Deck:
+class Permutations:
     """One row for each transition. A block is those of one user, from one source, with one label."""
 
     moves: pl.DataFrame
@@ -34,14 +34,14 @@ class Deck:
     """Whether no user's label ever changes. Where there are no users, each transition is its own."""
 
     @classmethod
-    def of(cls, trails: Trails, columns: dict[str, pl.Expr]) -> "Deck":
+    def of(cls, trails: Trails, columns: dict[str, pl.Expr]) -> "Permutations":
         columns, has_users = columns or NO_LABELS, trails.summary.users is not None
         rows = trails.collect(columns | {"user": pl.col("user")}) if has_users else trails.tally(columns)
         is_per_user = not has_users or rows.n_unique(["user", *columns]) == rows["user"].n_unique()
         return cls.of_rows(rows, list(columns), is_per_user)
 
     @classmethod
-    def of_rows(cls, rows: pl.DataFrame, columns: list[str], is_per_user: bool) -> "Deck":
+    def of_rows(cls, rows: pl.DataFrame, columns: list[str], is_per_user: bool) -> "Permutations":
         """From the transitions of some sources, in any order."""
         cell = ["source_index", "target_index"]
         has_users = "user" in rows.columns
@@ -64,7 +64,7 @@ class Deck:
             rows.select(cell), rows.select(columns), ends, rows["owner"].to_numpy()[ends[:-1]], is_per_user
         )
 
-    def deals(self, shuffles: int, seed: int) -> Iterator[pl.DataFrame]:
+    def tallies(self, shuffles: int, seed: int) -> Iterator[pl.DataFrame]:
         """The transitions with other labels, as `Trails.tally` would give them."""
         rng = np.random.default_rng(seed)
         for _ in range(shuffles):

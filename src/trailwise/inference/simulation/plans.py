@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from trailwise.arrays import Indices
-from trailwise.beliefs.shapes.shape import runs
+from trailwise.arrays import Indices, runs
 from trailwise.errors import LimitError
 from trailwise.inference.memory.histories import Histories
 from trailwise.trails import Trails
@@ -17,7 +16,7 @@ _MADE_ANEW = {"user", "trail", "step", "source", "target", "previous", "count", 
 
 
 @dataclass(frozen=True)
-class Cast:
+class TrailPlans:
     """One entry for each trail."""
 
     owners: Indices
@@ -26,14 +25,16 @@ class Cast:
     attributes: list[pl.Series]
 
     @classmethod
-    def of(cls, n: int, users: int | None, steps: int | None, rng: np.random.Generator) -> "Cast":
+    def of(cls, n: int, users: int | None, steps: int | None, rng: np.random.Generator) -> "TrailPlans":
         """One trail for each user, from any of n states."""
         users, steps = users or _USERS, steps or _STEPS
         require_few(users * steps)
         return cls(np.arange(users), rng.integers(n, size=users), np.full(users, steps), [])
 
     @classmethod
-    def like(cls, trails: Trails, users: int | None, steps: int | None, rng: np.random.Generator) -> "Cast":
+    def like(
+        cls, trails: Trails, users: int | None, steps: int | None, rng: np.random.Generator
+    ) -> "TrailPlans":
         """Another number of users copies some of these at random."""
         require_few(trails.summary.transitions)
         histories = Histories.of(trails, with_users=True)

@@ -23,6 +23,7 @@ from urllib.parse import urlencode
 import numpy as np
 from _volunteers import CENTRE, CITY, START, WALK, Client, batches, send_all
 
+from trailwise.sensing import read_feed
 from trailwise.sensing.accounts.feeds import NewFeed, add_feed
 from trailwise.sensing.accounts.users import add_user, find_user
 
@@ -132,6 +133,7 @@ async def query_seconds(url, token, points):
     views = [random_view(rng, days) for _ in range(QUERIES)]
     paths = {route: [f"{route}?{view}" for view in views] for route in ("cells", "tags")}
     others = ("points?limit=100", "sessions", "channels", "series?channel=noise", "statistics", "coverage")
+    others += ("overview", "latest")
     paths |= {path.partition("?")[0]: [path] * 3 for path in others}
     seconds = {route: [] for route in paths}
     async with Client(url) as client:
@@ -145,9 +147,21 @@ async def query_seconds(url, token, points):
     return seconds
 
 
+def reader_seconds(location, url, token):
+    """For the points that `delays` sent."""
+    places = {
+        "its database": {"data": location.folder, "database": location.url},
+        "the server": {"server": url, "token": token},
+    }
+    for name, place in places.items():
+        started = time.perf_counter()
+        assert len(read_feed("paced", **place)) == PACED_SECONDS * RATE
+        yield name, time.perf_counter() - started
+
+
 def report(name, figure, target=None, is_met=True):
     print(
-        f"  {name:<44}{figure:>16}"
+        f"  {name:<48}{figure:>16}"
         + (f"   target {target}{'' if is_met else '   MISSED'}" if target else ""),
         flush=True,
     )
@@ -192,6 +206,8 @@ async def measure(location, plain_url, points, scattered):
                 )
             else:
                 report(f"{route} of the whole feed, median", f"{np.median(seconds) * 1000:.0f} ms")
+        for name, seconds in reader_seconds(location, url, tokens[0]):
+            report(f"read_feed of {PACED_SECONDS * RATE:,} points from {name}", f"{seconds * 1000:.0f} ms")
     return all(met)
 
 

@@ -22,7 +22,7 @@ from trailwise.sensing.views import worker_process
 from trailwise.web import Site, serve
 
 # The server processes are started afresh, and find their setting-up here.
-_HANDED_DOWN = "TRAILWISE_SENSING_SERVER"
+_CHILD_SETTINGS = "TRAILWISE_SENSING_SERVER"
 _LOOPBACK = ("127.0.0.1", "::1")
 
 
@@ -42,11 +42,11 @@ def run_server(
     require_whole("workers", workers, 0, 64)
     log_to_standard_error()
     url, stopping = db.url.render_as_string(hide_password=False), threading.Event()
-    app: FastAPI | str = f"{__name__}:handed_down_app"
+    app: FastAPI | str = f"{__name__}:child_app"
     if processes == 1:
         app = _warm_app(db, settings, stopping)
     else:
-        os.environ[_HANDED_DOWN] = json.dumps({"url": url, **asdict(settings)})
+        os.environ[_CHILD_SETTINGS] = json.dumps({"url": url, **asdict(settings)})
     with ExitStack() as running:
         for _ in range(workers):
             running.enter_context(worker_process(None, url))
@@ -61,11 +61,11 @@ def run_server(
         )
 
 
-def handed_down_app() -> FastAPI:
+def child_app() -> FastAPI:
     """The app of one of several server processes."""
     log_to_standard_error()
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    given = json.loads(os.environ[_HANDED_DOWN])
+    given = json.loads(os.environ[_CHILD_SETTINGS])
     db = open_database(url=given.pop("url"), create=False)
     return _warm_app(db, Settings(Site(**given.pop("site")), **given), _set_by_signals())
 

@@ -8,7 +8,7 @@ from fastapi import FastAPI
 
 from trailwise.web.guard import Guard
 from trailwise.web.pages import page_routes
-from trailwise.web.refusals import word_refusals
+from trailwise.web.refusals import add_refusal_handlers
 from trailwise.web.site import Site
 
 
@@ -32,7 +32,7 @@ def create_app(
     # FastAPI's documentation pages load their scripts from another site.
     app = FastAPI(title=title, version=version("trailwise"), docs_url=None, redoc_url=None, **options)
     app.add_middleware(Guard, site=site, body_limits={"": max_body, **(body_limits or {})})
-    word_refusals(app)
+    add_refusal_handlers(app)
 
     @app.get("/healthz", summary="Whether the server can do its work", tags=["server"])
     def healthz() -> dict[str, str]:

@@ -22,7 +22,7 @@ _TYPES = {
 }
 _NOT_BUILT = (
     "The pages were not built: npm was missing, or failed, when trailwise was installed. "
-    "Install Node.js 22 or later with npm, and then install trailwise again. With -v, pip shows the build."
+    "Install Node.js 22.12 or later with npm, and then install trailwise again. With -v, pip shows the build."
 )
 
 

@@ -27,7 +27,7 @@ def reply(status: int, message: str, headers: Mapping[str, str] | None = None) -
     return JSONResponse({"detail": message.encode(errors="replace").decode()}, status, headers)
 
 
-def word_refusals(app: FastAPI) -> None:
+def add_refusal_handlers(app: FastAPI) -> None:
     @app.exception_handler(TrailwiseError)
     async def refuse(_: Request, error: TrailwiseError) -> JSONResponse:
         if isinstance(error, Refusal):

@@ -7,7 +7,7 @@ import pytest
 from sensing_servers import START, Caller, app_for, connect, eventually, packets
 
 from trailwise.sensing.api import following, live_routes, service
-from trailwise.sensing.api.crowds import Seats
+from trailwise.sensing.api.concurrency import Slots
 from trailwise.web import running
 
 
@@ -89,7 +89,7 @@ def test_strangers_follow_an_open_feed_under_pseudonyms_until_it_closes(platform
 
 @pytest.fixture
 def two_seats(monkeypatch):
-    monkeypatch.setattr(service, "Seats", lambda what, **_: Seats(what, 10, 2))
+    monkeypatch.setattr(service, "Slots", lambda what, **_: Slots(what, 10, 2))
 
 
 def test_streams_are_limited_and_a_closed_one_makes_room(two_seats, owner, second):

@@ -14,7 +14,7 @@ from trailwise.errors import InputError
 from trailwise.sensing import queries as q
 from trailwise.sensing.accounts.refusals import Missing
 from trailwise.sensing.accounts.users import add_user
-from trailwise.sensing.database import Questions, Unavailable, groups, open_database
+from trailwise.sensing.database import Checks, Unavailable, batching, open_database
 from trailwise.sensing.database.schema import chunks, submissions
 from trailwise.sensing.raw import Intake, Submission, intake
 from trailwise.sensing.views import Worker, catch_up, extend, progress, updates
@@ -163,7 +163,7 @@ def test_an_event_loops_senders_get_their_own_receipts_even_if_one_gives_up(db):
 
 
 def test_overload_is_refused_at_once(db, monkeypatch):
-    monkeypatch.setattr(groups, "MOST_WAITING_BYTES", 10_000)
+    monkeypatch.setattr(batching, "MOST_WAITING_BYTES", 10_000)
     with Intake(db) as way, db.write() as connection:
         intake.lock_arrivals(connection)
         futures = [way.submit(submission([k])) for k in range(20)]
@@ -181,10 +181,10 @@ def test_an_answer_is_reused_until_any_process_makes_an_edit(db, location):
     def refuse(_):
         raise InputError("No.")
 
-    with Questions(db) as questions, location.open() as other:
+    with Checks(db) as checks, location.open() as other:
 
         def ask(*question):
-            return asyncio.run(questions.ask(*question))
+            return asyncio.run(checks.ask(*question))
 
         with pytest.raises(InputError):
             ask(refuse, "users")

@@ -19,7 +19,7 @@ from trailwise.sensing.api import (
     raw_routes,
     reading_routes,
 )
-from trailwise.sensing.api.faults import word_faults
+from trailwise.sensing.api.faults import add_fault_handlers
 from trailwise.sensing.api.service import Service, Settings
 from trailwise.sensing.database import Database
 from trailwise.sensing.importing import MOST_FILE_BYTES
@@ -81,7 +81,7 @@ def sensing_app(
         # The guard turns other sites' requests away, so a missing Content-Type is harmless.
         strict_content_type=False,
     )
-    word_faults(app)
+    add_fault_handlers(app)
     for each in (intake_routes, reading_routes, live_routes, raw_routes):
         app.include_router(each.routes, prefix=PREFIX)
     app.include_router(reading_routes.map_routes, prefix=PREFIX)

@@ -15,7 +15,7 @@ _STATUSES = {Forbidden: 403, Missing: 404, Conflict: 409, ClientDisconnect: 400}
 _log = logging.getLogger("trailwise.sensing")
 
 
-def word_faults(app: FastAPI) -> None:
+def add_fault_handlers(app: FastAPI) -> None:
     logged = Rate(1 / BURST_SECONDS)
 
     async def refuse(_: Request, fault: Exception) -> Response:

@@ -24,13 +24,13 @@ routes = APIRouter(tags=["reading"])
 _QUIET_SECONDS = 2
 
 
-async def _seat(request: Request, access: KnownFeed) -> AsyncIterator[None]:
+async def _slot(request: Request, access: KnownFeed) -> AsyncIterator[None]:
     """Held until the stream ends."""
     with service_of(request).streams.take(sender(request, access.visitor)):
         yield
 
 
-@routes.get("/feeds/{name}/live", response_class=StreamingResponse, dependencies=[Depends(_seat), FEED_TURN])
+@routes.get("/feeds/{name}/live", response_class=StreamingResponse, dependencies=[Depends(_slot), FEED_TURN])
 def follow_live(
     request: Request,
     db: Db,

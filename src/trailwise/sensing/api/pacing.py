@@ -8,7 +8,7 @@ from fastapi import Depends, Request
 
 from trailwise.sensing.api.callers import Caller, KnownFeed, check_again, sender
 from trailwise.sensing.api.service import service_of
-from trailwise.sensing.originals import first_waiting
+from trailwise.sensing.raw.lookup import first_waiting
 
 MOST_LAG = 10.0  # Seconds. A worker that is further behind, or away, is not waited for.
 _POLL_SECONDS = 0.02
@@ -48,7 +48,7 @@ async def _account_download(request: Request, visitor: Caller) -> AsyncIterator[
 
 
 CAUGHT_UP = Depends(_caught_up)
-# A turn ends when the reply is made, and a download's seat when it has been sent.
+# A turn ends when the reply is made, and a download's slot when it has been sent.
 FEED_TURN = Depends(_feed_turn, scope="function")
 ACCOUNT_TURN = Depends(_account_turn, scope="function")
 FEED_DOWNLOAD = Depends(_feed_download)

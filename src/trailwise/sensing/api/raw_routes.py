@@ -4,13 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Response
 
-from trailwise.sensing import originals, queries
+from trailwise.sensing import queries
 from trailwise.sensing.accounts.forms import Line
 from trailwise.sensing.api.callers import KnownFeed
 from trailwise.sensing.api.pacing import CAUGHT_UP, FEED_DOWNLOAD, FEED_TURN
 from trailwise.sensing.api.reading_routes import FewRows, Rows
 from trailwise.sensing.api.replies import download, json_reply
 from trailwise.sensing.api.service import Db
+from trailwise.sensing.raw import lookup
 
 routes = APIRouter(prefix="/feeds/{name}", tags=["raw"])
 
@@ -35,12 +36,12 @@ def list_submissions(
     db: Db, access: KnownFeed, sender: Whose, limit: Rows = 100, cursor: Line | None = None
 ) -> Response:
     """`submissions`, newest first: id, received, user, source, kind, format, size and attributes."""
-    return json_reply(originals.list_originals(db, access.feed, sender, limit, cursor))
+    return json_reply(lookup.list_submissions(db, access.feed, sender, limit, cursor))
 
 
 @routes.get("/submissions/{id}", response_class=Response, dependencies=[FEED_DOWNLOAD, FEED_TURN])
 def get_submission(db: Db, access: KnownFeed, sender: Whose, id: str) -> Response:
     """The content, byte for byte. It comes as a download, so that no browser runs it."""
-    content = originals.original(db, access.feed, sender, id)
+    content = lookup.content_of(db, access.feed, sender, id)
     parts = (content[at : at + _PART] for at in range(0, len(content), _PART))
     return download(parts, id, "application/octet-stream")

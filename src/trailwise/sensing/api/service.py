@@ -10,10 +10,10 @@ import sqlalchemy as sa
 from fastapi import Depends, Request
 
 from trailwise.errors import require_whole
-from trailwise.sensing.api.crowds import Seats, Turns
+from trailwise.sensing.api.concurrency import QueryQueue, Slots
 from trailwise.sensing.api.following import Following
 from trailwise.sensing.api.rates import Rate
-from trailwise.sensing.database import Database, Questions
+from trailwise.sensing.database import Checks, Database
 from trailwise.sensing.raw import Intake
 from trailwise.web import Site
 
@@ -47,25 +47,25 @@ class Service:
         self.user_rate = Rate(settings.rate)
         self.stranger_rate = Rate(settings.rate * STRANGERS_SHARE)
         self.quota = Rate((settings.quota << 20) / _DAY, burst=_DAY)
-        self.streams = Seats("live streams", most=200, most_of_one=50)
+        self.streams = Slots("live streams", most=200, most_of_one=50)
         # Each holds a temporary file, or a submission in memory, until the client has read it.
-        self.downloads = Seats("downloads", most=32, most_of_one=4)
+        self.downloads = Slots("downloads", most=32, most_of_one=4)
         # Fewer than the database's connections, so that some are left for storing.
-        self.queries = Turns(most=12, most_of_one=3, patience=60)
+        self.queries = QueryQueue(most=12, most_of_one=3, patience=60)
         self.following = Following(db)
         # Reading a file takes many times its size in memory.
         self.importing = asyncio.Semaphore(1)
         # A thread of its own, so that a sensor never waits behind slow queries or password hashes.
-        self._questions = Questions(db)
+        self._checks = Checks(db)
 
-    async def check(self, question: Callable[[sa.Connection], T], key: Hashable = None) -> T:
-        """Ask the database a quick question about rights. With a `key`, the answer holds until an edit."""
-        return await self._questions.ask(question, key)
+    async def check(self, check: Callable[[sa.Connection], T], key: Hashable = None) -> T:
+        """Make a quick check of rights. With a `key`, the answer holds until an edit."""
+        return await self._checks.ask(check, key)
 
     def close(self) -> None:
         self.intake.close()
         self.following.close()
-        self._questions.close()
+        self._checks.close()
 
 
 def service_of(request: Request) -> Service:

@@ -73,7 +73,7 @@ class Database:
 
     @contextmanager
     def write(self, is_edit: bool = True) -> Iterator[sa.Connection]:
-        """A transaction that is on disk when the block ends. An edit makes `Questions` forget its answers."""
+        """A transaction that is on disk when the block ends. An edit makes `Checks` forget its answers."""
         with _outages(), self.engine.begin() as connection:
             if self.is_sqlite:
                 _take_turn(_driver(connection))

@@ -7,15 +7,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from trailwise.sensing.database.batching import Batcher
 from trailwise.sensing.database.connections import Database, among, insert_rows, plain_rows
-from trailwise.sensing.database.groups import Grouped
 from trailwise.sensing.database.schema import submissions
 from trailwise.sensing.raw.submissions import Submission
 
 _DIGEST, _USER, _AUTHOR = 0, 1, 2
 
 
-class Intake(Grouped[list[Any]]):
+class Intake(Batcher[list[Any]]):
     """The way into the raw store. A process needs one, and any number of processes may have theirs."""
 
     def __init__(self, db: Database) -> None:

@@ -19,7 +19,7 @@ _MOST_AT_ONCE = 2000
 _BYTES_OF_ANY_JOB = 2000
 
 
-class Grouped(ABC, Generic[Job]):
+class Batcher(ABC, Generic[Job]):
     """A thread that takes all the jobs that came while it did the last ones. A lone job does not wait."""
 
     def __init__(self) -> None:
@@ -78,12 +78,12 @@ class Grouped(ABC, Generic[Job]):
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._waiting or self._is_closed)
-                group, self._waiting = self._waiting[:_MOST_AT_ONCE], self._waiting[_MOST_AT_ONCE:]
-                self._bytes -= sum(size for _, _, size in group)
-            if not group:
+                batch, self._waiting = self._waiting[:_MOST_AT_ONCE], self._waiting[_MOST_AT_ONCE:]
+                self._bytes -= sum(size for _, _, size in batch)
+            if not batch:
                 return
             by_loop: defaultdict[Any, list[tuple[_Reply, Any]]] = defaultdict(list)
-            for (_, reply, _), result in zip(group, self._results([job for job, _, _ in group]), strict=True):
+            for (_, reply, _), result in zip(batch, self._results([job for job, _, _ in batch]), strict=True):
                 by_loop[reply.get_loop() if isinstance(reply, asyncio.Future) else None].append(
                     (reply, result)
                 )

@@ -14,7 +14,7 @@ from trailwise.web import Refusal
 _COME_BACK = {"Retry-After": "10"}
 
 
-class Seats:
+class Slots:
     """For what lasts as long as the client likes. Strangers together get half, so users always get in."""
 
     def __init__(self, what: str, most: int, most_of_one: int) -> None:
@@ -37,7 +37,7 @@ class Seats:
             self._taken -= Counter([sender])
 
 
-class Turns:
+class QueryQueue:
     """For queries. A flood of them queues behind itself, and leaves threads and connections to others."""
 
     def __init__(self, most: int, most_of_one: int, patience: float) -> None:

@@ -18,7 +18,7 @@ _ID = re.compile(r"[0-9]{1,18}")
 _RECEIPT = re.compile(r"[0-9a-f]{32}")
 
 
-def list_originals(
+def list_submissions(
     db: Database, feed: int, sender: int | None, limit: int, cursor: str | None
 ) -> dict[str, Any]:
     """Newest first, and without their content."""
@@ -46,7 +46,7 @@ def list_originals(
     return {"submissions": found, "next": found[-1]["id"] if len(rows) > limit else None}
 
 
-def original(db: Database, feed: int, sender: int | None, key: str) -> bytes:
+def content_of(db: Database, feed: int, sender: int | None, key: str) -> bytes:
     """`key` is an id from the list, or the one in the reply to the sender."""
     chosen: sa.ColumnElement[bool] = sa.false()
     if _RECEIPT.fullmatch(key):

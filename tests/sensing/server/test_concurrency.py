@@ -1,4 +1,4 @@
-"""One sender can use up only their own share of the disk, the threads and the seats."""
+"""One sender can use up only their own share of the disk, the threads and the slots."""
 
 import asyncio
 import json
@@ -11,7 +11,7 @@ from sensing_servers import PATIENCE, eventually, in_process, packets
 
 from trailwise.sensing import queries
 from trailwise.sensing.accounts import signing_in
-from trailwise.sensing.api.crowds import Seats, Turns
+from trailwise.sensing.api.concurrency import QueryQueue, Slots
 from trailwise.web import Refusal
 
 
@@ -61,7 +61,7 @@ def test_a_flood_of_slow_queries_holds_up_nobody_else(platform, owner, monkeypat
 
 def test_a_query_that_gets_no_turn_is_told_to_come_back():
     async def queue():
-        turns = Turns(most=1, most_of_one=1, patience=0.01)
+        turns = QueryQueue(most=1, most_of_one=1, patience=0.01)
         async with turns.take("first"):
             with pytest.raises(Refusal, match="Too many queries"):
                 await turns.take("second").__aenter__()
@@ -94,12 +94,12 @@ def test_downloads_that_are_not_fetched_are_limited(platform, owner, monkeypatch
 
 
 def test_strangers_leave_half_of_the_seats_to_users():
-    seats = Seats("streams", most=4, most_of_one=4)
-    with seats.take("192.0.2.1"), seats.take("192.0.2.2"), ExitStack() as more:
+    slots = Slots("streams", most=4, most_of_one=4)
+    with slots.take("192.0.2.1"), slots.take("192.0.2.2"), ExitStack() as more:
         with pytest.raises(Refusal):
-            more.enter_context(seats.take("192.0.2.3"))
-        with seats.take(1), seats.take(2), pytest.raises(Refusal):
-            more.enter_context(seats.take(3))
+            more.enter_context(slots.take("192.0.2.3"))
+        with slots.take(1), slots.take(2), pytest.raises(Refusal):
+            more.enter_context(slots.take(3))
 
 
 def test_signing_in_again_and_again_ends_the_oldest_sign_ins(platform, owner, monkeypatch):

@@ -28,6 +28,8 @@ def check_coordinates(lat: Floats, lon: Floats, name: Callable[[int], str]) -> N
     remedy = "Give degrees: a latitude is from -90 to 90, and a longitude from -180 to 180 or 0 to 360."
     if abs(lon[i]) <= 90 and -180 <= lat[i] <= 360:
         remedy = "A latitude is from -90 to 90. Are the columns lat and lon swapped?"
+    elif 1000 < max(abs(lat[i]), abs(lon[i])) < np.inf:
+        remedy += " Places and from_points take a projection's y and x too, if you name it with crs=."
     raise InputError(f"{name(i)} has the latitude {lat[i]:.10g} and the longitude {lon[i]:.10g}. {remedy}")
 
 

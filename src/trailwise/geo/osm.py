@@ -16,6 +16,8 @@ from trailwise.errors import InputError
 from trailwise.geo.distances import haversine
 from trailwise.geo.extra import library
 
+_FORMATS = {".pbf": "pbf", ".gz": "osm.gz", ".bz2": "osm.bz2"}
+
 
 @dataclass(frozen=True, eq=False)
 class RoadMap:
@@ -41,12 +43,17 @@ def read_roads(path: Path) -> RoadMap:
     points: list[tuple[float, float, int]] = []
     try:
         # Absolute, since libosmium would take a name such as "http:x" for an address, and "-" for its input.
-        ways = osmium.FileProcessor(str(path.absolute()), osmium.osm.NODE | osmium.osm.WAY).with_locations()
-        ways.with_filter(osmium.filter.EntityFilter(osmium.osm.WAY))
+        file = osmium.io.File(str(path.absolute()), _FORMATS.get(path.suffix.lower(), "osm"))
+        # All nodes are read first, since Overpass writes them after the ways.
+        locations = osmium.NodeLocationsForWays(osmium.index.create_map("flex_mem"))
+        locations.ignore_errors()
+        ways = osmium.FileProcessor(file, osmium.osm.WAY)
         for key in ("highway", "name"):
             ways.with_filter(osmium.filter.KeyFilter(key))
         with stage(f"Reading {path.name}"):
-            for way in ways:
+            with osmium.io.Reader(file, osmium.osm.NODE) as nodes:
+                osmium.apply(nodes, locations)
+            for way in ways.with_filter(locations):
                 for valid, run in groupby((node.location for node in way.nodes), lambda at: at.valid()):
                     if valid and len(line := [(at.lon, at.lat, len(tags)) for at in run]) > 1:
                         points += line
@@ -57,7 +64,7 @@ def read_roads(path: Path) -> RoadMap:
             "Give a whole .osm, .osm.gz, .osm.bz2 or .osm.pbf file."
         ) from None
     if not tags:
-        raise InputError(f"{path} has no named roads. Export ways with highway and name, after their nodes.")
+        raise InputError(f"{path} has no named roads. Export ways with highway and name, and their nodes.")
     lon, lat, owner = np.array(points).T
     owner = owner.astype(np.int64)
     steps = haversine(lat[:-1], lon[:-1], lat[1:], lon[1:]) * (owner[:-1] == owner[1:])

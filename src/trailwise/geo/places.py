@@ -11,6 +11,7 @@ from trailwise.engines.threads import even_blocks, run_blocks
 from trailwise.errors import InputError
 from trailwise.geo.coordinates import place_columns, place_degrees
 from trailwise.geo.distances import squared_chord, unit_vectors
+from trailwise.geo.layers import has_layers, read_points
 from trailwise.geo.outlines import point_wkb
 from trailwise.geo.spaces import OUTSIDE, Space, with_places, wrapped
 from trailwise.tables import Table, TableFile, TableLike
@@ -24,7 +25,7 @@ class Places(Space):
     """A point belongs to the nearest place within `radius`, or else to none.
 
     `table` has a row for each place, with its id first, or in the column that `id` names. With `crs`, `lat`
-    and `lon` name a projection's y and x.
+    and `lon` name a projection's y and x. It may also be a shapefile, a GeoPackage or a GeoPandas frame.
 
     >>> gates = Places({"gate": ["east", "west"], "lat": [0, 0], "lon": [0.001, -0.001]}, radius="100m")
     >>> gates.locate(np.array([0.0, 0.0]), np.array([-0.0005, 0.5]))[0].tolist()
@@ -39,18 +40,24 @@ class Places(Space):
         lon: str = "lon",
         id: str | None = None,
         *,
+        layer: str | None = None,
         crs: str | int | None = None,
     ) -> None:
         self.radius, self._reach = radius, math.sqrt(squared_chord(metres(radius, "radius")))
+        is_file = isinstance(table, str | os.PathLike | TableFile)
+        self._name = (
+            repr(str(table.path if isinstance(table, TableFile) else table)) if is_file else "<table>"
+        )
+        if has_layers(table):
+            table, crs = read_points(table, layer, crs), None
         names = {"lat": lat, "lon": lon}
         hints = [name for name in names.values() if isinstance(name, str)]
-        opened = Table(table, {} if id is None else {"id": id}, "The table of places", hints)
+        opened = Table(table, {} if id is None else {"id": id}, "the table of places", hints)
         columns = place_columns(opened, names)
         coordinates = list(columns.values())
         states, rows = keyed_records(opened, _key(opened, coordinates), raw=coordinates)
         y, x = place_degrees(opened, states, rows, columns, crs)
         x = wrapped(x)
-        self._name = repr(opened.name) if isinstance(table, str | os.PathLike | TableFile) else "<table>"
         self._states = with_places(states.drop(set(coordinates)), y, x, point_wkb(x, y))
 
     def __repr__(self) -> str:

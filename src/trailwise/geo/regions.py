@@ -12,7 +12,7 @@ from trailwise.errors import InputError, listing
 from trailwise.geo.containment import containing
 from trailwise.geo.distances import degrees_of, unit_vectors
 from trailwise.geo.extra import library
-from trailwise.geo.polygon_files import read_polygons
+from trailwise.geo.layers import read_polygons
 from trailwise.geo.spaces import Space, with_places
 from trailwise.tables.columns import find_column
 from trailwise.tables.expressions import evaluate, shown

@@ -23,6 +23,7 @@ from trailwise.engines.progress import stage
 from trailwise.engines.threads import weighted_blocks
 from trailwise.errors import BeliefError
 from trailwise.geo.coordinates import place_columns, place_degrees
+from trailwise.geo.layers import has_layers, read_points
 from trailwise.geo.neighbours import Neighbours
 from trailwise.tables import Table, TableLike
 from trailwise.units import metres
@@ -63,7 +64,8 @@ class Attraction(Belief):
             raise BeliefError("log takes the logarithm of a weight. Name its column, as in weight='views'.")
         named = {"poi_lat": self.poi_lat, "poi_lon": self.poi_lon}
         columns = {"weight": self.weight} | ({} if named == _USUAL else named)
-        object.__setattr__(self, "_points", Held(self.table, _read, columns, optional=("weight",)))
+        table = read_points(self.table) if has_layers(self.table) else self.table
+        object.__setattr__(self, "_points", Held(table, _read, columns, optional=("weight",)))
 
     def shape(self, states: States, *parts: Shape) -> Shape:
         (lat, lon), sigma = located(states, self.lat, self.lon), metres(self.sigma)

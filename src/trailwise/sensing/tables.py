@@ -1,5 +1,6 @@
 """A feed as an ordinary table."""
 
+from os import PathLike
 from typing import Any
 
 import polars as pl
@@ -34,8 +35,7 @@ def read_feed(
     """A feed's points, corrected and tagged, from a `data` folder, a `database` URL or a running `server`.
 
     The columns are id, user_id, account, source, session, timestamp, lat, lon, tags, and one for each
-    channel. `user_id` is who moved: the account, or "account/source" where it has several sources. So the
-    table fits `Trails.from_points`, and no transition leads from one device to another.
+    channel. `user_id` is who moved: the account, or "account/source" where it has several sources.
 
     `start` and `end` are in UTC unless they have an offset. `box` is west, south, east and north.
     """
@@ -45,19 +45,21 @@ def read_feed(
             raise InputError(f"{keyword} must be one text, but is of the type {type(value).__name__}.")
     filters: dict[str, Any] = {"source": source, "channel": channel, "tag": tag, "box": box_filter(box)}
     filters |= {"start": time_filter("start", start), "end": time_filter("end", end)}
-    if "://" in str(data):
-        raise InputError("data is a URL. Pass a server's address as server=, and a database's as database=.")
+    if not isinstance(data, str | PathLike | None) or "://" in str(data):
+        raise InputError(
+            "data must be a folder. Pass a server's URL as server=, and a database's as database=."
+        )
     if (server is None) == (data is None and database is None):
         raise InputError("Say where the feed is, with one of data=FOLDER, database=URL and server=URL.")
     if server is not None:
-        return _with_movers(download_feed(server, name, token, user=user, **filters))
+        return download_feed(server, name, token, user=user, **filters)
     with open_database(data, database, create=False) as db:
         selection = Selection(find_feed(db, name), None if user is None else find_user(db, user), **filters)
         catch_up(db, adopts=False)  # There may be no worker.
         with db.read() as connection:
             _check_names(connection, selection)
             frames = Frames(connection, selection)
-            return _with_movers(pl.concat([frames.schema.to_frame(), *frames]))
+            return pl.concat([frames.schema.to_frame(), *frames])
 
 
 def _check_names(connection: sa.Connection, selection: Selection) -> None:
@@ -74,11 +76,3 @@ def _check_names(connection: sa.Connection, selection: Selection) -> None:
         if name is not None and name not in known:
             others = did_you_mean(name, known) or f" It has {listing(sorted(known)) or 'none'}."
             raise InputError(f"The feed has no {what} {name!r:.80}.{others}")
-
-
-def _with_movers(points: pl.DataFrame) -> pl.DataFrame:
-    account, source = pl.col("user_id"), pl.col("source")
-    is_one = account.is_not_null() & (source == source.first()).all().over(account)
-    device = pl.concat_str(account.fill_null("(stranger)"), source, separator="/")
-    mover = pl.when(is_one).then(account).otherwise(device)
-    return points.select("id", mover.alias("user_id"), account.alias("account"), pl.exclude("id", "user_id"))

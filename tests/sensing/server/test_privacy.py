@@ -234,7 +234,7 @@ def test_an_open_feed_names_no_person_device_or_network(platform, owner, routes)
         assert [name for name, (*_, text) in answers.items() if "private" in text] == []
         assert caller.points("city", user="private-name") == caller.points("city", source="private-box") == []
         table = pl.read_parquet(caller.ask("GET", "/feeds/city/export?format=parquet").content)
-        assert (len(table), table["user_id"].n_unique(), table["source"].n_unique()) == (5, 1, 3)
+        assert [table[name].n_unique() for name in ("id", "account", "source", "user_id")] == [5, 1, 3, 3]
         assert (
             "private" not in table.write_json() + caller.ask("GET", "/feeds/city/export?format=geojson").text
         )

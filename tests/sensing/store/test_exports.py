@@ -48,9 +48,9 @@ def test_the_three_formats_hold_the_same(db):
 
 
 def test_an_empty_feed_gives_valid_files(db):
-    assert exported(db, "csv", PARK) == b"id,user_id,source,session,timestamp,lat,lon,tags\n"
+    assert exported(db, "csv", PARK) == b"id,user_id,account,source,session,timestamp,lat,lon,tags\n"
     assert json.loads(exported(db, "geojson", PARK))["features"] == []
-    assert pl.read_parquet(exported(db, "parquet", PARK)).shape == (0, 8)
+    assert pl.read_parquet(exported(db, "parquet", PARK)).shape == (0, 9)
 
 
 def test_the_order_of_renamed_users_does_not_give_them_away(db):
@@ -76,6 +76,7 @@ def test_a_feed_goes_into_from_points_with_each_device_on_its_own(db, location):
     table = read_feed("Town", **where)
     movers = ["(stranger)/a", "(stranger)/b", "ada/box", "ada/phone", "bob"]
     assert table["user_id"].unique(maintain_order=True).to_list() == movers
+    assert pl.read_parquet(exported(db, "parquet")).equals(table)
     assert len(tw.Trails.from_points(table, space=tw.geo.Grid("200m")).transitions) == 10
     assert read_feed("town", user="bob", start="2023-11-14T22:15:01Z", **where)["heat"].to_list() == [1, 2]
     assert read_feed("town", end=date(2020, 1, 1), **where).is_empty()

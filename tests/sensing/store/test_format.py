@@ -5,6 +5,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import polars as pl
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
@@ -36,6 +37,13 @@ def test_the_migrations_make_the_models(db):
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
+def as_in_version_1(db):
+    """The sample's export has the account under `user_id`."""
+    shown = everything(db)
+    table = pl.read_csv(shown["csv"].encode(), infer_schema=False).drop("user_id")
+    return shown | {"csv": table.rename({"account": "user_id"}).write_csv()}
+
+
 def test_version_1_opens_whole(empty, tmp_path):
     """The fixture is never written again. A later format adds a migration, and a fixture of its own."""
     (saved := tmp_path / FILE_NAME).write_bytes(
@@ -45,7 +53,7 @@ def test_version_1_opens_whole(empty, tmp_path):
     if empty.url:
         restore(saved, url=empty.url)
     with open_database(tmp_path, empty.url, create=False) as db:
-        assert everything(db) == expected["town"]
+        assert as_in_version_1(db) == expected["town"]
         with db.read() as connection:
             rows = {
                 name: len(connection.execute(metadata.tables[name].select()).all())
@@ -55,10 +63,10 @@ def test_version_1_opens_whole(empty, tmp_path):
         assert rows == expected["rows"]
         # The hashes of keys and tracks belong to the format: with others, a resend would be doubled.
         send(db, json.loads(first.content)[:-1], user=first.user, source=first.source)
-        assert everything(db) == expected["town"]
+        assert as_in_version_1(db) == expected["town"]
         rebuild(db)
         catch_up(db)
-        assert everything(db) == expected["town"]
+        assert as_in_version_1(db) == expected["town"]
 
 
 def test_a_newer_release_is_refused(db, location):

@@ -283,7 +283,7 @@ def test_late_points_give_the_same_as_a_batch_in_order(db, monkeypatch):
     assert [[each[name] for name in names] for each in found] == sorted(expected, reverse=True)
 
     incremental = everything(db)
-    rows = [line.split(",")[:5] for line in incremental["csv"].splitlines()[1:]]
+    rows = [line.split(",")[1:6] for line in incremental["csv"].splitlines()[1:]]
     assert rows == sorted(rows, key=lambda row: (row[1], row[2], row[4]))
     assert Counter(row[3] for row in rows) == {each["id"]: each["count"] for each in found}
     rebuild(db)

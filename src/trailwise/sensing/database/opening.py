@@ -99,7 +99,10 @@ def _address(folder: Folder | None, url: str | None, create: bool) -> sa.URL:
 def _file(path: Path, create: bool) -> sa.URL:
     if not path.is_file():
         if not create:
-            raise InputError(f"There is no {path.name} in {path.parent}. Is that the campaign's data folder?")
+            raise InputError(
+                f"There is no {path.name} in {path.parent}. Is that the campaign's data folder? "
+                "A new campaign starts with `trailwise sensing user add`."
+            )
         try:
             # People's tracks are for no other account on the machine.
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

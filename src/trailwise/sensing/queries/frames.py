@@ -1,6 +1,6 @@
 """Selected points as tables with a column for each channel, a bounded number of rows at a time."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -25,6 +25,7 @@ _CELLS_AT_ONCE = 2_000_000
 _FIXED: dict[str, Any] = {
     "id": pl.String,
     "user_id": pl.String,
+    "account": pl.String,
     "source": pl.String,
     "session": pl.String,
     "timestamp": pl.Datetime("ms", "UTC"),
@@ -36,7 +37,11 @@ _ORDER = ("_turn", "timestamp", "_submission", "_record")
 
 
 class Frames:
-    """Rows come by user, source and time. Tags are joined by commas, which no tag contains."""
+    """Rows come by user, source and time. Tags are joined by commas, which no tag contains.
+
+    `user_id` is who moved: the account, or "account/source" where it has several sources. So the table fits
+    `Trails.from_points`, and no transition leads from one device to another.
+    """
 
     def __init__(self, connection: sa.Connection, selection: Selection, rename: Rename | None = None) -> None:
         self._connection, self._selection = connection, selection
@@ -44,6 +49,7 @@ class Frames:
         names = user_names(connection, {chunk.user_id for chunk in listed})
         owners = {chunk.track: (names[chunk.user_id], chunk.source) for chunk in listed}
         self._owners = {track: rename(*owner) if rename else owner for track, owner in owners.items()}
+        self._users = _users(self._owners)
         ordered = sorted(owners, key=lambda track: [name or "" for name in self._owners[track]])
         self._turns = {track: turn for turn, track in enumerate(ordered)}
         self._listed = sorted(listed, key=lambda chunk: (self._turns[chunk.track], chunk.first))
@@ -85,13 +91,14 @@ class Frames:
         rows = np.concatenate([block.rows[:, :VALUES] for block in blocks])
         origin = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
         rows[~np.array([block.shape.has_place for block in blocks])[origin], LAT : LON + 1] = np.nan
-        users, sources = zip(*(self._owners[chunk.track] for chunk in group), strict=True)
+        accounts, sources = zip(*(self._owners[chunk.track] for chunk in group), strict=True)
         tags = [",".join(block.shape.tags) or None for block in blocks]
         columns = {
             "_turn": pl.Series([self._turns[chunk.track] for chunk in group]).gather(origin),
             "_submission": pl.Series(rows[:, SUBMISSION].astype(np.int64)),
             "_record": pl.Series(rows[:, RECORD].astype(np.int64)),
-            "user_id": pl.Series(users, dtype=pl.String).gather(origin),
+            "user_id": pl.Series([self._users[chunk.track] for chunk in group]).gather(origin),
+            "account": pl.Series(accounts, dtype=pl.String).gather(origin),
             "source": pl.Series(sources).gather(origin),
             "session": self._sessions(group, blocks),
             "timestamp": pl.Series(rows[:, TIME].astype(np.int64)).cast(_FIXED["timestamp"]),
@@ -146,9 +153,17 @@ class Frames:
         return frame.with_columns(absent).select(self.schema.names())
 
 
+def _users(owners: dict[int, tuple[str | None, str]]) -> dict[int, str]:
+    sources = Counter(account for account, _ in owners.values())
+    return {
+        track: account if account and sources[account] == 1 else f"{account or '(stranger)'}/{source}"
+        for track, (account, source) in owners.items()
+    }
+
+
 def _column_names(channels: list[str]) -> dict[str, str]:
     """A channel keeps its name, unless that is one of ours in any letter case, or a pattern to Polars."""
-    columns, taken = {}, {*_FIXED, *_ORDER, "account"}
+    columns, taken = {}, {*_FIXED, *_ORDER}
     for channel in channels:
         column = channel
         while column.lower() in taken or column.startswith(("^", "*")):

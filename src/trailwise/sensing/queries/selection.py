@@ -132,7 +132,9 @@ def time_filter(keyword: str, time: Time | None) -> int | None:
         return None
     if re.fullmatch(r"(19|20)\d\d(\d{4})?", str(time)):
         raise InputError(f"{keyword} is {time!r}. Write a date like 2024-05-01.")
-    return int(milliseconds(time.isoformat() if isinstance(time, date) else time, keyword, -1e16, 1e16))
+    return int(
+        milliseconds(str(time) if isinstance(time, date | np.datetime64) else time, keyword, -1e16, 1e16)
+    )
 
 
 def box_filter(box: Box | str | None) -> Box | None:

@@ -56,4 +56,4 @@ def test_the_manual_states_what_fitting_and_the_orders_find(study, root):
     assert f"degree has {early['estimate']:.0%} of the first two clicks, and under 0.1% of the later" in page
     assert late["high"] < 0.001
     assert late["remark"] == "peaks at the lower edge of its range"
-    assert (tw.order(trails, alpha=1).best, tw.order(trails).best) == (0, 1)
+    assert (tw.order(trails, alpha=1).best, tw.order(trails).best) == (0, 3)

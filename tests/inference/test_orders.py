@@ -1,15 +1,19 @@
 import math
 from collections import Counter, defaultdict
+from itertools import islice
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logsumexp
+from scipy.stats import dirichlet_multinomial
 
 import trailwise as tw
 from trailwise.errors import InputError
-from trailwise.inference.memory.moving import Moving
+from trailwise.inference.memory.back_off import BackOff
+from trailwise.inference.memory.histories import Histories
+from trailwise.inference.memory.order_zero import OrderZero
 
 SEQUENCES = st.lists(st.lists(st.integers(0, 3), max_size=12), max_size=5).map(
     lambda each: [[0, 1, 2, 3], *each]
@@ -93,12 +97,12 @@ def test_order_zero_without_stays_matches_sampling(arrivals, departures, alpha):
     arrivals, departures = np.array(arrivals, float), np.array(departures, float)
     theta = np.random.default_rng(0).dirichlet(np.full(len(arrivals), alpha), 200_000).clip(1e-300, 1 - 1e-15)
     logs = np.log(theta) @ arrivals - np.log1p(-theta) @ departures
-    assert Moving.of(arrivals, departures).log_evidence(alpha) == pytest.approx(
+    assert OrderZero.of(arrivals, departures).log_evidence(alpha) == pytest.approx(
         logsumexp(logs) - np.log(len(logs)), abs=0.3
     )
     assert (
         -1e-6
-        <= Moving.of(arrivals, departures).log_likelihood() - logs.max()
+        <= OrderZero.of(arrivals, departures).log_likelihood() - logs.max()
         < (0.5 if alpha < 1 else np.inf)
     )
 
@@ -115,7 +119,7 @@ def test_the_true_order_wins(order, stays):
 @pytest.mark.parametrize("n", [3, 20, 2000])
 def test_pure_noise_shows_no_memory_however_sparse(n, stays):
     noise = tw.simulate(tw.beliefs.uniform(), list(range(n)), users=500, self_transitions=stays)
-    assert tw.order(noise).finding.startswith(("No memory shows", "Order 0 "))
+    assert tw.order(noise).finding.startswith("No memory shows")
 
 
 def test_memory_shows_among_many_states():
@@ -124,6 +128,82 @@ def test_memory_shows_among_many_states():
     trails = tw.simulate(tw.beliefs.links(links), list(range(n)), users=2000)
     assert tw.order(trails).best == 1
     assert tw.order(trails, alpha=1).best == 0
+
+
+def rows_of(sequences, order):
+    rows = defaultdict(Counter)
+    for padded in ([None] * order + sequence for sequence in sequences):
+        for at in range(order + 1, len(padded)):
+            rows[tuple(padded[at - order : at])][padded[at]] += 1
+    return rows
+
+
+def back_off(sequences, order):
+    tallies = Histories.of(tw.Trails.from_sequences(sequences)).tallies()
+    shorter, tally = islice(tallies, order - 1, order + 1)
+    return BackOff.of(tally, shorter)
+
+
+@given(SEQUENCES, st.integers(1, 3), st.sampled_from([0.02, 1.0, 10.0]))
+def test_backing_off_matches_its_slow_twin(sequences, order, alpha):
+    rows, expected = rows_of(sequences, order), 0.0
+    for context, pooled in rows_of(sequences, order - 1).items():
+        own, kappa = [row for longer, row in rows.items() if longer[1:] == context], alpha * len(pooled)
+        phi = {target: count / pooled.total() for target, count in pooled.items()}
+        if len(own) == 1:
+            expected += sum(count * math.log(phi[target]) for target, count in pooled.items())
+            continue
+        for row in own:
+            expected += sum(math.log(kappa * phi[j] + t) for j, count in row.items() for t in range(count))
+            expected -= sum(math.log(kappa + t) for t in range(row.total()))
+        effective = sum(row.total() * (kappa + 1) / (kappa + row.total()) for row in own)
+        expected += (len(pooled) - 1) / 2 * math.log(pooled.total() / effective)
+    assert back_off(sequences, order).log_likelihood(np.array([alpha]))[0] == pytest.approx(
+        expected, abs=1e-8
+    )
+
+
+@pytest.mark.parametrize("alpha", [1.0, 3.0, 10.0])
+def test_backing_off_is_close_to_sampling_the_shared_distribution(alpha):
+    sequences = [
+        np.random.default_rng(seed).choice(4, 25, p=[0.4, 0.3, 0.2, 0.1]).tolist() for seed in range(4)
+    ]
+    counts = np.array([[row[target] for target in range(4)] for row in rows_of(sequences, 1).values()])
+    phi, pooled = np.random.default_rng(0).dirichlet(np.ones(4), 100_000), counts.sum(axis=0)
+    apart = sum(
+        dirichlet_multinomial.logpmf(row, 4 * alpha * phi, row.sum()) - orderings(row) for row in counts
+    )
+    sampled = logsumexp(apart) - logsumexp(np.log(phi) @ pooled)
+    found = back_off(sequences, 1).log_likelihood(np.array([alpha]))[0] - pooled @ np.log(
+        pooled / pooled.sum()
+    )
+    assert found == pytest.approx(sampled, abs=0.5)
+    assert abs(sampled) > 0.5 or alpha > 1
+
+
+def orderings(counts):
+    return math.lgamma(counts.sum() + 1) - sum(math.lgamma(count + 1) for count in counts)
+
+
+def test_keeping_a_direction_is_memory_however_many_states_there_are():
+    rng, n = np.random.default_rng(0), 3000
+    steps = np.cumprod(rng.choice([1, -1], (300, 40), p=[0.9, 0.1]), axis=1) * rng.choice([1, -1], (300, 1))
+    walks = (rng.integers(0, 1000, (300, 1)) + np.cumsum(steps, axis=1)) % 1000
+    found = tw.order(tw.Trails.from_sequences(walks.tolist(), states=list(range(n))))
+    assert found.finding.startswith("One step of memory is not enough")
+    assert found.best == 2
+
+
+@pytest.mark.parametrize("stays", [True, False])
+@pytest.mark.parametrize(("n", "users"), [(8, 10), (50, 2000), (2000, 100), (2000, 2000)])
+def test_no_second_step_is_made_up(n, users, stays):
+    rng = np.random.default_rng(n)
+    links = {"source": np.repeat(np.arange(n), 8), "target": (rng.random(8 * n) ** 3 * n).astype(int)}
+    belief = tw.beliefs.mix(tw.beliefs.links(links), tw.beliefs.target("views"), weights=[0.5, 0.5])
+    states = {"state": list(range(n)), "views": rng.lognormal(0, 2, n)}
+    ranking = tw.order(tw.simulate(belief, states, users=users, self_transitions=stays)).ranking
+    evidences = ranking.sort("order")["log_evidence"]
+    assert evidences[2:].max() < evidences[:2].max() + 2
 
 
 def test_single_transitions_have_order_one_at_most():

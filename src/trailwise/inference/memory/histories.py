@@ -16,6 +16,10 @@ class Tally:
 
     cells: Floats
     contexts: Floats
+    cell_contexts: Indices
+    """Each cell's place among the contexts."""
+    shorter_cells: Indices
+    """Each cell's place among those of the order below, whose context lacks the oldest state."""
 
 
 @dataclass(frozen=True)
@@ -72,14 +76,20 @@ class Histories:
         return Histories(self.n - 1, self.sources[kept], targets, self.counts[kept], opens[kept], None)
 
     def tallies(self) -> Iterator[Tally]:
-        """Those of order 1, 2, 3 and so on.
+        """Those of order 0, 1, 2 and so on. The cells of order 0 are all the states.
 
         A context of order k + 1 is the cell of order k that the step before fell in. At the start of a trail
         it is the source with padding, which no later context equals.
         """
-        contexts = self.sources.astype(np.int64)
+        arrivals = np.bincount(self.targets, self.counts, self.n).astype(np.float64)
+        yield Tally(arrivals, arrivals.sum(keepdims=True), np.zeros(self.n, np.int64), np.empty(0, np.int64))
+        contexts, shorter = self.sources.astype(np.int64), self.targets
         while True:
             cells = pl.Series(contexts * self.n + self.targets).rank("dense").to_numpy().astype(np.int64) - 1
+            counts = np.bincount(cells, self.counts).astype(np.float64)
             totals = np.bincount(contexts, self.counts).astype(np.float64)
-            yield Tally(np.bincount(cells, self.counts).astype(np.float64), totals[totals > 0])
-            contexts = np.where(self.opens, self.sources, self.n + np.roll(cells, 1))
+            example = np.empty(len(counts), np.int64)
+            example[cells] = np.arange(len(cells))
+            places = np.cumsum(totals > 0) - 1
+            yield Tally(counts, totals[totals > 0], places[contexts[example]], shorter[example])
+            contexts, shorter = np.where(self.opens, self.sources, self.n + np.roll(cells, 1)), cells

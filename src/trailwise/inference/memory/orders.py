@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,7 @@ from trailwise.beliefs.arguments import require_number
 from trailwise.engines.progress import stage
 from trailwise.errors import InputError, require_whole
 from trailwise.inference.dirichlet.kappas import integrate
+from trailwise.inference.memory.back_off import BackOff
 from trailwise.inference.memory.histories import Histories, Tally
 from trailwise.inference.result import Result
 from trailwise.inference.verdicts import DECISIVE, amount
@@ -20,6 +21,7 @@ from trailwise.trails import Trails, require_trails
 from trailwise.trails.summary import Summary
 
 HIGHEST_ORDER = 20
+_FAINTEST = 10  # At this alpha, memory changes the probability of a typical target by a third.
 _SCHEMA = {
     "order": pl.Int64,
     **dict.fromkeys(["log_evidence", "log_bayes_factor", "aic", "bic", "log_likelihood"], pl.Float64),
@@ -57,7 +59,8 @@ class _Chain:
     parameters: int
     log_likelihood: float
     log_evidence: Callable[[float], float]
-    """For an alpha."""
+    """For an alpha, under the flat prior."""
+    back_off: BackOff | None = None
 
 
 def order(trails: Trails, max_order: int = 3, *, alpha: float | None = None) -> Orders:
@@ -65,8 +68,8 @@ def order(trails: Trails, max_order: int = 3, *, alpha: float | None = None) -> 
 
     Each context has the prior Dirichlet(alpha) over the targets. The start of a trail is padded, so every
     order predicts the same transitions. Where self-transitions are dropped, none may predict the current
-    state. By default alpha is integrated out: among many states a context leads to only a few, and a flat
-    prior, `alpha=1`, then misses memory that is plainly there.
+    state. Among many states a context leads to only a few, and `alpha=1` then misses memory that is plainly
+    there. So by default alpha is integrated out, and a prior may be centred on the order below.
 
     >>> order(Trails.from_sequences([list("aabb" * 30)])).best
     2
@@ -88,9 +91,17 @@ def order(trails: Trails, max_order: int = 3, *, alpha: float | None = None) -> 
             if not len(histories.counts):
                 raise InputError("These trails hold only entries, which have no past. Filter out fewer.")
         choices = histories.n - (not trails.self_transitions)
-        chains = [_memoryless(histories, trails.self_transitions)]
-        for tally in islice(histories.tallies(), max_order):
-            chains.append(_chain(tally, choices))
+        chains: list[_Chain] = []
+        for shorter, tally in pairwise(islice(histories.tallies(), max_order + 1)):
+            barred = None
+            if not chains and trails.self_transitions:
+                chains.append(_chain(shorter, choices))
+            elif not chains:
+                departures = np.bincount(histories.sources, histories.counts, histories.n).astype(np.float64)
+                chains.append(_memoryless_moves(shorter.cells, departures))
+                barred = shorter.cells[departures > 0]
+            back_off = None if alpha or choices == 1 else BackOff.of(tally, shorter, barred)
+            chains.append(replace(_chain(tally, choices), back_off=back_off))
             progress.done += 1
         ranking = _ranking(chains, alpha, choices, int(histories.counts.sum()))
         notes = _notes(ranking, is_ordered="step" in trails.columns)
@@ -118,18 +129,12 @@ def _chain(tally: Tally, choices: int) -> _Chain:
     return _Chain(rows, rows * (choices - 1), total(lambda counts, _: counts * np.log(counts)), log_evidence)
 
 
-def _memoryless(histories: Histories, self_transitions: bool) -> _Chain:
-    arrivals, departures = (
-        np.bincount(ends, histories.counts, histories.n).astype(np.float64)
-        for ends in (histories.targets, histories.sources)
-    )
-    if self_transitions:
-        return _chain(Tally(arrivals, arrivals.sum(keepdims=True)), histories.n)
-    # SciPy's optimisers are slow to import.
-    from trailwise.inference.memory.moving import Moving
+def _memoryless_moves(arrivals: Floats, departures: Floats) -> _Chain:
+    # It imports SciPy's special functions, which only `order` needs.
+    from trailwise.inference.memory.order_zero import OrderZero
 
-    moving = Moving.of(arrivals, departures)
-    return _Chain(1, histories.n - 1 if histories.n > 2 else 0, moving.log_likelihood(), moving.log_evidence)
+    zero = OrderZero.of(arrivals, departures)
+    return _Chain(1, len(arrivals) - 1 if len(arrivals) > 2 else 0, zero.log_likelihood(), zero.log_evidence)
 
 
 def _best_first(evidences: list[float]) -> list[int]:
@@ -137,24 +142,37 @@ def _best_first(evidences: list[float]) -> list[int]:
     return sorted(range(len(evidences)), key=lambda k: -evidences[k] + k * 1e-12 * (1e3 + abs(evidences[k])))
 
 
-def _integrated(chain: _Chain, lowest: float, highest: float) -> tuple[float, float]:
+def _integrated(
+    log_evidences: Callable[[Floats], Floats], lowest: float, highest: float
+) -> tuple[float, float]:
     """The log evidence with log alpha uniform over a range, and the best alpha."""
 
     def evidence(alphas: Floats) -> tuple[Floats, Floats]:
-        values = [chain.log_evidence(alpha) if alpha else -np.inf for alpha in alphas]
-        return np.array(values), np.zeros(len(alphas))
+        values = np.full(len(alphas), -np.inf)
+        values[alphas > 0] = log_evidences(alphas[alphas > 0])
+        return values, np.zeros(len(alphas))
 
     curve = integrate(evidence, np.geomspace(lowest, highest, 2 + math.ceil(math.log10(highest / lowest))))
     return curve.log_evidence, curve.best_kappa
 
 
+def _evidences(chains: list[_Chain], choices: int) -> list[tuple[float, float]]:
+    """Each order's log evidence and best alpha, under the better of its two priors."""
+    found: list[tuple[float, float]] = []
+    for k, chain in enumerate(chains):
+        # A context that is seen once predicts every state alike. If order 0 could not do that too, by a large
+        # alpha, the highest order would win on sparse noise.
+        best = _integrated(np.vectorize(chain.log_evidence, [float]), 0.1 / choices, 1 if k else 1e4)
+        if chain.back_off:
+            price = chains[k - 1].log_likelihood - found[-1][0]
+            centred, alpha = _integrated(chain.back_off.log_likelihood, 0.1 / choices, _FAINTEST)
+            best = max(best, (centred - price, alpha))
+        found.append(best)
+    return found
+
+
 def _ranking(chains: list[_Chain], alpha: float | None, choices: int, transitions: int) -> pl.DataFrame:
-    # A context that is seen once predicts every state alike. If order 0 could not do that too, by a large
-    # alpha, the highest order would win on sparse noise.
-    found = [
-        (chain.log_evidence(alpha), alpha) if alpha else _integrated(chain, 0.1 / choices, 1 if k else 1e4)
-        for k, chain in enumerate(chains)
-    ]
+    found = [(chain.log_evidence(alpha), alpha) for chain in chains] if alpha else _evidences(chains, choices)
     evidences, rows = [evidence for evidence, _ in found], []
     best, second, *_ = ranked = _best_first(evidences)
     for k in ranked:
@@ -191,24 +209,18 @@ def _ranking(chains: list[_Chain], alpha: float | None, choices: int, transition
 
 def _finding(ranking: pl.DataFrame) -> str:
     best, second = ranking["order"].head(2)
-    lead = -ranking["log_bayes_factor"][1]
-    lowest = min(ranking.filter(pl.col("log_bayes_factor") >= -DECISIVE)["order"])
-    if lowest < best:
-        return f"Order {lowest} may be enough: order {best} ranks first, but is not decisively better."
-    if lead <= DECISIVE:
-        return (
-            f"Order {best} ranks first, but its log Bayes factor of {amount(abs(lead))} "
-            f"over order {second} is not decisive."
-        )
-    if best == 1 and len(ranking) == 2:
+    close = ranking.filter(pl.col("log_bayes_factor") >= -DECISIVE)["order"]
+    needed = min(close)
+    meaning = {0: "No memory shows", 1: "One step of memory is enough"}.get(
+        needed, "One step of memory is not enough"
+    )
+    if needed == 1 and len(ranking) == 2:
         meaning = "The current state matters"
-    else:
-        meaning = {0: "No memory shows", 1: "One step of memory is enough"}.get(
-            best, "One step of memory is not enough"
-        )
+    if len(close) > 1:
+        return f"{meaning}: order {needed} is the lowest that no other beats decisively."
     return (
         f"{meaning}: the data decisively favour order {best}, "
-        f"by a log Bayes factor of {amount(lead)} over order {second}."
+        f"by a log Bayes factor of {amount(-ranking['log_bayes_factor'][1])} over order {second}."
     )
 
 

@@ -10,14 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.optimize import minimize
 from scipy.special import gammaln
 
 from trailwise.arrays import Floats
 
+_QUICK_STEPS, _FLAT = 12, 1e-5
+
 
 @dataclass(frozen=True)
-class Moving:
+class OrderZero:
     """States with the same counts have the same theta, so they are held once, with their number."""
 
     arrivals: Floats
@@ -25,7 +26,7 @@ class Moving:
     states: Floats
 
     @classmethod
-    def of(cls, arrivals: Floats, departures: Floats) -> "Moving":
+    def of(cls, arrivals: Floats, departures: Floats) -> "OrderZero":
         kinds = (
             pl.DataFrame({"in": arrivals, "out": departures}).group_by("in", "out").len().sort("in", "out")
         )
@@ -36,7 +37,7 @@ class Moving:
         seen = self.arrivals > 0
         if self.states[seen].sum() < 2:
             return 0.0
-        reached = Moving(self.arrivals[seen], self.departures[seen], self.states[seen])
+        reached = OrderZero(self.arrivals[seen], self.departures[seen], self.states[seen])
         return reached._peak(0.0, outside=self._total(self.departures * ~seen))[0]
 
     def log_evidence(self, alpha: float) -> float:
@@ -77,7 +78,17 @@ class Moving:
             slope = shapes - g * (rate + outside + self._others(self.departures / rest))
             return -value, -slope * self.states / scales
 
-        found = minimize(loss, 0 * shapes, jac=True, method="L-BFGS-B", options={"ftol": 1e-14, "gtol": 1e-5})
+        x = np.zeros(len(shapes))
+        for _ in range(_QUICK_STEPS):
+            value, gradient = loss(x)
+            if np.abs(gradient).max() < _FLAT:
+                return -value, weights(x)
+            # Minorise and maximise: g becomes its shape over what pulls it down.
+            x -= scales * np.log(np.maximum(1 + gradient / scales, 0.01))
+        # That crawls where one or two states have nearly all transitions. SciPy's optimisers import slowly.
+        from scipy.optimize import minimize
+
+        found = minimize(loss, x, jac=True, method="L-BFGS-B", options={"ftol": 1e-14, "gtol": _FLAT})
         return -float(found.fun), weights(found.x)
 
     def _total(self, values: Floats) -> float:

@@ -123,3 +123,11 @@ def test_mistakes_end_in_one_message(study, run, line, message):
     done = run(f"{line} town.toml")
     assert (done.status, done.out) == (2, "")
     assert message in done.err
+
+
+def test_the_subsets_of_a_parameter_stand_together_and_in_the_open(study, run, folder):
+    lines = (
+        run("compare town.toml --by odd --report r.html").out.partition("Fitted parameters:")[2].split("\n")
+    )
+    assert ["<i>reach</i>" in line for line in lines[2:5]] == [True, True, False]
+    assert "Fitted parameters" in (folder / "r.html").read_text(encoding="utf-8").partition("<details")[0]

@@ -228,7 +228,7 @@ def test_closing_ends_slow_work_and_answers_whoever_waits(town, slow_filter, mon
     monkeypatch.setattr("trailwise.explorer.launching.require_pages", lambda _: None)
     scope = {"filter": slow_filter.condition}
     with httpx.Client(trust_env=False, timeout=60) as client, ThreadPoolExecutor() as pool:
-        with tw.explore(town, browser=False, block=False) as explorer:
+        with tw.explore(town if is_job else tw.load_study(town), browser=False, block=False) as explorer:
             if is_job:
                 answer = pool.submit(client.post, f"{explorer.url}/api/views?wait=60", json=scope)
             else:

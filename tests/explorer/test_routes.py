@@ -239,3 +239,11 @@ def test_openapi_describes_every_answer(serve, town):
         for method in methods.values():
             content = method["responses"].get("200", {}).get("content", {})
             assert content.get("application/json", {"schema": "other"})["schema"], path
+
+
+def test_the_openapi_document_describes_a_mistake_as_it_is(serve, town):
+    client = serve(town)
+    document, mistake = client.get("/openapi.json").json(), client.get("/api/states?limit=x")
+    assert (mistake.status_code, type(mistake.json()["detail"])) == (422, str)
+    assert set(document["paths"]["/api/states"]["get"]["responses"]) == {"200", "4XX"}
+    assert document["components"]["schemas"]["Mistake"]["properties"]["detail"]["type"] == "string"

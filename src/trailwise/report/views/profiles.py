@@ -1,5 +1,6 @@
 """How fitted parameters are shown."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from trailwise.inference.profiles import Profiles, quantity, with_interval
@@ -65,9 +66,15 @@ class ProfilesView:
 
 
 def stacked(by: str, views: Sequence[tuple[str, ProfilesView]]) -> Table:
-    """The estimates of several subsets."""
-    tables = [(name, view.table()) for name, view in views]
-    rows = [
-        Row([name, *row.cells[:4], *(row.cells[5:] or [""])]) for name, table in tables for row in table.rows
-    ]
-    return Table([Column(by), *tables[0][1].columns[:4], Column("remark")], rows, "Fitted parameters")
+    """The estimates of several subsets, with those of one parameter next to each other."""
+    tables = [(subset, view.table()) for subset, view in views]
+    has_remarks = any(len(table.columns) > 5 for _, table in tables)
+    rows = defaultdict(list)
+    for subset, table in tables:
+        for row in table.rows:
+            name, parameter, estimate, interval, _, *remark = row.cells
+            cells = [name, parameter, subset, estimate, interval, *(remark or [""] * has_remarks)]
+            rows[name, parameter].append(Row(cells, row.look))
+    own = tables[0][1].columns
+    columns = [*own[:2], Column(by), *own[2:4], *[Column("remark")] * has_remarks]
+    return Table(columns, [row for each in rows.values() for row in each], "Fitted parameters")

@@ -38,8 +38,7 @@ class SideBySideView:
         blocks: list[str | Table] = [self.result.finding, self.overview(), *self.factors()]
         if self.has_estimates:
             blocks.append(ESTIMATES)
-        if fitted := [(name, part.profiles) for name, part in self.parts if part.profiles]:
-            blocks.append(stacked(self.by, fitted))
+        blocks += self.parameters()
         if self.result.gains is not None:
             blocks.append(gains_table(self.result.gains, self.by))
         return [*blocks, self.size]
@@ -86,6 +85,11 @@ class SideBySideView:
             rows.append(Row(cells))
         columns = [Column(self.by), Column("transitions", True), Column("best"), Column("lead", True)]
         return Table([*columns, Column("verdict"), *[Column("best on the moves alone")] * has_moves], rows)
+
+    def parameters(self) -> list[Table]:
+        """One table, if anything was fitted."""
+        fitted = [(name, part.profiles) for name, part in self.parts if part.profiles]
+        return [stacked(self.by, fitted)] if fitted else []
 
     def factors(self) -> list[Table]:
         """The log Bayes factors. The fewer of subsets and hypotheses go across, a few to a table."""

@@ -16,16 +16,9 @@ const quoted = (text: string) => `'${text.replace(/['\\]/g, "\\$&")}'`;
 function suggestions({ measures, kind }: Overview): string[] {
   const columns = measures.filter((each) => !each.is_statistic);
   const isCoordinate = (name: string) => /(lat|latitude|lon|lng|long|longitude)$/i.test(name);
-  const [lat, lon] = [/lat(itude)?$/i, /(lon|lng|long|longitude)$/i].map(
-    (ending) => columns.find((each) => ending.test(each.name))?.name,
-  );
-  const named =
-    lat && lon && (lat !== "lat" || lon !== "lon") ? `, lat=${quoted(lat)}, lon=${quoted(lon)}` : "";
   const numbers = columns.filter((each) => !each.categories && !isCoordinate(each.name));
   return [
-    ...(kind === "graph"
-      ? []
-      : [`near(sigma='500m'${named})`, `near(sigma=between('100m', '10km')${named})`]),
+    ...(kind === "graph" ? [] : ["near(sigma='500m')", "near(sigma=between('100m', '10km'))"]),
     ...(kind === "areas" ? ["decay(power=2)", "adjacent()"] : []),
     ...numbers.slice(0, 3).map((each) => `target(${quoted(each.name)})`),
     ...columns
@@ -113,7 +106,7 @@ export function Editor({ overview }: { overview: Overview }) {
         <summary>What can I write?</summary>
         <div class="stack">
           <small>
-            A formula weighs each move from one state to another. Combine parts as <code>x * y</code>,{" "}
+            A formula weighs each transition that could happen. Combine parts as <code>x * y</code>,{" "}
             <code>x + y</code>, <code>x ** 2</code> or <code>mix(x, y)</code>. <code>between(a, b)</code> fits
             a number. For groups, write <code>mixed(group(x, when='step &lt;= 2'), group(y))</code>.
           </small>

@@ -85,7 +85,7 @@ export function Inspector({ overview }: { overview: Overview }) {
         <Problem error={flows.error} retry={flows.reload} />
         {flows.data ? <FlowTable isMap={showsMap(overview)} /> : flows.loading && <Spinner />}
         {facts && <Columns facts={facts} overview={overview} />}
-      </div>{" "}
+      </div>
     </aside>
   );
 }
@@ -122,7 +122,7 @@ function FlowTable({ isMap }: { isMap: boolean }) {
           <thead>
             <tr>
               <th>{isOut ? "To" : "From"}</th>
-              <th class="number">Seen</th>
+              <th class="number">Observed</th>
               {expected !== null && <th class="number">Expected</th>}
               {expected !== null && <th class="number">Diff.</th>}
             </tr>

@@ -173,7 +173,7 @@ def test_the_smallest_trails_give_finite_results(sequences, elicitation):
         ({"trails": "visits.csv"}, "Trails.from_events"),
         ({"hypotheses": {"it": np.eye(2)}}, r"beliefs.matrix\(array\)"),
         ({"hypotheses": {"it": b.stay}}, "Call it"),
-        ({"hypotheses": {"it": "stay()"}}, "'it' is a str"),
+        ({"hypotheses": {"it": "stay()"}}, "'it' is the text"),
         ({"hypotheses": {3: b.stay()}}, "is named 3"),
         ({"hypotheses": {"uniform": b.stay()}}, "name of a baseline"),
         ({"hypotheses": [b.matrix(np.eye(2)), b.matrix(np.ones((2, 2)))]}, "gives each a name"),

@@ -54,3 +54,39 @@ def test_subsets_say_to_pick_one(trails):
     with pytest.raises(AttributeError, match=r"result\[0\]\.explain"):
         result.explain()
     assert not hasattr(result, "nothing")
+
+
+def test_subsets_are_listed_as_in_a_dict(trails):
+    result = tw.compare(trails, OWN, by="odd")
+    assert (list(result), len(result), 1 in result, 2 in result) == ([0, 1], 2, True, False)
+
+
+def test_a_wrong_attribute_gets_the_tables_names(trails):
+    with pytest.raises(AttributeError, match=r"no 'table'. Its Polars frames are \.ranking, \.curves"):
+        _ = tw.compare(trails, OWN).table
+    with pytest.raises(AttributeError, match="Did you mean 'explain'"):
+        _ = tw.subgroups(trails).explian
+
+
+def test_hypotheses_may_come_from_a_generator_and_the_best_fitted_one_needs_no_name(trails):
+    mix = b.mix(b.stay(), b.uniform())
+    result = tw.compare(trails, (each for each in [*OWN.values(), mix]))
+    assert result.fitted() == result.fitted(repr(mix)) != mix
+
+
+def test_a_subgroup_goes_by_its_description_too(trails):
+    found = tw.subgroups(trails)
+    assert found.explain(found.table["description"][1]).figures.equals(found.explain(1).figures)
+
+
+@pytest.mark.parametrize(
+    ("call", "remedy"),
+    [
+        (lambda t: tw.compare(t, b.stay(), b.uniform()), "one dict or list"),
+        (lambda t: tw.split(t, 0.5), r"trails\.split"),
+        (lambda t: tw.subgroups(t, b.stay()), "against="),
+    ],
+)
+def test_a_mistaken_call_gets_the_right_one(trails, call, remedy):
+    with pytest.raises(tw.TrailwiseError, match=remedy):
+        call(trails)

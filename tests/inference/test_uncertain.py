@@ -6,12 +6,14 @@ import pytest
 import slow_evidence
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numba import njit
 from scipy.special import gammaln, logsumexp
 from slow_groups import by_enumeration, by_polynomials
 
 import trailwise as tw
 from trailwise import beliefs as b
 from trailwise.inference.uncertain import exact, sampled
+from trailwise.inference.uncertain.particles import fill_uniform
 
 KINDS = ["equal", "alike", "any", "sharp", "two values", "some certain"]
 
@@ -207,3 +209,17 @@ def test_three_groups_match_the_reference(shared):
     )
     assert (np.abs(values - reference["log_evidence"]) <= 3 * errors + 1e-8).all()
     assert errors.max() < 0.05
+
+
+@pytest.mark.parametrize("size", [2, 8, 64])
+def test_each_axis_of_a_lattice_has_a_point_in_each_stratum(size):
+    @njit
+    def axes(stream, points):
+        generator = np.uint64(1)
+        for axis in points:
+            generator = fill_uniform(stream, size, generator, axis)
+
+    axes(np.ones(1, np.uint64), points := np.empty((5, 3 * size)))
+    strata = np.sort((points * size).astype(int).reshape(15, size))
+    assert (strata == np.arange(size)).all()
+    assert len(np.unique(points)) == points.size

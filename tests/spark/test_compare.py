@@ -34,6 +34,8 @@ def with_links(links, others):
         "sum": (lanes + 0.5 * b.near("900m")) * b.target("views"),
         "mix": b.mix(lanes, b.same("kind"), b.observed(others), weights=[3, 1, 2]),
         "normalized": (lanes.normalized() + 0.01 * b.uniform()) ** -1,
+        "undirected": b.links(links, directed=False) * plain,
+        "reach of counts": b.reach(b.observed()),
         "degree of links": b.degree(lanes + b.same("floor"), weighted=True) * plain,
     }
 

@@ -13,15 +13,18 @@ from numba.extending import intrinsic
 
 from trailwise.engines.progress import stage
 
+_PLAIN = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
 # Floats round as written, so a pair on the edge of a radius falls on the same side in every kernel.
 # Further options go in brackets: `@kernel(inline="always")`.
-kernel: Any = partial(njit, nogil=True, cache=True, error_model="numpy")
+kernel: Any = partial(njit, nogil=True, cache=True, **_PLAIN)
 
 # Sums may be reordered, which lets loops compile to vector instructions. No flag assumes finite values.
-_FASTMATH = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "no_cfunc_wrapper": True}
+_FASTMATH = {"fastmath": {"reassoc", "contract", "nsz"}}
 fastmath_kernel = kernel(**_FASTMATH)
-# Only kernels can call these. Without a way in from Python, they compile in much less time.
-subkernel = njit(no_cpython_wrapper=True, **_FASTMATH)
+# Only kernels can call these. Without a way in from Python, they compile in less time. But each
+# level of calls optimises all below it again, so keep them shallow, and let Python call the steps in turn.
+subkernel = njit(no_cpython_wrapper=True, **_PLAIN, **_FASTMATH)
 
 unsigned: Any = np.uint64  # An unsigned index spares each access the test for counting from the end.
 

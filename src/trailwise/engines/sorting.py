@@ -25,7 +25,6 @@ def group_rows(groups: Indices, ends: Integers, rows: Indices) -> None:
             ends[groups[row] + 1] += 1
 
 
-@kernel
 def sorting_order(groups: Indices, size: int) -> Integers:
     """A stable `argsort` of numbers from 0 to below `size`."""
     order = np.empty(len(groups), np.int64)

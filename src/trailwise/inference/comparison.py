@@ -76,6 +76,10 @@ def compare(
     require_trails("compare", trails)
     require_choice("elicitation", elicitation, ELICITATIONS)
     require_whole("seed", seed, 0)
+    if isinstance(kappas, Hypothesis):
+        raise InputError(
+            "compare takes all hypotheses as one dict or list: compare(trails, {'a': x, 'b': y})."
+        )
     hypotheses = named(hypotheses)
     bench: type[Bench] = SparkBench if needs_spark(engine, trails, hypotheses.values()) else LocalBench
     if bench is SparkBench and elicitation == "roulette":

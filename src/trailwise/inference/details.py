@@ -1,7 +1,6 @@
 """The sum of a comparison, left unsummed: where a hypothesis wins, and where it fails."""
 
 from dataclasses import dataclass, field
-from numbers import Integral
 
 import numpy as np
 import polars as pl
@@ -14,6 +13,7 @@ from trailwise.inference.dirichlet.kappas import checked_kappas
 from trailwise.inference.dirichlet.priors import kappa_scale
 from trailwise.inference.groups import shuffles
 from trailwise.inference.groups.tables import beside_transitions, group_sizes, per_user
+from trailwise.inference.hypotheses import Hypothesis
 from trailwise.inference.rankings import Explanation
 from trailwise.inference.unsummed import both_ends
 from trailwise.inference.verdicts import amount
@@ -26,13 +26,15 @@ class ComparisonDetails:
     bench: Bench
     ranked: list[str]
     grouped: list[str]
+    hypotheses: dict[str, Hypothesis]
+    """With their estimates in place."""
     _gains: dict[tuple[str, int | None], pl.DataFrame] = field(default_factory=dict)
 
     @stage("Explaining")
     def explain(
         self, first: str | None, second: str | None, kappa: float | None, top: int | None, among: pl.DataFrame
     ) -> Explanation:
-        _check_top(top)
+        top = None if top is None else require_whole("top", top, 1)
         first = self._named(first, besides=second)
         second = self._named(second, besides=first)
         if first == second:
@@ -51,9 +53,12 @@ class ComparisonDetails:
 
     @stage("Finding misses")
     def misses(self, hypothesis: str | None, top: int | None) -> pl.DataFrame:
-        _check_top(top)
+        top = None if top is None else require_whole("top", top, 1)
         name = self._named(hypothesis)
         return self._with_ids(self.bench.surprises(name, self._kappa(name), top), "source", "target")
+
+    def fitted(self, hypothesis: str) -> Hypothesis:
+        return self.hypotheses[self._named(hypothesis)]
 
     @stage("Working out membership")
     def group_sizes(self, hypothesis: str | None) -> pl.DataFrame:
@@ -129,11 +134,6 @@ class ComparisonDetails:
         if len(kappas) > 1:
             raise InputError("kappa is a list. Pass one number, or leave it out for each hypothesis's best.")
         return float(kappas[0])
-
-
-def _check_top(top: int | None) -> None:
-    if top is not None and not (isinstance(top, Integral) and top >= 1):
-        raise InputError(f"top is {top!r:.80}, but must be a whole number from 1 up, or left out for all.")
 
 
 def _finding(names: tuple[str, str], total: float, per_state: Floats) -> str:

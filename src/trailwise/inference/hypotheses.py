@@ -1,6 +1,6 @@
 """The hypotheses of one comparison: the user's, checked and named, and the baselines."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, ValuesView
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from trailwise.trails import Trails
 MOST_HYPOTHESES = 1_000
 
 Hypothesis = Belief | Mixed | Split
-Hypotheses = Mapping[str, Hypothesis] | Sequence[Hypothesis] | Hypothesis | None
+Hypotheses = Mapping[str, Hypothesis] | Iterable[Hypothesis] | Hypothesis | None
 
 
 class Contender(NamedTuple):
@@ -27,7 +27,7 @@ def named(hypotheses: Hypotheses) -> dict[str, Hypothesis]:
     if hypotheses is None:
         return {}
     if not isinstance(hypotheses, Mapping):
-        listed = hypotheses if isinstance(hypotheses, list | tuple) else [hypotheses]
+        listed = hypotheses if isinstance(hypotheses, list | tuple | Iterator | ValuesView) else [hypotheses]
         hypotheses = _by_formula([_checked("A hypothesis", each) for each in listed])
     if len(hypotheses) > MOST_HYPOTHESES:
         raise LimitError(
@@ -91,6 +91,11 @@ def _checked(owner: str, hypothesis: object) -> Hypothesis:
         raise BeliefError(
             f"{owner} is a function, and no belief. Call it, as in beliefs.uniform(), "
             "or wrap a function of your own in beliefs.function()."
+        )
+    if isinstance(hypothesis, str):
+        raise BeliefError(
+            f"{owner} is the text {hypothesis!r:.80}. Formulas are for study files and the command line. In "
+            "Python, call the functions of trailwise.beliefs, as in beliefs.near(sigma='500m')."
         )
     raise BeliefError(
         f"{owner} is a {type(hypothesis).__name__}, and no belief. Make one with trailwise.beliefs, such as "

@@ -1,6 +1,6 @@
 """What a comparison returns: its frozen tables, and what can be asked of them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
@@ -58,6 +58,8 @@ class Details(Protocol):
 
     def misses(self, hypothesis: str | None, top: int | None) -> pl.DataFrame: ...
 
+    def fitted(self, hypothesis: str) -> "Hypothesis": ...
+
     def group_sizes(self, hypothesis: str | None) -> pl.DataFrame: ...
 
     def membership(self, hypothesis: str | None, per: str, kappa: float | None) -> pl.DataFrame: ...
@@ -99,7 +101,6 @@ class Comparison(Result):
     gains: pl.DataFrame | None = None
     """The table of `shuffled`, in a result from `with_shuffled`."""
     _profiles: "Profiles | None" = None
-    _fitted: Mapping[str, "Hypothesis"] = field(default_factory=dict)
     trails: "Trails | None" = None
     """What was compared on."""
 
@@ -118,11 +119,11 @@ class Comparison(Result):
             raise InputError("No hypothesis has a parameter to fit. Use between(), or mix() without weights.")
         return self._profiles
 
-    def fitted(self, hypothesis: str) -> "Hypothesis":
-        """A hypothesis with its estimates in place of its parameters."""
-        if not isinstance(hypothesis, str) or hypothesis not in self._fitted:
-            raise InputError(f"No hypothesis is named {hypothesis!r:.80}. There are {listing(self._fitted)}.")
-        return self._fitted[hypothesis]
+    def fitted(self, hypothesis: str | None = None) -> "Hypothesis":
+        """A hypothesis (by default the best one that has parameters) with its estimates in their place."""
+        return self._details.fitted(
+            self.profiles.table["hypothesis"][0] if hypothesis is None else hypothesis
+        )
 
     def explain(
         self,
@@ -182,7 +183,7 @@ class Comparison(Result):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SideBySide(Result):
-    """One comparison for each value of a column. `result[value]` is that value's own."""
+    """One comparison for each value of a column. `result[value]` is that value's own, as in a dict."""
 
     by: str
     ranking: pl.DataFrame
@@ -229,11 +230,17 @@ class SideBySide(Result):
 
         def __getattr__(self, name: str) -> Any:
             if name.startswith("_") or name not in (*dir(Comparison), *Comparison.__annotations__):
-                return object.__getattribute__(self, name)
+                return super().__getattr__(name)
             raise AttributeError(
                 f"Each value of {self.by} has its own {name}. Pick a subset first, as in "
                 f"result[{next(iter(self.parts))!r:.80}].{name}."
             )
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.parts)
+
+    def __len__(self) -> int:
+        return len(self.parts)
 
     def __getitem__(self, value: Any) -> Comparison:
         if value not in self.parts:

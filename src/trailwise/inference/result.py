@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
 
-from trailwise.errors import InputError
+from trailwise.errors import InputError, did_you_mean
 
 if TYPE_CHECKING:
     import altair as alt
@@ -19,9 +19,6 @@ class _LeftBehind:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return self.__contains__(name)
-
-    def __contains__(self, name: str) -> bool:
         raise InputError(
             "This needs the trails, and a pickled result keeps only its tables. Ask for it, or save the HTML "
             "report, before pickling."
@@ -46,7 +43,20 @@ class Result:
         from trailwise.report.files import save
 
         save(self, path)
-        return Path(path)
+        return Path(path).expanduser()
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name.startswith("_") or hasattr(type(self), name):
+                return object.__getattribute__(self, name)
+            tables = ", ".join(
+                f".{key}" for key, each in vars(self).items() if isinstance(each, pl.DataFrame)
+            )
+            hint = did_you_mean(name, [each for each in dir(self) if not each.startswith("_")])
+            raise AttributeError(
+                f"{type(self).__name__} has no {name!r}. Its Polars frames are {tables}.{hint}"
+            )
 
     def __repr__(self) -> str:
         from trailwise.report.text import describe
@@ -62,7 +72,7 @@ class Result:
         return fragment(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        left = dict.fromkeys(("_details", "_fitted"), _LeftBehind()) | {"trails": None}
+        left = {"_details": _LeftBehind(), "trails": None}
         return {name: left.get(name, value) for name, value in vars(self).items()}
 
     def __deepcopy__(self, memo: object = None) -> Self:

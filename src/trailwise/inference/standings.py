@@ -42,7 +42,8 @@ class Standings:
         profiles = profiles_of(found, formulas) if found else None
         grouped = [each.name for each in self.field if not isinstance(each.hypothesis, Belief)]
         groups = _sizes(bench, grouped)
-        fitted = {name: each.fit.hypothesis for name, each in estimates.items()}
+        fitted = {each.name: each.hypothesis for each in self.field}
+        fitted |= {name: each.fit.hypothesis for name, each in estimates.items()}
         return Comparison(
             ranking=_table(self.ranked, judgement),
             curves=pl.concat(map(_points, self.entries)),
@@ -56,11 +57,10 @@ class Standings:
             summary=bench.trails.summary,
             states=bench.trails.states,
             moves=None,
-            _details=ComparisonDetails(bench, [entry.name for entry in self.ranked], grouped),
+            _details=ComparisonDetails(bench, [entry.name for entry in self.ranked], grouped, fitted),
             winner=judgement.winner(),
             groups=groups,
             _profiles=profiles,
-            _fitted={each.name: each.hypothesis for each in self.field} | fitted,
             trails=bench.trails,
         )
 

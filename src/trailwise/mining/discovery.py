@@ -72,6 +72,8 @@ def subgroups(
             f"against is {against!r:.100}, but must be one belief with fixed numbers and no groups, such as "
             "b.near(sigma='500m')."
         )
+    if isinstance(attributes, Belief):
+        raise InputError("The second argument of subgroups names columns. Pass a belief as against=.")
     question = Question(against, direction, distance, require_whole("seed", seed, 0))
     wishes = Wishes.of(trails, attributes, exclude, selectors)
     with stage("Finding subgroups"), engine_for(trails, question, engine) as runner:

@@ -84,10 +84,10 @@ class Findings:
         )
 
     @stage("Explaining")
-    def explain(self, search: Subgroups, index: int) -> Subgroup:
-        verdict, scorer = self._verdict(index), self.judge.scorer
+    def explain(self, search: Subgroups, index: int | str) -> Subgroup:
+        verdict, scorer = self.verdicts[row := self._row(index)], self.judge.scorer
         candidate, counts = verdict.candidate, scorer.ledger.counts_of(verdict.candidate.cover)
-        figures = self._table[int(index)].with_columns(
+        figures = self._table[row].with_columns(
             share=candidate.figures[SIZE] / scorer.ledger.transitions,
             null_mean=candidate.figures[MEAN],
             null_deviation=math.sqrt(candidate.figures[VARIANCE]),
@@ -106,8 +106,12 @@ class Findings:
         )
 
     @stage("Checking the subgroup")
-    def check(self, index: int, samples: int) -> SampledNull:
-        candidate, scorer, seed = self._verdict(index).candidate, self.judge.scorer, self.question.seed
+    def check(self, index: int | str, samples: int) -> SampledNull:
+        candidate, scorer, seed = (
+            self.verdicts[self._row(index)].candidate,
+            self.judge.scorer,
+            self.question.seed,
+        )
         samples, distance = require_whole("samples", samples, 10), float(candidate.figures[DISTANCE])
         distances = sampled_distances(scorer, scorer.ledger.counts_of(candidate.cover), samples, seed)
         sampled = sampled_figures(distances, distance, scorer.sign, seed)
@@ -148,11 +152,16 @@ class Findings:
         is_sample = ledger.transitions < self.trails.summary.transitions
         return f" These figures are those of {sample_of(ledger)}." if is_sample else ""
 
-    def _verdict(self, index: int) -> Verdict:
-        size = len(self.verdicts)
-        if not isinstance(index, Integral) or isinstance(index, bool) or not -size <= index < size:
-            raise InputError(f"index is {index!r:.80}, but must be a row of the table, from 0 to {size - 1}.")
-        return self.verdicts[index]
+    def _row(self, index: int | str) -> int:
+        descriptions, size = [each.candidate.description for each in self.verdicts], len(self.verdicts)
+        if isinstance(index, str) and index in descriptions:
+            return descriptions.index(index)
+        if not isinstance(index, Integral) or isinstance(index, bool) or not -size <= int(index) < size:
+            raise InputError(
+                f"index is {index!r:.80}, but must be a row of the table, from 0 to {size - 1}, or its "
+                "description."
+            )
+        return int(index)
 
     def _finding(self) -> str:
         passed, claim = [each.candidate for each in self.verdicts if each.is_significant], self.question.claim

@@ -64,9 +64,9 @@ class SampledNull(Result):
 class Details(Protocol):
     """What a search works out only on request."""
 
-    def explain(self, search: "Subgroups", index: int) -> Subgroup: ...
+    def explain(self, search: "Subgroups", index: int | str) -> Subgroup: ...
 
-    def check(self, index: int, samples: int) -> SampledNull: ...
+    def check(self, index: int | str, samples: int) -> SampledNull: ...
 
     def confirm(self, search: "Subgroups", trails: "Trails") -> "Subgroups": ...
 
@@ -99,15 +99,15 @@ class Subgroups(Result):
     def tables(self) -> dict[str, pl.DataFrame]:
         return {"subgroups": self.table}
 
-    def plot(self, index: int | None = None) -> "alt.TopLevelMixin":
+    def plot(self, index: int | str | None = None) -> "alt.TopLevelMixin":
         """The scores or, for a row of `table`, the graph of how that subgroup differs."""
         return super().plot() if index is None else self.explain(index).plot()
 
-    def explain(self, index: int = 0) -> Subgroup:
-        """For a row of `table`: the states and transitions that differ most, and example trails."""
+    def explain(self, index: int | str = 0) -> Subgroup:
+        """For a row of `table`, by its number or description: what differs most, and example trails."""
         return self._details.explain(self, index)
 
-    def check(self, index: int = 0, samples: int = 1000) -> SampledNull:
+    def check(self, index: int | str = 0, samples: int = 1000) -> SampledNull:
         """For a row of `table`: its score by random samples, in place of the exact moments."""
         return self._details.check(index, samples)
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.interpolate import CubicSpline
 from scipy.special import logsumexp
-from slow_fitting import town
+from slow_fitting import families, gaussian, log_evidence, middles, town
 
 import trailwise as tw
 from trailwise import beliefs as b
@@ -99,3 +100,24 @@ def test_a_shaky_integral_is_repeated_and_its_error_has_the_spread(trails, monke
     found, error, _ = fit(trails, hypothesis)
     assert found == pytest.approx(sound + logsumexp([0, 1, -2]) - math.log(3), abs=0.1)
     assert error == pytest.approx(stats.sem([0, 1, -2]), abs=0.05)
+
+
+def test_the_error_holds_on_a_bent_ridge():
+    popular = b.target("views")
+    truth = b.mix(b.near(400) * popular, b.same("kind"), weights=[0.9, 0.1])
+    trails = tw.simulate(truth, town(), users=500, kappa=300, self_transitions=False)
+    # Only the sum of the two exponents matters, so a curve along that gives the whole integral.
+    fixed, sums, axis = (
+        gaussian(trails.states, 400),
+        np.linspace(0.1, 4, 200),
+        0.05 * 40 ** middles(0, 1, 2000),
+    )
+    curve = [
+        log_evidence(trails, fixed * trails.states["views"].to_numpy() ** each, trails.counts())
+        for each in sums
+    ]
+    exact = logsumexp(CubicSpline(sums, curve)(axis[:, None] + axis)) - 2 * math.log(len(axis))
+    # With these seeds, the first search misses one end of the ridge.
+    for seed in 12, 13:
+        found, error, _ = fit(trails, families(trails)["a bent ridge"][0], seed)
+        assert abs(found - exact) < 2.5 * error < 0.25

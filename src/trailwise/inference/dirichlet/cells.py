@@ -57,7 +57,8 @@ class Observed:
 
     def place_of(self, sources: Indices, targets: Indices) -> Indices:
         """The cells of some observed transitions."""
-        places: Indices = _places(self._state_ends, self.targets, sources, targets)
+        order = sorting_order(sources, self.n)
+        places: Indices = _places(self._state_ends, self.targets, sources, targets, order)
         return places
 
     @cached_property
@@ -66,9 +67,9 @@ class Observed:
 
 
 @fastmath_kernel
-def _places(ends: Indices, columns: Indices, sources: Indices, targets: Indices) -> Indices:
+def _places(ends: Indices, columns: Indices, sources: Indices, targets: Indices, order: Indices) -> Indices:
     places, by_column, row = np.empty(len(sources), np.int64), np.empty(len(ends), np.int64), -1
-    for i in sorting_order(sources, len(ends)):
+    for i in order:
         if sources[i] != row:
             row = sources[i]
             for cell in range(ends[row], ends[row + 1]):

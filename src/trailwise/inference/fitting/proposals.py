@@ -45,6 +45,12 @@ class Mixture:
         mean, root = self.means[0], self.roots[0]
         return Mixture(np.array([mean, mean + 2 * stride]), np.array([root, 1.3 * root]))
 
+    @property
+    def hollowness(self) -> float:
+        """The whole's volume over that of its pieces. It is about 1 at a peak, and large on a bent ridge."""
+        whole, *pieces = np.diagonal(self.roots, axis1=1, axis2=2).prod(axis=1)
+        return float(whole / sum(pieces)) if pieces else 1.0
+
     @cached_property
     def _inverses(self) -> Floats:
         return np.linalg.inv(self.roots).astype(np.float64)

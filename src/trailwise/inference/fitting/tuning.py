@@ -26,6 +26,7 @@ from trailwise.inference.hypotheses import Hypothesis
 # A sample of the rows can be surer than it should be, so its log evidence counts for this much.
 _SAMPLE_TRUST = 0.25
 _SHAKY, _HOPELESS = 0.14, 2.0  # Errors of a search that is worth repeating.
+_BENT = 4.0  # So is one whose posterior is this hollow.
 _RELEVANT = 5.0  # A region this far below the best adds next to nothing.
 
 
@@ -120,14 +121,14 @@ def fitting(family: Fittable[Model], kappas: Kappas) -> Fit[Model]:
 def _is_shaky(posterior: Posterior, region: Space) -> bool:
     """Whether one search cannot tell how well it did.
 
-    That is so where a few points carry the integral. And exchangeable terms at an edge may be one too many:
-    the posterior then branches, as either of them can be the needless one.
+    That is so where a few points carry the integral, and on a bent ridge, whose far end may go unnoticed. And
+    exchangeable terms at an edge may be one too many: the posterior then branches, as either can be needless.
     """
     if region.size == 1 or posterior.error > _HOPELESS:
         return False
-    if posterior.error > _SHAKY:
-        return True
     whole = posterior.mixture()
+    if posterior.error > _SHAKY or whole.hollowness > _BENT:
+        return True
     reach = 3 * whole.roots[0].T
     return bool(region.ascending) and not region.holds(whole.means[0] + np.vstack([reach, -reach])).all()
 

@@ -136,6 +136,8 @@ def split(belief: Belief, by: str | pl.Expr) -> Split:
     >>> split(b.uniform(), by="country")
     split(uniform(), by='country')
     """
+    if isinstance(belief, Trails):
+        raise BeliefError("split makes a hypothesis from a belief. To divide the users, call trails.split().")
     _require_belief("split", belief)
     _require_expression("by", by, "a column of the transitions, such as 'country'")
     return Split(belief, by)

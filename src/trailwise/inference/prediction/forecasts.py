@@ -125,10 +125,11 @@ class Forecaster:
         rows = deal.observed.rows[cells]
 
         def seen(weights: Floats, keys: tuple[Indices, Indices] = (cells, rows)) -> tuple[Floats, Floats]:
-            first, second = (np.bincount(key[train.entries], weights, key.max() + 1) for key in keys)
-            return first[keys[0][test.entries]].astype(np.float64), second[keys[1][test.entries]].astype(
-                np.float64
+            sums = (
+                np.bincount(key[train.entries], weights, key.max() + 1)[key[test.entries]] for key in keys
             )
+            in_cell, in_row = (each.astype(np.float64) for each in sums)
+            return in_cell, in_row
 
         if isinstance(fitted, Belief):
             return [(fitted, 1.0, seen(counts))]

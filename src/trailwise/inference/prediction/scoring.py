@@ -11,11 +11,12 @@ from trailwise.arrays import Floats
 from trailwise.beliefs import Belief
 from trailwise.engines.progress import stage
 from trailwise.errors import BeliefError, require_choice, require_whole
+from trailwise.inference.benches import Terms
 from trailwise.inference.dirichlet.kappas import Kappas
 from trailwise.inference.dirichlet.priors import ELICITATIONS, Priors, kappa_scale
 from trailwise.inference.fitting.family import Family
 from trailwise.inference.groups.membership import label_columns
-from trailwise.inference.hypotheses import Hypotheses, about, named
+from trailwise.inference.hypotheses import Hypotheses, Hypothesis, about, named
 from trailwise.inference.prediction.folds import Folds
 from trailwise.inference.prediction.forecasts import (
     Forecaster,
@@ -88,24 +89,10 @@ def held_out(
     for name in field.keys() & BASELINES.keys():
         raise BeliefError(f"{name!r} is the name of a baseline. Give {field[name]!r:.80} another.")
     with stage("Scoring", folds) as progress:
-        n, labels = trails.summary.states, dict[str, pl.Expr]()
+        n = trails.summary.states
         grid = Kappas.of(kappas, n, kappa_scale(elicitation, n))
-        for place, (name, hypothesis) in enumerate(field.items()):
-            with about(name):
-                refuse_leaks(hypothesis, trails)
-                if not isinstance(hypothesis, Belief):
-                    labels |= {
-                        f"{place} {key}": each for key, each in label_columns(hypothesis, trails).items()
-                    }
-        deal = Folds.of(trails, labels, int(folds), int(seed))
-        whole, forecasters = Priors(trails, deal.observed, elicitation), {}
-        for place, (name, hypothesis) in enumerate(field.items()):
-            own = pl.selectors.starts_with(f"{place} ").name.map(lambda key: key.partition(" ")[2])
-            rows = deal.rows.select("source_index", "target_index", own, "count")
-            forecasters[name] = Forecaster(hypothesis, whole, rows, grid, int(seed))
-            if hypothesis.parameters:
-                with about(name):
-                    Family.of(hypothesis, whole, int(seed))
+        deal = Folds.of(trails, _labels(field, trails), int(folds), int(seed))
+        forecasters = _forecasters(field, deal, Terms(grid, elicitation, int(seed)))
         # Users are what is independent. Without them, it is each transition.
         units = np.arange(len(deal.units)) if deal.users is None else deal.units
         sizes = np.bincount(units, deal.counts).astype(np.float64)
@@ -136,6 +123,29 @@ def held_out(
         int(folds),
         trails.summary,
     )
+
+
+def _labels(hypotheses: dict[str, Hypothesis], trails: Trails) -> dict[str, pl.Expr]:
+    """The label columns of all, each with its hypothesis's place before its name."""
+    labels: dict[str, pl.Expr] = {}
+    for place, (name, hypothesis) in enumerate(hypotheses.items()):
+        with about(name):
+            refuse_leaks(hypothesis, trails)
+            if not isinstance(hypothesis, Belief):
+                labels |= {f"{place} {key}": each for key, each in label_columns(hypothesis, trails).items()}
+    return labels
+
+
+def _forecasters(hypotheses: dict[str, Hypothesis], deal: Folds, terms: Terms) -> dict[str, Forecaster]:
+    whole, forecasters = Priors(deal.trails, deal.observed, terms.elicitation), {}
+    for place, (name, hypothesis) in enumerate(hypotheses.items()):
+        own = pl.selectors.starts_with(f"{place} ").name.map(lambda key: key.partition(" ")[2])
+        rows = deal.rows.select("source_index", "target_index", own, "count")
+        forecasters[name] = Forecaster(hypothesis, whole, rows, terms.kappas, terms.seed)
+        if hypothesis.parameters:
+            with about(name):
+                Family.of(hypothesis, whole, terms.seed)  # A mistake shows before any fold is fitted.
+    return forecasters
 
 
 def _mean(bits: Floats, sizes: Floats, by_user: bool) -> tuple[float, float]:

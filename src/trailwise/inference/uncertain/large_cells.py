@@ -15,6 +15,7 @@ import numpy as np
 from trailwise.arrays import Floats
 from trailwise.engines.compiling import subkernel, unsigned
 from trailwise.engines.splitmix import scramble
+from trailwise.inference.dirichlet.rising import inlined_log
 from trailwise.inference.uncertain.centring import (
     add_spread,
     cholesky,
@@ -30,9 +31,20 @@ _PROMISE_TAIL = 10.0  # Degrees of freedom of the look-ahead.
 
 
 @subkernel
+def _log1p(x: float) -> float:
+    """In vector instructions. It stops falling at -690, which no weight survives."""
+    s = x / (2 + x)
+    u = s * s
+    small = s * (2 + u * (2 / 3 + u * (2 / 5 + u * (2 / 7))))
+    large: float = inlined_log(max(1 + x, 1e-300))
+    return small if u < 1e-4 else large
+
+
+@subkernel
 def log_gamma_density(shape: float, excess: float) -> float:
     """Of a Gamma(shape) variable at shape + excess, less its value at shape."""
-    return (shape - 1) * math.log1p(excess / shape) - excess if shape + excess > 0 else -np.inf
+    density: float = (shape - 1) * _log1p(excess / shape) - excess
+    return density if shape + excess > 0 else -np.inf
 
 
 @subkernel
@@ -41,6 +53,23 @@ def log_gamma_peak(shape: float) -> float:
     if shape > 1e4:
         return -0.5 * math.log(2 * math.pi * shape) - 1 / (12 * shape)
     return (shape - 1) * math.log(shape) - shape - math.lgamma(shape)
+
+
+@subkernel
+def _add_scaled(into: Floats, factor: float, values: Floats) -> None:
+    for i in range(len(into)):
+        into[i] += factor * values[i]
+
+
+@subkernel
+def _used(state: Floats, expected: Floats) -> Floats:
+    """Groups by particles: how much more than at the centre the cells so far have used."""
+    used = np.empty((len(expected), state.shape[1]))
+    for g in range(len(used)):
+        small, large, mean, own = state[g], state[len(used) + g], expected[g], used[g]
+        for i in range(len(own)):
+            own[i] = small[i] - mean + large[i]
+    return used
 
 
 @subkernel
@@ -54,12 +83,10 @@ def _add_log_likelihood(row: Row, theta: Floats, cell: int, changes: Floats, log
         for i in range(len(logs)):
             factors[i] = shares[0] * changes[0, i]
         for g in range(1, len(shares)):
-            share, change = shares[g], changes[g]
-            for i in range(len(logs)):
-                factors[i] += share * change[i]
+            _add_scaled(factors, shares[g], changes[g])
         if counts[entry] > 16:
             for i in range(len(logs)):
-                logs[i] += counts[entry] * math.log1p(factors[i])
+                logs[i] += counts[entry] * _log1p(factors[i])
         else:
             for _ in range(int(counts[entry])):
                 held += 1
@@ -67,7 +94,7 @@ def _add_log_likelihood(row: Row, theta: Floats, cell: int, changes: Floats, log
                     products[i] *= 1 + factors[i]
         if held >= 48 or entry == ends[cell + 1] - 1:
             for i in range(len(logs)):
-                logs[i] += math.log(products[i])
+                logs[i] += inlined_log(max(products[i], 1e-300))
                 products[i] = 1.0
             held = 0
     return common
@@ -76,17 +103,19 @@ def _add_log_likelihood(row: Row, theta: Floats, cell: int, changes: Floats, log
 @subkernel
 def _look_ahead(state: Floats, expected: Floats, precision: Floats, lean: Floats, logs: Floats) -> None:
     """Weigh each particle by how well the cells still to come can make up for what it has used."""
-    groups = len(expected)
+    groups, used = len(expected), _used(state, expected)
+    distances, promises = np.zeros(len(logs)), np.zeros(len(logs))
+    for g in range(groups):
+        _add_scaled(promises, lean[g], used[g])
+        for h in range(groups):
+            factor, one, other = precision[g, h], used[g], used[h]
+            for i in range(len(logs)):
+                distances[i] += factor * one[i] * other[i]
+    before = state[-1]
     for i in range(len(logs)):
-        distance = promise = 0.0
-        for g in range(groups):
-            used = state[g, i] - expected[g] + state[groups + g, i]
-            promise += lean[g] * used
-            for h in range(groups):
-                distance += used * precision[g, h] * (state[h, i] - expected[h] + state[groups + h, i])
-        promise -= (_PROMISE_TAIL + groups) / 2 * math.log1p(max(distance, 0.0) / _PROMISE_TAIL)
-        logs[i] += promise - state[-1, i]
-        state[-1, i] = promise
+        promise = promises[i] - (_PROMISE_TAIL + groups) / 2 * _log1p(max(distances[i], 0.0) / _PROMISE_TAIL)
+        logs[i] += promise - before[i]
+        before[i] = promise
 
 
 @subkernel
@@ -126,34 +155,45 @@ def _propose(
         - math.lgamma((freedom + groups) / 2)
         + groups / 2 * math.log(freedom * math.pi)
     )
-    noise = np.empty(groups)
+    noise, used = np.empty((groups, len(logs))), _used(state, expected)
     for i in range(len(logs)):
-        stretch, distance = math.sqrt(freedom / np.random.chisquare(freedom)), 0.0  # noqa: NPY002
+        stretch, logs[i] = math.sqrt(freedom / np.random.chisquare(freedom)), 0.0  # noqa: NPY002
         for g in range(groups):
-            noise[g] = stretch * np.random.standard_normal()  # noqa: NPY002
-            distance += noise[g] ** 2
-        logs[i] = constant + (freedom + groups) / 2 * math.log1p(distance / freedom)
-        for g in range(groups):
-            change = 0.0
-            for h in range(groups):
-                change += lower[g, h] * noise[h] - pull[g, h] * (
-                    state[h, i] - expected[h] + state[groups + h, i]
-                )
-            if cubed[g]:
-                third = max((change - spread[g, g] / 3) / 3, -1.0)
-                change = third * (3 + third * (3 + third)) if third > -1 else -1.0
-                logs[i] += 2 * math.log1p(third)
-            changes[g, i] = change
+            noise[g, i], changes[g, i] = stretch * np.random.standard_normal(), 0.0  # noqa: NPY002
+            logs[i] += noise[g, i] ** 2
+    for i in range(len(logs)):
+        logs[i] = constant + (freedom + groups) / 2 * _log1p(logs[i] / freedom)
+    for g in range(groups):
+        change, shift = changes[g], spread[g, g] / 3
+        for h in range(groups):
+            _add_scaled(change, lower[g, h], noise[h])
+            _add_scaled(change, -pull[g, h], used[h])
+        for i in range(len(logs) if cubed[g] else 0):
+            third = max((change[i] - shift) / 3, -1.0)
+            change[i] = third * (3 + third * (3 + third)) if third > -1 else -1.0
+            logs[i] += 2 * _log1p(third)
+
+
+@subkernel
+def _take(alpha: float, taken: float, changes: Floats, used: Floats, logs: Floats) -> None:
+    """Add one group's lambda to what is used, and its log prior. A particle whose lambda is negative dies."""
+    for i in range(len(logs)):
+        is_alive = changes[i] > -1
+        change = changes[i] if is_alive else 0.0
+        density = log_gamma_density(alpha, taken + (alpha + taken) * change)
+        logs[i] += density if is_alive else -np.inf
+        changes[i] = change
+        used[i] += (alpha + taken) * change
 
 
 @subkernel
 def _add_drift(changes: Floats, middle: Floats, lean: Floats, logs: Floats, drift: Floats) -> None:
     """Add how far a cell's mean lambda lies from its centre, judged by the cell's own weights alone."""
     weights, top = logs.copy(), -1e300
-    for i in range(len(logs)):
-        for g in range(len(lean)):
-            weights[i] += lean[g] * middle[g] * changes[g, i]
-        top = max(top, weights[i])
+    for g in range(len(lean)):
+        _add_scaled(weights, lean[g] * middle[g], changes[g])
+    for weight in weights:
+        top = max(top, weight)
     for i in range(len(logs)):
         weights[i] = math.exp(weights[i] - top)
     for g in range(len(lean)):
@@ -192,15 +232,11 @@ def draw_large_cells(row: Row, centre: Centre, particles: Particles) -> float:
         if is_free:
             _propose(owns[j], later, alpha[cell], middle, expected, state, changes, logs)
         for g in range(groups):
-            for i in range(size):
-                if not is_free:
-                    changes[g, i], logs[i] = -state[groups + g, i] / middle[g], logs[i] if g else 0.0
-                if changes[g, i] <= -1:
-                    changes[g, i], logs[i] = 0.0, -np.inf
-                logs[i] += log_gamma_density(alpha[cell, g], taken[cell, g] + middle[g] * changes[g, i])
-                state[groups + g, i] += middle[g] * changes[g, i]
-                if len(history):
-                    history[j * groups + g, i] = changes[g, i]
+            for i in range(0 if is_free else size):
+                changes[g, i], logs[i] = -state[groups + g, i] / middle[g], logs[i] if g else 0.0
+            _take(alpha[cell, g], taken[cell, g], changes[g], state[groups + g], logs)
+            for i in range(size if len(history) else 0):
+                history[j * groups + g, i] = changes[g, i]
         log_factor += _add_log_likelihood(row, theta, cell, changes, logs)
         if is_free:
             _add_drift(changes, middle, lean, logs, particles.drift)

@@ -62,7 +62,7 @@ def require_choice(keyword: str, value: object, choices: Iterable[str]) -> None:
     choices = list(choices)
     if not isinstance(value, str) or value not in choices:
         hint = did_you_mean(str(value), choices)
-        raise InputError(f"{keyword} is {value!r}, but must be one of {listing(choices)}.{hint}")
+        raise InputError(f"{keyword} is {value!r:.100}, but must be one of {listing(choices)}.{hint}")
 
 
 def require_whole(keyword: str, value: object, low: int, high: int | None = None) -> int:

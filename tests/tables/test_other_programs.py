@@ -143,3 +143,28 @@ def test_what_cannot_be_read_as_it_is(tmp_path, name, text, message):
 def test_numbers_and_dates_can_name_columns(tmp_path, header):
     (tmp_path / "a.csv").write_text(f"{header}\nu,1,2\nv,1,2\nw,1,2\n")
     assert tw.read(tmp_path / "a.csv").height == 3
+
+
+@pytest.mark.parametrize("separator", ["\n", ","])
+def test_keys_inside_json_objects(tmp_path, separator):
+    records = [
+        {"event": row["event"], "context": {"user": {"$id": row["user_id"]}}, "any": [[1], {"a": 1}][at % 2]}
+        for at, row in enumerate(RECORDS)
+    ]
+    text = separator.join(map(json.dumps, records))
+    (tmp_path / "log.json").write_text(f"[{text}]" if separator == "," else text)
+    assert moves(tmp_path / "log.json", user="context.user.$id", time=None) == MOVES
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('<?xml version="1.0" encoding="Shift_JIS"?><gpx/>', "is not GPX"),
+        ("<gpx>" + "".join(f"<wpt><a{at}>1</a{at}></wpt>" for at in range(600)) + "</gpx>", "past the limit"),
+    ],
+    ids=["encoding", "fields"],
+)
+def test_odd_recordings(tmp_path, text, message):
+    (tmp_path / "a.gpx").write_text(text)
+    with pytest.raises(tw.TrailwiseError, match=message):
+        tw.read(tmp_path / "a.gpx")

@@ -231,10 +231,17 @@ def test_printing(log):
         {"y": [2024] * 3, "m": [4, 4, 4], "d": [14, 13, None], "h": [9, 23, 1], "min": [5, 0, 0]},
     ],
 )
-def test_a_time_in_several_columns(tmp_path, parts):
+@pytest.mark.parametrize("held", [1, 100])
+def test_a_time_in_several_columns(tmp_path, monkeypatch, parts, held):
+    monkeypatch.setattr("trailwise.trails.shares.dealt.HELD_ROWS", held)
     frame = pl.DataFrame({"user_id": [1] * 3, "event": list("bac"), **parts})
     frame.write_csv(tmp_path / "log.csv")
     for table in (frame, tmp_path / "log.csv"):
         trails = tw.Trails.from_events(table, time=list(parts)).with_columns(h="hour", lasts="duration")
         assert trails.transitions["source", "target", "h", "lasts"].rows() == [("a", "b", 23, 36_300)]
         assert trails.summary.left_out == {"no time": 1}
+
+
+def test_a_clock_alone_asks_for_its_date():
+    with pytest.raises(InputError, match=r"has no date.*time=\['date', 'clock'\]"):
+        tw.Trails.from_events({"user_id": [1], "event": ["a"], "timestamp": ["9:05"]}).counts()

@@ -10,6 +10,9 @@ Refuse = Callable[[int, str], Exception]
 """Makes the error for the value at a place, given what is wrong with it."""
 
 NOT_A_TIME = "which is not a time. Correct it, or pass a time_format such as '%d.%m.%Y %H:%M'"
+_NO_DATE = (
+    "which has no date. Name that column too, as in time=['date', 'clock'], or pass time_format='%H:%M'"
+)
 
 _ISO = re.compile(
     r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d(?:\.(\d{3}|\d{6}|\d{9}))?(Z| UTC|[+-]\d\d(?::?\d\d)?)?"
@@ -101,7 +104,7 @@ def spelled_times(text: pl.Series, refuse: Refuse) -> pl.DataFrame:
     times = times.join(_clocks(halves["clock"].unique()), on="clock", how="left", maintain_order="left")
     times = times.select("offset", wall=pl.col("midnight") + pl.col("since"))
     if len(bad := times["wall"].is_null().arg_true()):
-        raise refuse(bad[0], NOT_A_TIME)
+        raise refuse(bad[0], NOT_A_TIME if halves["date"][bad[0]] or ":" not in text[bad[0]] else _NO_DATE)
     return times
 
 

@@ -65,7 +65,7 @@ class TableFile:
             raise InputError(f"separator is {mark!r:.100}, but must be one character, such as ';' or '\\t'.")
         try:
             "x".encode(self.encoding or "utf-8")
-        except (LookupError, TypeError):
+        except (LookupError, TypeError, ValueError):
             raise InputError(
                 f"encoding is {self.encoding!r:.100}, but must be a name such as 'cp1252'."
             ) from None

@@ -6,7 +6,7 @@ from trailwise.errors import InputError
 from trailwise.tables.columnar import arrow, parquet
 from trailwise.tables.delimited import Delimited
 from trailwise.tables.files import File, TableFile
-from trailwise.tables.json_lines import json_table
+from trailwise.tables.json_tables import json_table
 from trailwise.tables.parts import Part
 from trailwise.tables.published import Clickstream, SparkTrailsRows
 from trailwise.tables.recordings import NoPointsError, geojson, gpx
@@ -62,11 +62,11 @@ def _open_file(file: File, told: TableFile, wanted: Sequence[str]) -> list[Part]
     if file.suffix in (".gpx", ".geojson"):
         return [(gpx if file.suffix == ".gpx" else geojson)(file, told)]
     if file.suffix in (".jsonl", ".ndjson", ".json") or file.start.startswith(b'{"'):
-        return [_json(file, told)]
+        return [_json(file, told, wanted)]
     return [Delimited(file, told, wanted)]
 
 
-def _json(file: File, told: TableFile) -> Part:
+def _json(file: File, told: TableFile, wanted: Sequence[str]) -> Part:
     with file.text(told.encoding) as stream:
         start = stream.read(1000)
-    return geojson(file, told) if '"FeatureCollection"' in start else json_table(file, told)
+    return geojson(file, told) if '"FeatureCollection"' in start else json_table(file, told, wanted)

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import polars as pl
 
-from trailwise.errors import InputError
+from trailwise.errors import InputError, LimitError
 from trailwise.tables.columns import matching
 from trailwise.tables.faults import cause
 from trailwise.tables.files import File, TableFile
@@ -20,6 +20,8 @@ from trailwise.tables.parts import Framed
 Record = dict[str, Any]
 
 SEGMENT = "segment"
+_LINE = "\0line"
+_MOST_COLUMNS = 500
 # Where converters from GPX and KML, and libraries that animate tracks, put the times of a line's points.
 _TIMES = ("coordTimes", "times", "timestamps")
 
@@ -35,6 +37,11 @@ class Recording(Framed):
         if not records:
             raise NoPointsError(f"{file.name} has no points. It needs a track, or at least one point.")
         names = dict.fromkeys(name for record in records for name in record)
+        if len(names) > _MOST_COLUMNS:
+            raise LimitError(
+                f"The points of {file.name} have {len(names):,} different fields, past the limit of "
+                f"{_MOST_COLUMNS}. Export it without its extensions."
+            )
         frame = pl.DataFrame([_column(name, [record.get(name) for record in records]) for name in names])
         own = pl.lit(told.short_name(file))
         if not matching("user_id", names):
@@ -46,9 +53,6 @@ class Recording(Framed):
 
     def place(self, row: int) -> str:
         return f"{self.name}, point {row + 1:,}"
-
-
-_LINE = "\0line"
 
 
 def gpx(file: File, told: TableFile) -> Recording:
@@ -74,7 +78,9 @@ def gpx(file: File, told: TableFile) -> Recording:
                     )
                     element.clear()
                 line += tag in ("trkseg", "rte")
-    except (ElementTree.ParseError, LookupError) as fault:
+    except InputError:
+        raise
+    except (ElementTree.ParseError, LookupError, ValueError) as fault:
         raise InputError(f"{file.name} is not GPX: {cause(fault)}. Is it complete?") from None
     return Recording(file, told, found["trkpt"] or found["rtept"] or found["wpt"])
 

@@ -48,7 +48,8 @@ def require_modest(text: str, label: str) -> None:
         )
     if _copies(tokens) > _MOST_COPIES:
         raise LimitError(
-            f"{label} has too many of BETWEEN, CASE, NULLIF and their like inside each other. Build it in steps."
+            f"{label} has too many of BETWEEN, CASE, NULLIF and their like inside each other. "
+            "Build it in steps."
         )
 
 

@@ -1,7 +1,6 @@
 """A user's table, whatever its source."""
 
 import os
-import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
@@ -19,13 +18,11 @@ from trailwise.tables.formats import open_files
 from trailwise.tables.frames import to_polars
 from trailwise.tables.ids import id_text
 from trailwise.tables.parts import Framed, Mapper, Part, Query, Remote
+from trailwise.tables.stray_rows import are_records, filled, without_headers
 from trailwise.tables.values import natural, numbers, without_placeholders
 
 FILE = "file"
 _PART_BITS = 40
-_FOOTER_ROWS = 10
-_TOTAL = re.compile("(?i)((grand )?totals?|sum):?")
-_NOTE = re.compile("(?i)```|(sources?|notes?): ")
 
 
 class ArrowStream(Protocol):
@@ -61,26 +58,18 @@ class Table:
         spread = list(spread) if isinstance(spread, list | tuple) else []
         needed = [(key, column) for key, column in (wanted or {}).items() if not (key == "time" and spread)]
         needed += [("time", column) for column in spread]
-        self._missing: Sequence[str] = ()
-        self._parts: list[Part]
         self._source: object = source
+        source = TableFile(source) if isinstance(source, str | os.PathLike) else source
+        self._missing = (source.missing or ()) if isinstance(source, TableFile) else ()
+        names = [column for _, column in needed if isinstance(column, str)] + list(hints)
+        self.name, self._parts = _opened(source, name, [column for column in names if column != FILE])
         self._file_names: dict[Part, str] = {}
-        if isinstance(source, TableFile) and source.query is not None:
-            self._missing, name = source.missing or (), without_passwords(str(source.path))
-            self._parts = [Framed(name, fetch(str(source.path), source.query))]
-        elif isinstance(source, str | os.PathLike | TableFile):
-            told = source if isinstance(source, TableFile) else TableFile(source)
-            names = [column for _, column in needed if isinstance(column, str)] + list(hints)
-            self._parts = open_files(told, [column for column in names if column != FILE])
-            if FILE in names and not any(matching(FILE, part.columns) for part in self._parts):
-                self._file_names = {part: told.short_name(part.file) for part in self._parts if part.file}
-            self._missing, name = told.missing or (), os.fspath(told.path)
-        elif isinstance(source, Part):
-            self._parts, name = [source], source.name
-        else:
-            frame = to_polars(source, name)
-            self._parts = [(Query if isinstance(frame, pl.LazyFrame) else Framed)(name, frame)]
-        self.name = name
+        if (
+            isinstance(source, TableFile)
+            and FILE in names
+            and not any(matching(FILE, part.columns) for part in self._parts)
+        ):
+            self._file_names = {part: source.short_name(part.file) for part in self._parts if part.file}
         added = [FILE] if self._file_names else []
         self.columns = self._parts[0].columns + added
         for part in self._parts:
@@ -88,9 +77,9 @@ class Table:
                 find_column(column, part.columns + added, owner=part.name, keyword=keyword)
             if part is not self._parts[0]:
                 self.columns += [column for column in part.columns if not matching(column, self.columns)]
-        self.found = {key: find_column(column, self.columns, owner=name) for key, column in needed}
+        self.found = {key: find_column(column, self.columns, owner=self.name) for key, column in needed}
         """The real name of each wanted column."""
-        self._time_parts = [find_column(column, self.columns, owner=name) for column in spread]
+        self._time_parts = [find_column(column, self.columns, owner=self.name) for column in spread]
         if len(spread) > 1:
             self.found["time"] = unused_name(" + ".join(self._time_parts), self.columns)
             self.columns = [*self.columns, self.found["time"]]
@@ -182,7 +171,7 @@ class Table:
             read += [name for name in part.columns if name not in read][: 2 - len(read)]
         for batch in part.batches(read):
             if part.is_text and len(read) > 1:
-                batch = _without_headers(batch)
+                batch = without_headers(batch)
             absent = pl.Series(dtype=pl.String if part.is_text else pl.Null).clear(
                 len(batch) * (len(own) < len(columns))
             )
@@ -220,7 +209,7 @@ class Table:
         frame, rows = self._records(frame, is_last=True)
         if columns is None and self.is_text:
             unnamed = [values for at, values in enumerate(frame, 1) if values.name == f"column_{at}"]
-            frame = frame.drop(values.name for values in unnamed if not _filled(values).any())
+            frame = frame.drop(values.name for values in unnamed if not filled(values).any())
         return frame, rows
 
     def record_batches(self, columns: Sequence[str]) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
@@ -235,14 +224,7 @@ class Table:
     def _records(self, frame: pl.DataFrame, *, is_last: bool) -> tuple[pl.DataFrame, pl.Series]:
         if not self.is_text or not frame.width:
             return frame, pl.int_range(len(frame), dtype=pl.UInt32, eager=True)
-        first = frame.to_series()
-        keep = _filled(first)
-        if frame.width > 1 and first.name == self.columns[0]:
-            keep &= ~first.str.starts_with("# ").fill_null(False)
-        for values in frame.get_columns()[1:]:
-            keep = keep if keep.all() else keep | _filled(values)
-        if is_last and frame.width > 1 and first.name == self.columns[0]:
-            keep = _without_footer(frame, keep)
+        keep = are_records(frame, starts_rows=frame.columns[0] == self.columns[0], is_last=is_last)
         return frame.filter(keep), keep.arg_true()
 
     def numbers(self, values: pl.Series, rows: pl.Series, keyword: str, *, whole: bool = False) -> pl.Series:
@@ -279,17 +261,17 @@ class Table:
         return self._parts[at].place(row - self._starts[at])
 
 
-def _without_footer(frame: pl.DataFrame, keep: pl.Series) -> pl.Series:
-    """Below the table, a row of totals is no record, and nor is a lone note such as `Source: ...`."""
-    notes = []
-    for row in keep.arg_true().tail(_FOOTER_ROWS).reverse():
-        label, *others = ((cell or "").strip() for cell in frame.row(row))
-        is_total = _TOTAL.fullmatch(label) and not re.search("[A-Za-z]{2}", " ".join(others))
-        is_note = not any(others) and (_NOTE.match(label) or (" " in label and row and not keep[row - 1]))
-        if not is_total and not is_note:
-            break
-        notes.append(row)
-    return keep.clone().scatter(notes, False) if notes else keep
+def _opened(source: object, name: str, names: Sequence[str]) -> tuple[str, list[Part]]:
+    """What messages call a table, and its files or its frame. `names` help to find a header."""
+    if isinstance(source, Part):
+        return source.name, [source]
+    if not isinstance(source, TableFile):
+        frame = to_polars(source, name)
+        return name, [(Query if isinstance(frame, pl.LazyFrame) else Framed)(name, frame)]
+    if source.query is None:
+        return os.fspath(source.path), open_files(source, names)
+    name = without_passwords(str(source.path))
+    return name, [Framed(name, fetch(str(source.path), source.query))]
 
 
 def _joined_time(parts: pl.DataFrame) -> pl.Series:
@@ -305,20 +287,5 @@ def _joined_time(parts: pl.DataFrame) -> pl.Series:
 
 def _labelled(batch: pl.DataFrame, label: str, is_text: bool) -> pl.Series:
     """The label for each row, but a blank line stays blank."""
-    filled = pl.any_horizontal(pl.all().str.strip_chars() != "") if is_text else True
-    return batch.select(pl.when(filled).then(pl.repeat(label, len(batch)))).to_series()
-
-
-def _filled(text: pl.Series) -> pl.Series:
-    return (text.str.strip_chars_start() != "").fill_null(False)
-
-
-def _without_headers(batch: pl.DataFrame) -> pl.DataFrame:
-    """Files that were glued together repeat their header. Such a row becomes a blank one."""
-    last = batch.to_series(batch.width - 1)
-    if not (last == last.name).any():
-        return batch
-    repeats = pl.all_horizontal(
-        pl.nth(at).str.strip_chars(" \ufeff") == name for at, name in enumerate(batch.columns)
-    )
-    return batch.select(pl.when(~repeats.fill_null(False)).then(pl.all()).name.keep())
+    is_filled = pl.any_horizontal(pl.all().str.strip_chars() != "") if is_text else True
+    return batch.select(pl.when(is_filled).then(pl.repeat(label, len(batch)))).to_series()

@@ -6,9 +6,9 @@ import polars as pl
 
 from trailwise.errors import InputError
 from trailwise.trails import derived
+from trailwise.trails.accumulator import Accumulator
 from trailwise.trails.counting import require_some
 from trailwise.trails.origin import ARRIVAL, SOURCE, TARGET
-from trailwise.trails.piles import Pile
 from trailwise.trails.plan import Plan
 
 
@@ -47,12 +47,14 @@ def indexed(plan: Plan, columns: Mapping[str, str | pl.Expr], *, summed: bool) -
     plan, keys = with_keys(plan, columns)
     if not summed:
         return collected(plan, [*keys, "count"]).rename(keys)
-    pile = Pile[pl.DataFrame](lambda frames: total(pl.concat(frames, how="vertical_relaxed"), keys), len)
+    accumulator = Accumulator[pl.DataFrame](
+        lambda frames: total(pl.concat(frames, how="vertical_relaxed"), keys), len
+    )
 
     def add(frame: pl.DataFrame) -> int:
-        pile.add(total(frame, keys))
+        accumulator.add(total(frame, keys))
         return len(frame)
 
     run = plan.run([*keys, "count"], add)
     require_some(plan, sum(run.results), run.left_out)
-    return pile.merged().sort(list(keys)).rename(keys)
+    return accumulator.merged().sort(list(keys)).rename(keys)

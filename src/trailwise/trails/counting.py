@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from trailwise.errors import InputError
+from trailwise.trails.accumulator import Accumulator
 from trailwise.trails.chains import Chain
 from trailwise.trails.origin import SOURCE, SPREAD, TARGET, TRAIL, USER
-from trailwise.trails.piles import Pile
 from trailwise.trails.plan import Plan, Run
 from trailwise.trails.summary import Summary, reasons
 
@@ -57,7 +57,7 @@ def figure_columns(plan: Plan) -> list[str]:
 def count_transitions(plan: Plan, size: int) -> tuple[Any, Summary]:
     """The canonical CSR array of counts between so many states, and what there is to say about it."""
     bits, is_weighted, is_dealt = size.bit_length(), plan.origin.is_weighted, bool(plan.origin.dealt)
-    pile = Pile[Cells](_merged, lambda cells: len(cells[0]) if is_dealt else 0)
+    accumulator = Accumulator[Cells](_merged, lambda cells: len(cells[0]) if is_dealt else 0)
 
     def count(frame: pl.DataFrame) -> Figures:
         cells: NDArray[Any] = frame[SOURCE].to_numpy().astype(np.uint32 if bits <= 16 else np.uint64)
@@ -65,14 +65,14 @@ def count_transitions(plan: Plan, size: int) -> tuple[Any, Summary]:
         cells |= frame[TARGET].to_numpy().view(np.uint32)
         own = cells, frame["count"].to_numpy() if is_weighted else np.empty(0, np.int64)
         if len(cells):
-            pile.add(_merged([own]) if is_dealt else own)
+            accumulator.add(_merged([own]) if is_dealt else own)
         return Figures.of(frame)
 
     # Where no step leaves anything out, the events know their users and trails without a column of each.
     chain = None if is_dealt or plan.keeps_some else plan.origin.observed.chain
     run = plan.run([SOURCE, TARGET] if chain else figure_columns(plan), count)
     require_some(plan, sum(figures.rows for figures in run.results), run.left_out)
-    cells, counts = pile.merged()
+    cells, counts = accumulator.merged()
     indptr = np.zeros(size + 1, np.int32)
     for start in range(0, size + 1, 1 << 20):
         firsts = np.arange(start, min(start + (1 << 20), size + 1), dtype=cells.dtype) << bits

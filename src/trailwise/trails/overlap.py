@@ -5,9 +5,9 @@ import polars as pl
 
 from trailwise.engines.spark import jobs
 from trailwise.trails import spark_results
+from trailwise.trails.accumulator import Accumulator
 from trailwise.trails.collecting import collected
 from trailwise.trails.origin import EVENT, Observation
-from trailwise.trails.piles import Pile
 from trailwise.trails.plan import Plan
 
 
@@ -45,9 +45,11 @@ def common_users(plan: Plan, other: Plan) -> int:
 
 
 def _users(plan: Plan) -> pl.Series:
-    pile = Pile[pl.Series](lambda ids: pl.concat([pl.Series(dtype=pl.String), *ids]).unique(), len)
-    plan.run(["user"], lambda frame: pile.add(frame["user"].unique()))
-    return pile.merged()
+    accumulator = Accumulator[pl.Series](
+        lambda ids: pl.concat([pl.Series(dtype=pl.String), *ids]).unique(), len
+    )
+    plan.run(["user"], lambda frame: accumulator.add(frame["user"].unique()))
+    return accumulator.merged()
 
 
 def _common_on_spark(plan: Plan, other: Plan, column: str, kind: str) -> int:

@@ -9,8 +9,8 @@ from trailwise.arrays import Codes, Floats
 from trailwise.tables import Table, TableLike
 from trailwise.tables.growing import Growing
 from trailwise.tables.reading import required_ids
+from trailwise.trails.accumulator import Accumulator
 from trailwise.trails.coding import EMPTY, Index
-from trailwise.trails.piles import Pile
 from trailwise.trails.pipeline import ahead
 
 _ENDS = ("source", "target")
@@ -28,7 +28,8 @@ def placed_pairs(
     ends, weights = [Growing(np.int32, size) for _ in _ENDS], Growing(np.float64, size)
     no_ids = pl.Series(dtype=pl.String)
     unknown = [
-        Pile[pl.Series](lambda ids: pl.concat([no_ids, *ids]).unique(maintain_order=True), len) for _ in _ENDS
+        Accumulator[pl.Series](lambda ids: pl.concat([no_ids, *ids]).unique(maintain_order=True), len)
+        for _ in _ENDS
     ]
     for frame, rows in ahead(opened.record_batches(list(opened.found.values()))):
         for at, end in enumerate(_ENDS):

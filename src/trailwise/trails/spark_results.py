@@ -10,10 +10,10 @@ from trailwise.engines import spark as engine
 from trailwise.errors import LimitError
 from trailwise.tables import frames
 from trailwise.tables.spill import packed, unpacked
+from trailwise.trails.accumulator import Accumulator
 from trailwise.trails.collecting import total, with_keys
 from trailwise.trails.counting import Figures, figure_columns, require_some, summary_of
 from trailwise.trails.origin import SOURCE, TARGET
-from trailwise.trails.piles import Pile
 from trailwise.trails.plan import Plan
 from trailwise.trails.summary import Summary
 
@@ -105,11 +105,13 @@ def _distinct_cells(plan: Plan, shares: int) -> int:
         )
 
     def counted(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-        pile = Pile[pl.Series](lambda cells: pl.concat([pl.Series(dtype=pl.Int64), *cells]).unique(), len)
+        accumulator = Accumulator[pl.Series](
+            lambda cells: pl.concat([pl.Series(dtype=pl.Int64), *cells]).unique(), len
+        )
         for batch in batches:
             for cells in batch["cells"]:
-                pile.add(unpacked(cells).to_series())
-        yield pl.DataFrame({"cells": [len(pile.merged())]})
+                accumulator.add(unpacked(cells).to_series())
+        yield pl.DataFrame({"cells": [len(accumulator.merged())]})
 
     cells = blocks(plan, [SOURCE, TARGET], dealt, "share int, cells binary").repartitionById(shares, "share")
     return int(

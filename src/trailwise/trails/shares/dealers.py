@@ -13,8 +13,8 @@ from trailwise.engines.threads import even_blocks, run_blocks, thread_count
 from trailwise.tables import Table
 from trailwise.tables.faults import explained
 from trailwise.tables.spill import Span, Spill
+from trailwise.trails.accumulator import Accumulator
 from trailwise.trails.origin import ROW
-from trailwise.trails.piles import Pile
 
 Result = TypeVar("Result")
 Deal = Callable[[pl.DataFrame], Iterable[tuple[int, pl.DataFrame]]]
@@ -42,7 +42,10 @@ class Dealer(Protocol):
     """Whether the order of the rows means anything."""
 
     def scan(
-        self, columns: Sequence[str], task: Callable[[pl.DataFrame], Result], pile: Callable[[], Pile[Result]]
+        self,
+        columns: Sequence[str],
+        task: Callable[[pl.DataFrame], Result],
+        accumulator: Callable[[], Accumulator[Result]],
     ) -> Result:
         """The merged results of a task on each chunk."""
 
@@ -85,9 +88,12 @@ class DiskDealer:
         self.table, self.workers = table, 1
 
     def scan(
-        self, columns: Sequence[str], task: Callable[[pl.DataFrame], Result], pile: Callable[[], Pile[Result]]
+        self,
+        columns: Sequence[str],
+        task: Callable[[pl.DataFrame], Result],
+        accumulator: Callable[[], Accumulator[Result]],
     ) -> Result:
-        results = pile()
+        results = accumulator()
         for result in self._each(columns, task, "Surveying"):
             results.add(result)
         return results.merged()

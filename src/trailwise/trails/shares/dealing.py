@@ -16,9 +16,9 @@ from trailwise.trails.coding import EMPTY, Index, places
 from trailwise.trails.origin import ARRIVAL, ROW
 from trailwise.trails.row_counts import refuse_likely_counts, repeats_a_pair, require_countable
 from trailwise.trails.shares.dealers import Dealer, Store
+from trailwise.trails.shares.partitioning import Partitioning
 from trailwise.trails.shares.reading import ATTRIBUTE, LATER, TICKS, Linking, Reading
-from trailwise.trails.shares.seating import Seating
-from trailwise.trails.shares.survey import Survey, survey_pile, surveyed
+from trailwise.trails.shares.survey import Survey, survey_accumulator, surveyed
 from trailwise.trails.states import StateOptions
 
 SHARE_ROWS = 1 << 21
@@ -53,7 +53,7 @@ class Dealings:
         known = None if options.needs_known_ids else self._index
         task = partial(surveyed, self.plain, known, SAMPLE_EVERY)
         survey = self.dealer.scan(
-            [*self._columns, *self.plain.others], task, partial(survey_pile, table.mark)
+            [*self._columns, *self.plain.others], task, partial(survey_accumulator, table.mark)
         )
         require_countable(survey.transitions, table.name)
         return survey
@@ -76,18 +76,20 @@ class Dealings:
         return self._options.place([places(seen["id"], ids)], ids, table.excerpt(seen[ROW]).place)
 
     @cached_property
-    def seating(self) -> Seating:
-        return self._seating()
+    def partitioning(self) -> Partitioning:
+        return self._partitioning()
 
-    def _seating(self) -> Seating:
+    def _partitioning(self) -> Partitioning:
         survey, no_states = self.survey, Index.empty()
         size = min(SHARE_ROWS, max(-(-survey.rows // self.dealer.workers), LEAST_SHARE_ROWS))
         sample = pl.concat(
             [self.reading.coded(rows, no_states) for rows in survey.sample] or [pl.DataFrame()]
         )
-        seating = Seating.of(sample, SAMPLE_EVERY, survey.rows, size, self.times)
+        partitioning = Partitioning.of(sample, SAMPLE_EVERY, survey.rows, size, self.times)
         # To see whether any pair of states comes twice, equal pairs must meet.
-        return Seating(seating.common, ["source", "target"]) if self._may_have_counts else seating
+        return (
+            Partitioning(partitioning.common, ["source", "target"]) if self._may_have_counts else partitioning
+        )
 
     @property
     def _may_have_counts(self) -> bool:
@@ -95,13 +97,13 @@ class Dealings:
 
     def dealing(self, needs: Collection[str], by_user: bool) -> Dealing:
         """A dealing that has those columns."""
-        cuts, seating = self.plain.cuts, self.seating
+        cuts, partitioning = self.plain.cuts, self.partitioning
         # Transitions that are collected come in the order of a log in memory, unless that is too costly.
-        by_user |= cuts is not None and ARRIVAL in needs and 5 * seating.busiest <= MOST_USER_ROWS
-        by_user &= not seating.busy.is_empty()
-        if by_user and seating.busiest > MOST_USER_ROWS:
+        by_user |= cuts is not None and ARRIVAL in needs and 5 * partitioning.busiest <= MOST_USER_ROWS
+        by_user &= not partitioning.busy.is_empty()
+        if by_user and partitioning.busiest > MOST_USER_ROWS:
             raise LimitError(
-                f"One user of {self.plain.table.name} has about {seating.busiest:,} rows, and "
+                f"One user of {self.plain.table.name} has about {partitioning.busiest:,} rows, and "
                 f"with_user_columns takes up to {MOST_USER_ROWS:,} of each. Leave that user out of the "
                 "table, or name a finer unit, such as the session, with user=."
             )
@@ -110,22 +112,22 @@ class Dealings:
             names.update(self._dealt.pop(by_user).linking.attributes if old else ())
             del old
             self._dealt[by_user] = self._deal(
-                seating.with_whole_users() if by_user else seating, sorted(names)
+                partitioning.with_whole_users() if by_user else partitioning, sorted(names)
             )
         return self._dealt[by_user]
 
-    def _deal(self, seating: Seating, names: list[str]) -> Dealing:
+    def _deal(self, partitioning: Partitioning, names: list[str]) -> Dealing:
         reading, table, index = self.reading, self.plain.table, self._state_index()
         columns = [self._attributes[name] for name in names]
         store = self.dealer.deal(
             [*self._columns, *columns],
-            lambda chunk: seating.dealt(reading.coded(chunk, index, columns)),
-            seating.shares,
+            lambda chunk: partitioning.dealt(reading.coded(chunk, index, columns)),
+            partitioning.shares,
         )
         if self._may_have_counts and not any(store.run(_repeats_a_pair)):
             head = self.survey.head[0]
             refuse_likely_counts(table, head.drop(ROW), head[ROW].to_numpy())
-        linking = self._linking(store, seating)
+        linking = self._linking(store, partitioning)
         if names:
             stored = [ATTRIBUTE + column for column in columns]
             shares = store.run(
@@ -146,12 +148,12 @@ class Dealings:
         index, self._index = self._index or Index(self.states.to_series()), None
         return index
 
-    def _linking(self, store: Store, seating: Seating) -> Linking:
-        reading, spread = self.plain, seating.busy.cast(pl.String)
+    def _linking(self, store: Store, partitioning: Partitioning) -> Linking:
+        reading, spread = self.plain, partitioning.busy.cast(pl.String)
         linking = Linking(
             reading.table, len(self.states), self.times, self.dealer.is_ordered, spread, cuts=reading.cuts
         )
-        return _with_halos(linking, store, seating) if seating.sliced else linking
+        return _with_halos(linking, store, partitioning) if partitioning.sliced else linking
 
 
 def _of_records(rows: pl.DataFrame) -> pl.DataFrame:
@@ -164,11 +166,11 @@ def _repeats_a_pair(_: int, rows: pl.DataFrame) -> bool:
     return repeats_a_pair(pairs["source"].to_numpy(), pairs["target"].to_numpy())
 
 
-def _with_halos(linking: Linking, store: Store, seating: Seating) -> Linking:
+def _with_halos(linking: Linking, store: Store, partitioning: Partitioning) -> Linking:
     """Each slice of a busy user's events gets the first event of the next, and so the transition to it."""
-    slices = range(seating.common, seating.shares)
+    slices = range(partitioning.common, partitioning.shares)
     sizes = dict(store.run(lambda share, rows: (share, len(rows)), slices))
-    filled = [[share for share in each.shares if share in sizes] for each in seating.sliced]
+    filled = [[share for share in each.shares if share in sizes] for each in partitioning.sliced]
     earlier = (
         zip(each, accumulate((sizes[share] for share in each), initial=0), strict=False) for each in filled
     )

@@ -123,10 +123,10 @@ class Dealt:
 
     def run_slices(self, work: Callable[[Observation], Result]) -> list[Result]:
         """As `run`, for the slices of busy users' events alone."""
-        if not (seating := self._log.seating).sliced:
+        if not (partitioning := self._log.partitioning).sliced:
             return []
         store, task = self._task((), work, by_user=False)
-        return store.run(task, range(seating.common, seating.shares))
+        return store.run(task, range(partitioning.common, partitioning.shares))
 
     def stream(
         self,

@@ -15,17 +15,17 @@ from trailwise.geo.coordinates import degrees
 from trailwise.geo.tracks import Cleaning
 from trailwise.tables.ids import natural_order
 from trailwise.tables.room import room
+from trailwise.trails.accumulator import Accumulator
 from trailwise.trails.coding import EMPTY, Index, places, recode
 from trailwise.trails.fixes import NUMBERS, Fixes, cleaned_fixes, require_stops
 from trailwise.trails.linking import Cuts
 from trailwise.trails.logs import Log
 from trailwise.trails.origin import ROW, Observation
-from trailwise.trails.piles import Pile
 from trailwise.trails.placing import EXAMPLES, Placing
 from trailwise.trails.shares.dealers import Dealer, Store
 from trailwise.trails.shares.dealing import Dealings
+from trailwise.trails.shares.partitioning import Partitioning
 from trailwise.trails.shares.reading import Linking, Reading
-from trailwise.trails.shares.seating import Seating
 from trailwise.trails.states import UNKNOWN
 
 
@@ -130,28 +130,28 @@ class PointDealings(Dealings):
         assert self._states is not None
         return self._states
 
-    def _seating(self) -> Seating:
-        seating = super()._seating().with_whole_users()
-        if seating.busiest > (most := room(are_points=True)):
+    def _partitioning(self) -> Partitioning:
+        partitioning = super()._partitioning().with_whole_users()
+        if partitioning.busiest > (most := room(are_points=True)):
             raise LimitError(
-                f"One user of {self.plain.table.name} has about {seating.busiest:,} points, and this machine "
+                f"One user of {self.plain.table.name} has about {partitioning.busiest:,} points, and this machine "
                 f"has room for {most:,} of each. Name a finer unit, such as the trip, with user=."
             )
-        return seating
+        return partitioning
 
     def _state_index(self) -> Index:
         return Index.empty()
 
-    def _linking(self, store: Store, seating: Seating) -> Linking:
+    def _linking(self, store: Store, partitioning: Partitioning) -> Linking:
         table, cuts, nobody = self.plain.table, self.plain.cuts, pl.Series(dtype=pl.String)
         assert cuts is not None
         linking = _PointLinking(
             table, 0, self.times, True, nobody, cuts=cuts, placing=self._placing, cleaning=self._cleaning
         )
         if self._states is None:
-            pile = Pile(_Visits.merged, lambda visits: len(visits.seen) + len(visits.examples))
-            store.run(lambda _, rows: pile.add(_Visits.of(linking, rows)))
-            self._states = self._visited(pile.merged())
+            accumulator = Accumulator(_Visits.merged, lambda visits: len(visits.seen) + len(visits.examples))
+            store.run(lambda _, rows: accumulator.add(_Visits.of(linking, rows)))
+            self._states = self._visited(accumulator.merged())
         return replace(linking, states=len(self._states), index=Index(self._states.to_series()))
 
     def _visited(self, visits: _Visits) -> pl.DataFrame:

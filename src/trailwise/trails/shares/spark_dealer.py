@@ -18,8 +18,8 @@ from trailwise.errors import InputError
 from trailwise.tables import Table
 from trailwise.tables.parts import Part
 from trailwise.tables.spill import packed, unpacked
+from trailwise.trails.accumulator import Accumulator
 from trailwise.trails.origin import ROW
-from trailwise.trails.piles import Pile
 from trailwise.trails.shares import dealers
 from trailwise.trails.shares.dealers import Deal, chunks, in_order
 from trailwise.trails.shares.spark_frames import NUMBER, numbered
@@ -47,16 +47,19 @@ class SparkDealer:
             self._frame, self.is_ordered = numbered(frame, table)
 
     def scan(
-        self, columns: Sequence[str], task: Callable[[pl.DataFrame], Result], pile: Callable[[], Pile[Result]]
+        self,
+        columns: Sequence[str],
+        task: Callable[[pl.DataFrame], Result],
+        accumulator: Callable[[], Accumulator[Result]],
     ) -> Result:
         def surveyed(batches: Batches) -> Batches:
-            results = pile()
+            results = accumulator()
             for chunk in batches:
                 results.add(task(chunk))
             yield _cell(0, pickle.dumps(results.merged()))
 
         # Each task reports the states that it saw, so there are few of them.
-        results = pile()
+        results = accumulator()
         for result in _results(
             self._read(columns, surveyed, 2 * self.workers), f"Surveying {self.table.name}"
         ):

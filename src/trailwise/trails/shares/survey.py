@@ -9,9 +9,9 @@ import polars as pl
 
 from trailwise.tables.ids import id_text
 from trailwise.tables.witnesses import by_type, time_witnesses
+from trailwise.trails.accumulator import Accumulator
 from trailwise.trails.coding import EMPTY, Index
 from trailwise.trails.origin import ROW
-from trailwise.trails.piles import Pile
 from trailwise.trails.shares.reading import Reading
 
 _HEAD_ROWS = 10_000
@@ -67,8 +67,8 @@ def surveyed(reading: Reading, known: Index | None, every: int, chunk: pl.DataFr
     return survey
 
 
-def survey_pile(mark: str | None) -> Pile[Survey]:
-    """A pile that merges surveys. `mark` is the table's decimal mark."""
+def survey_accumulator(mark: str | None) -> Accumulator[Survey]:
+    """An accumulator that merges surveys. `mark` is the table's decimal mark."""
 
     def merged(surveys: list[Survey]) -> Survey:
         def every(name: str) -> list[Any]:
@@ -91,7 +91,7 @@ def survey_pile(mark: str | None) -> Pile[Survey]:
             any(survey.repeats for survey in surveys),
         )
 
-    return Pile(merged, lambda survey: len(survey.seen) + sum(map(len, survey.head)))
+    return Accumulator(merged, lambda survey: len(survey.seen) + sum(map(len, survey.head)))
 
 
 def _firsts(rows: pl.DataFrame, column: str, end: int, known: Index | None) -> pl.DataFrame:

@@ -9,7 +9,7 @@ Part = TypeVar("Part")
 _SMALL = 1 << 21
 
 
-class Pile(Generic[Part]):
+class Accumulator(Generic[Part]):
     """Merges its parts whenever they have doubled in size, so that the work stays in line with the input."""
 
     def __init__(self, merge: Callable[[list[Part]], Part], size: Callable[[Part], int]) -> None:
@@ -27,6 +27,6 @@ class Pile(Generic[Part]):
                 self._held = self._settled = self._size(self._parts[0])
 
     def merged(self) -> Part:
-        """All parts as one. The pile keeps none of them."""
+        """All parts as one. The accumulator keeps none of them."""
         parts, self._parts = self._parts, []
         return self._merge(parts)

@@ -1,7 +1,8 @@
-"""JSON with an object for each row. Every value is read as text, as in a CSV file."""
+"""JSON Lines, and JSON documents that hold a table. Every value is read as text, as in a CSV file."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any, TypeVar
@@ -17,13 +18,13 @@ from trailwise.tables.parts import Part
 Parsed = TypeVar("Parsed")
 
 
-def json_table(file: File, told: TableFile) -> Part:
+def json_table(file: File, told: TableFile, wanted: Sequence[str]) -> Part:
     """The rows of JSON Lines, or of a file that is one document."""
     with file.text(told.encoding) as stream:
         first, second, *_ = *islice(filter(None, map(str.strip, stream)), 2), "", ""
     is_lines = second.startswith("{") and not first.endswith(("[", ":")) and not first.startswith("[")
     is_document = first.startswith(("{", "[")) and not is_lines
-    return (JsonDocument if is_document else JsonLines)(file, told)
+    return (JsonDocument if is_document else JsonLines)(file, told, wanted)
 
 
 class JsonLines(Part):
@@ -31,7 +32,8 @@ class JsonLines(Part):
 
     is_streamed = True
 
-    def __init__(self, file: File, told: TableFile) -> None:
+    def __init__(self, file: File, told: TableFile, wanted: Sequence[str]) -> None:
+        """A `wanted` name such as user.id is a column too, if the objects have the key user."""
         self._file, self._encoding = file, told.encoding
         keys: dict[str, None] = {}
         rows = 0
@@ -43,8 +45,16 @@ class JsonLines(Part):
         if not keys:
             raise InputError(f"{file.name} is empty. It needs an object for each record.")
         names = header_names(keys) if any(map(is_pattern, keys)) else list(keys)
-        super().__init__(file.name, names, is_text=True, file=file)
-        self._keys, self.expected_rows = dict(zip(names, keys, strict=True)), rows
+        self._paths = {name: [key] for name, key in zip(names, keys, strict=True)}
+        for name in wanted:
+            if (
+                name not in keys
+                and re.fullmatch(r"[\w$ -]+(\.[\w$ -]+)+", name)
+                and name.split(".")[0] in keys
+            ):
+                self._paths[name] = name.split(".")
+        super().__init__(file.name, list(self._paths), is_text=True, file=file)
+        self.expected_rows = rows
 
     def _chunks(self) -> Iterator[bytes]:
         return (text.encode(errors="replace") for text in self._file.texts(self._encoding) if text.strip())
@@ -73,10 +83,10 @@ class JsonLines(Part):
         )
 
     def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
-        schema = {self._keys[name]: pl.String for name in columns}
+        schema = {self._paths[name][0]: pl.String for name in columns}
         for _, batch in self._parsed(lambda chunk: pl.read_ndjson(chunk, schema=schema)):
-            batch.columns = list(columns)
-            yield batch
+            stored = dict(zip(schema, batch, strict=True))
+            yield pl.DataFrame({name: _inner(stored, *self._paths[name]) for name in columns})
 
     def place(self, row: int) -> str:
         return f"{self.name}, row {row + 1:,}"
@@ -93,7 +103,6 @@ class JsonDocument(JsonLines):
             text = "".join(self._file.texts(self._encoding))
             try:
                 records = _records(_loaded(text))
-                self._lines = _lines(records)
             except (ValueError, RecursionError) as fault:
                 raise InputError(f"{self._file.name} is not JSON: {cause(fault)}.") from None
             if not all(isinstance(record, dict) for record in records):
@@ -101,7 +110,14 @@ class JsonDocument(JsonLines):
                     f"{self._file.name} must have an object for each row, such as "
                     '{"user_id": 1, "event": "a"}. For lists of states, use from_sequences.'
                 )
+            self._lines = _lines(records)
         return iter([self._lines] if self._lines else [])
+
+
+def _inner(stored: Mapping[str, pl.Series], key: str, *path: str) -> pl.Series:
+    if not path:
+        return stored[key]
+    return stored[key].str.json_path_match("$" + "".join(f"['{step}']" for step in path))
 
 
 def _records(document: Any) -> list[Any]:
@@ -131,5 +147,13 @@ def _loaded(text: str | bytes) -> Any:
     )
 
 
-def _lines(records: Iterable[Any]) -> bytes:
-    return "\n".join(map(json.dumps, records)).encode()
+def _lines(records: Iterable[dict[str, Any]]) -> bytes:
+    """JSON Lines in which nothing is nested, as Polars wants one type for all that a key holds."""
+    flat = (
+        {
+            key: json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
+            for key, value in record.items()
+        }
+        for record in records
+    )
+    return "\n".join(map(json.dumps, flat)).encode()

@@ -28,7 +28,7 @@ class Sliced:
 
 
 @dataclass(frozen=True)
-class Seating:
+class Partitioning:
     """Rows go to one of `common` shares by the hash of `by`. Those of `busy` users go by that of `finer`."""
 
     common: int
@@ -40,7 +40,9 @@ class Seating:
     """About how many rows the busiest user has."""
 
     @classmethod
-    def of(cls, sample: pl.DataFrame, every: int, rows: int, size: int, times: Times | None) -> "Seating":
+    def of(
+        cls, sample: pl.DataFrame, every: int, rows: int, size: int, times: Times | None
+    ) -> "Partitioning":
         """For shares of about `size` rows, from a sample of one in `every` of a log's dealt rows."""
         common, owners = max(-(-rows // size), 1), [name for name in ("user", "trail") if name in sample]
         if not owners:
@@ -61,8 +63,8 @@ class Seating:
     def shares(self) -> int:
         return self.sliced[-1].shares.stop if self.sliced else self.common
 
-    def with_whole_users(self) -> "Seating":
-        return Seating(self.common, self.by, busiest=self.busiest)
+    def with_whole_users(self) -> "Partitioning":
+        return Partitioning(self.common, self.by, busiest=self.busiest)
 
     def dealt(self, rows: pl.DataFrame) -> Iterator[tuple[int, pl.DataFrame]]:
         """The rows of a chunk, by share."""

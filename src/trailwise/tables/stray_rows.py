@@ -1,0 +1,49 @@
+"""Rows of a text file that are no records: blank ones, comments, repeated headers, totals and notes."""
+
+import re
+
+import polars as pl
+
+_FOOTER_ROWS = 10
+_TOTAL = re.compile("(?i)((grand )?totals?|sum):?")
+_NOTE = re.compile("(?i)```|(sources?|notes?): ")
+
+
+def are_records(frame: pl.DataFrame, *, starts_rows: bool, is_last: bool) -> pl.Series:
+    """Comments and totals show only if the frame `starts_rows`: if it has the file's first column first."""
+    first, has_labels = frame.to_series(), starts_rows and frame.width > 1
+    keep = filled(first)
+    if has_labels:
+        keep &= ~first.str.starts_with("# ").fill_null(False)
+    for values in frame.get_columns()[1:]:
+        keep = keep if keep.all() else keep | filled(values)
+    return _without_footer(frame, keep) if is_last and has_labels else keep
+
+
+def _without_footer(frame: pl.DataFrame, keep: pl.Series) -> pl.Series:
+    """Below the table, a row of totals is no record, and nor is a lone note such as `Source: ...`."""
+    notes = []
+    for row in keep.arg_true().tail(_FOOTER_ROWS).reverse():
+        label, *others = ((cell or "").strip() for cell in frame.row(row))
+        is_total = _TOTAL.fullmatch(label) and not re.search("[A-Za-z]{2}", " ".join(others))
+        is_note = not any(others) and (_NOTE.match(label) or (" " in label and row and not keep[row - 1]))
+        if not is_total and not is_note:
+            break
+        notes.append(row)
+    return keep.clone().scatter(notes, False) if notes else keep
+
+
+def filled(text: pl.Series) -> pl.Series:
+    """Which cells have more than padding."""
+    return (text.str.strip_chars_start() != "").fill_null(False)
+
+
+def without_headers(batch: pl.DataFrame) -> pl.DataFrame:
+    """Files that were glued together repeat their header. Such a row becomes a blank one."""
+    last = batch.to_series(batch.width - 1)
+    if not (last == last.name).any():
+        return batch
+    repeats = pl.all_horizontal(
+        pl.nth(at).str.strip_chars(" \ufeff") == name for at, name in enumerate(batch.columns)
+    )
+    return batch.select(pl.when(~repeats.fill_null(False)).then(pl.all()).name.keep())

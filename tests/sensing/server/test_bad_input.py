@@ -71,3 +71,8 @@ def test_no_input_is_answered_with_500(platform, owner):
     assert len(asked) > 500
     assert {200, 201, 400, 404, 422} <= set(asked)
     assert len(owner.points("city")) == 3
+
+
+def test_broken_json_is_called_so(owner):
+    detail = owner.ask("POST", "/feeds", content=b'{"name": }').json()["detail"]
+    assert detail == "The body is not JSON, at character 9: Expecting value."

@@ -89,6 +89,8 @@ def test_files_go_in_and_out_and_a_backup_brings_all_back(run, here, owner):
         said = here("import city walks --user owner", status=2).err
         assert "cut.GPX was not imported" in said
         assert "Read 1 point from 1 file" in said
+    Path("meta.properties").write_text("uuid=phone")
+    assert "holds no point" in here("import city meta.properties --user owner", status=2).err
     owner.send("city", packets(4))
     for name in ("city.csv", "city.GeoJSON", "city.parquet"):
         here("export city", name)

@@ -97,7 +97,7 @@ def test_one_bad_record_in_a_hundred(bad, reason):
 
 
 VALUES = st.sampled_from(
-    [1, 2.5, "3", " 4 ", "", "x", "y", "nan", "1e999", None, True, [1], {}, {"a": 1}, 1e200]
+    [1, 2.5, "3", " 4 ", "1_0", "n/a", "", "x", "y", "nan", "1e999", None, True, [1], {}, {"a": 1}, 1e200]
 )
 
 
@@ -120,6 +120,11 @@ def test_a_batch_reads_like_its_records_alone(kind, field, usual, odd, place):
     alone = [read([record(k)], kind=kind) for k in range(10)]
     assert found == [each[0] | {"id": f"0-{k}"} for k, (each, _) in enumerate(alone) if each]
     assert failures == {k: reasons[0] for k, (_, reasons) in enumerate(alone) if reasons}
+
+
+def test_a_code_among_numbers_stays_a_text():
+    found, _ = read([packet(k, code="1_0" if k == 5 else str(k)) for k in range(10)])
+    assert [point["channels"]["code"] for point in found[4:7]] == [4, "1_0", 6]
 
 
 def test_a_uniform_batch_takes_one_call():
@@ -363,3 +368,9 @@ def test_memory_does_not_grow_with_the_square_of_the_content():
         assert tracemalloc.get_traced_memory()[1] < 10 << 20
     finally:
         tracemalloc.stop()
+
+
+def test_gpx_that_cannot_be_a_table_has_a_plain_reason():
+    assert "is not GPX" in read(GPX.replace(b'"1.0"', b'"1.0" encoding="GBK"'), kind="file")[1][-1]
+    own_tags = b"".join(b'<trkpt lat="1" lon="2"><x%d>1</x%d></trkpt>' % (k, k) for k in range(2000))
+    assert "without its extensions" in read(b"<gpx>%b</gpx>" % own_tags, kind="file")[1][-1]

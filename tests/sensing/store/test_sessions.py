@@ -25,6 +25,8 @@ def test_a_named_session_outlasts_pauses_and_ends_without_one(db):
         (None, 1, ["alone"]),
         ("7", 10, []),
     ]
+    for filters, names in [({"tag": "alone"}, [None]), ({"channel": "noise"}, ["7", None, "to work"])]:
+        assert [each["name"] for each in q.sessions(db, q.Selection(TOWN, **filters))["sessions"]] == names
     to_work, between, _ = (each["id"] for each in sessions(db))
     extend(db, TOWN, ADA, session=to_work, offsets={"noise": 10})
     assert [point["channels"]["noise"] for point in q.session(db, TOWN, to_work)["points"]] == [11, 12]

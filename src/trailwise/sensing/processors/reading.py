@@ -1,5 +1,6 @@
 """Running one processor on one submission, so that no fault spreads."""
 
+from array import array
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import islice
@@ -18,7 +19,7 @@ from trailwise.sensing.processors.blocks import (
     session_key,
 )
 from trailwise.sensing.processors.contract import Point, Processor
-from trailwise.sensing.processors.fields import LONGEST_NAME, side_channels, split_place
+from trailwise.sensing.processors.fields import LONGEST_NAME, reading, side_channels, split_place
 from trailwise.sensing.raw.submissions import LONGEST_LABEL, Submission, storable
 
 WHOLE = -1  # The record of a failure that concerns the whole submission.
@@ -121,7 +122,10 @@ def _stacked(values: list[Any]) -> Any:
         return {key: _stacked(list(map(itemgetter(key), values))) for key in first}
     if type(first) not in (int, float) and values.count(first) == len(values):
         return first
-    return np.fromiter(values, np.float64, len(values))
+    try:
+        return np.frombuffer(array("d", values))
+    except TypeError:
+        return np.frombuffer(array("d", map(reading, values)))  # Numbers may come as texts.
 
 
 def _complete(point: Point, submission: Submission) -> str:

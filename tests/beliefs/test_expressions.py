@@ -64,7 +64,7 @@ def test_a_printed_formula_makes_an_equal_belief(belief):
 
 
 def test_what_cannot_be_typed_is_described():
-    assert repr(np.float64(2) * b.matrix(np.eye(3))) == "2.0 * matrix(<3 x 3 ndarray>)"
+    assert repr(np.float64(2) * b.matrix(np.eye(11))) == "2.0 * matrix(<11 x 11 ndarray>)"
     assert repr(b.links(pl.DataFrame({"source": [1], "target": [2]}))) == "links(<1 x 2 DataFrame>)"
     assert repr(b.links(Path("a.csv"))) == "links('a.csv')"
 

@@ -110,8 +110,8 @@ def test_a_bad_weight_names_the_state(build, bad, word):
         (links(["s0", "s1"], ["s1", "S0"]), [1, 2], "1 of 2 links have an unknown state: 'S0'.*'drop'"),
         (links([0], [1], unknown_states="drop"), [1, 2], "no link joins two states.*'0', '1'.*'s0', 's1'"),
         (b.observed(Trails.from_sequences([["a", "b"]])), [1, 2], "none in common"),
-        (b.function(lambda source, target: 1.0), [1, 2], "one number per row"),
-        (b.function(lambda source, target: target["id"]), [1, 2], "one number per row"),
+        (b.function(lambda source, target: 1.0), [1, 2], "one number per pair"),
+        (b.function(lambda source, target: target["id"]), [1, 2], "one number per pair"),
         (b.function(lambda source, target: target["x"] > 0), [1, None], "'s0' to 's1' is missing"),
     ],
 )
@@ -163,3 +163,29 @@ def test_text_needs_its_extra(monkeypatch):
 def test_other_operators_say_what_to_write(use):
     with pytest.raises(BeliefError, match=r"Beliefs have no .*[Ww]rite"):
         use(b.stay())
+
+
+def test_a_belief_of_ones_own_must_keep_its_arguments_in_fields():
+    """Else two of them with other arguments would count as equal, and share one's weights."""
+    with pytest.raises(BeliefError, match="Own has its own __init__"):
+
+        class Own(b.Belief):
+            def __init__(self, column):
+                self.column = column
+
+
+@pytest.mark.parametrize(
+    ("shape", "message"),
+    [
+        (lambda states: np.ones((2, 2)), "must return one of beliefs.shapes"),
+        (lambda states: b.stay() + b.uniform(), "write a plain function"),
+        (lambda states: b.shapes.Blocks([0, 1, 1]), "for all 2 states"),
+        (lambda states: b.shapes.RankOne(states, [1, 2, 3]), "one per state"),
+        (lambda states: b.shapes.Dense(states, lambda i, j: 1), "one number per pair"),
+        (lambda states: b.shapes.LowRank(-np.ones((2, 2))), "from 0 up"),
+    ],
+)
+def test_a_wrong_shape_is_named(shape, message):
+    own = type("Own", (b.Belief,), {"shape": staticmethod(shape)})
+    with pytest.raises(BeliefError, match=message):
+        own().to_dense(trails_over(x=[1, 2]))

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from trailwise import TrailwiseError
 from trailwise.datasets import homophile_walkers, two_chains
 
 
@@ -24,3 +25,9 @@ def test_homophiles_are_twice_as_likely_to_keep_their_colour():
         odds[kind] = own.filter("same")["count"].sum() / own.filter(same=False)["count"].sum()
     assert odds["homophile"] / odds["random"] == pytest.approx(2, rel=0.1)
     assert trails.filter("type = 'homophile'").summary.users == pytest.approx(8000, rel=0.05)
+
+
+@pytest.mark.parametrize("wrong", [{"states": 1}, {"walks": 1.5}, {"noise": -1}, {"seed": -1}])
+def test_a_wrong_size_is_named(wrong):
+    with pytest.raises(TrailwiseError, match=f"{next(iter(wrong))} is .*, but must be a whole number"):
+        homophile_walkers(**{"states": 20, "walks": 10} | wrong)

@@ -57,6 +57,15 @@ class Belief(Tunable, ABC):
     # So that a NumPy number on the left leaves the product to us.
     __array_ufunc__: ClassVar[None] = None
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        # Beliefs are told apart by their fields, so arguments that are kept elsewhere would be mixed up.
+        if "__init__" in vars(cls) and "__dataclass_fields__" not in vars(cls):
+            raise BeliefError(
+                f"{cls.__name__} has its own __init__. List its arguments as fields, under "
+                "@dataclass(frozen=True, eq=False, repr=False), and check them in __post_init__."
+            )
+
     @abstractmethod
     def shape(self, states: States, *parts: Shape) -> Shape:
         """The weights for these states, given those of the belief's `parts`."""
@@ -106,7 +115,14 @@ class Belief(Tunable, ABC):
         if (parts := self._parts_on(trails)) is None:
             shapes[self] = self.bind(trails.without_ends()).extended()
         else:
-            shapes[self] = self.shape(States(trails, self), *(part._bound(trails, shapes) for part in parts))
+            states = States(trails, self)
+            shape = self.shape(states, *(part._bound(trails, shapes) for part in parts))
+            if not isinstance(shape, Shape) or shape.n != len(states):
+                raise states.fault(
+                    f"its method shape must return one of beliefs.shapes for all {len(states):,} states, "
+                    "such as Dense(states, weigh). To combine beliefs, write a plain function."
+                )
+            shapes[self] = shape
         return shapes[self]
 
     def weighs_ends(self, states: States) -> bool:

@@ -62,7 +62,11 @@ def require_flag(what: str, value: object) -> None:
 
 def require_column(what: str, value: object, example: str) -> None:
     if not (isinstance(value, pl.Expr) or (isinstance(value, str) and value.strip())):
-        raise refusal(what, value, f"a column of the states, or an expression of them, such as {example!r}")
+        is_data = hasattr(value, "shape") or isinstance(value, dict)
+        remedy = ". Add these values to the table that you give the trails as states=" * is_data
+        raise refusal(
+            what, value, f"a column of the states, or an expression of them, such as {example!r}{remedy}"
+        )
 
 
 def own_matrix(what: str, value: Any, expected: str) -> Any:

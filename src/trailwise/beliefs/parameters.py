@@ -242,14 +242,6 @@ def substituted(holder: Any, other: Callable[[Tunable], Any]) -> Any:
     return holder if all(map(is_, new.values(), old.values())) else replace(holder, **new)  # type: ignore[type-var]
 
 
-def _keyed(entries: dict[Any, Any]) -> Iterator[tuple[str, Parameter]]:
-    for key, each in entries.items():
-        if isinstance(each, Parameter):
-            yield str(key), each
-        elif type(each) is dict:
-            yield from ((f"{key} to {inner}", parameter) for inner, parameter in _keyed(each))
-
-
 def places(holder: Tunable) -> Iterator[tuple[Parameter, Any, str, tuple[Any, ...]]]:
     """Each use of a parameter, from left to right: what holds it, in which field, and where in that."""
     for name, value in _arguments(holder).items():

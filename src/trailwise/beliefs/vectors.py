@@ -92,7 +92,7 @@ def cosines(states: States, vectors: Any) -> Shape:
         )
     units = _unit_rows(states, vectors)
     values = units.data if sparse.issparse(units) else units
-    return LowRank(units) if values.min(initial=0) >= 0 else Cosines(LowRank(units), signed=True)
+    return LowRank(units) if values.min(initial=0) >= 0 else Cosines(LowRank(units, signed=True))
 
 
 def _unit_rows(states: States, vectors: Any) -> Any:

@@ -22,7 +22,7 @@ _SLACK = 16
 
 
 class Weights:
-    """A belief's weights for the states of some trails. States are given by their places in `trails.states`.
+    """A belief's weights for the states of some trails, which go by their positions in `trails.states`.
 
     The diagonal is zero where the trails drop self-transitions. Each row's sum is worked out once.
     """
@@ -177,7 +177,9 @@ class Weights:
         if places.shape == (0,):
             return np.empty(0, np.int64)
         if places.ndim != 1 or places.dtype.kind not in "iu" or places.min() < 0 or places.max() >= n:
-            raise InputError(f"Give states as a list of their places in trails.states, from 0 to {n - 1:,}.")
+            raise InputError(
+                f"Give states as a list of their positions in trails.states, from 0 to {n - 1:,}."
+            )
         return places
 
     def _out_of_range(self, state: int, size: str) -> BeliefError:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from trailwise.errors import require_whole
+from trailwise.datasets.randomness import generator
 
 # For each category: its places, and the words that describe them.
 _PLACES = {
@@ -82,8 +82,7 @@ def town(users: int = 1500, seed: int = 0) -> Town:
     >>> town(users=100).pois.columns
     ['poi', 'name', 'category', 'lat', 'lon', 'views', 'text']
     """
-    require_whole("users", users, 1)
-    random = np.random.default_rng(seed)
+    random = generator(seed, users=users)
     pois, positions = _places(random)
     people = pl.DataFrame(
         {

@@ -4,9 +4,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from trailwise.datasets.randomness import generator, scale_free
+from trailwise.errors import require_whole
 from trailwise.trails import Trails
 
-_LINKS, _COLOURS, _STEPS, _HOMOPHILES = 10, 10, 5, 0.2
+_COLOURS, _STEPS, _HOMOPHILES = 10, 5, 0.2
 
 
 def two_chains(each: int = 10_000, noise: int = 20, seed: int = 0) -> Trails:
@@ -15,7 +17,7 @@ def two_chains(each: int = 10_000, noise: int = 20, seed: int = 0) -> Trails:
     Those with A1 and B1 follow one random Markov chain, and all others a second. `noise` is the number of
     attributes that mean nothing.
     """
-    rng = np.random.default_rng(seed)
+    rng = generator(seed, each=each)
     chains = rng.random((2, 5, 5)).cumsum(axis=2)
     pair, sources = np.repeat(np.arange(6), each), rng.integers(5, size=6 * each)
     rows = chains[np.minimum(pair, 1), sources]
@@ -31,8 +33,8 @@ def homophile_walkers(states: int = 1000, walks: int = 200_000, noise: int = 20,
     A walker whose `type` is 'random' takes any link. One in five is 'homophile', and twice as likely to take
     a link to a state of the same colour. `noise` is the number of attributes that mean nothing.
     """
-    rng = np.random.default_rng(seed)
-    ends, neighbours = scale_free(rng, states)
+    rng = generator(seed, walks=walks)
+    ends, neighbours = scale_free(rng, require_whole("states", states, 2))
     colours, is_homophile = rng.integers(_COLOURS, size=states), rng.random(walks) < _HOMOPHILES
     path = np.empty((walks, _STEPS + 1), np.int64)
     path[:, 0] = rng.integers(states, size=walks)
@@ -52,19 +54,6 @@ def homophile_walkers(states: int = 1000, walks: int = 200_000, noise: int = 20,
 
 
 def _noise(rng: np.random.Generator, attributes: int, size: int) -> dict[str, NDArray[np.bool_]]:
-    return {f"noise{at}": rng.random(size) < rng.random() for at in range(attributes)}
-
-
-def scale_free(rng: np.random.Generator, states: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Barabási and Albert's network: where each state's neighbours start, and all the neighbours."""
-    clique = min(_LINKS + 1, states)
-    ends = [end for first in range(clique) for second in range(first) for end in (first, second)]
-    for new in range(clique, states):
-        chosen: set[int] = set()
-        while len(chosen) < _LINKS:
-            chosen.add(ends[rng.integers(len(ends))])
-        ends += [end for old in sorted(chosen) for end in (new, old)]
-    links = np.array(ends).reshape(-1, 2)
-    links = np.concatenate([links, links[:, ::-1]])
-    links = links[links[:, 0].argsort(kind="stable")]
-    return np.searchsorted(links[:, 0], np.arange(states + 1)), links[:, 1]
+    return {
+        f"noise{at}": rng.random(size) < rng.random() for at in range(require_whole("noise", attributes, 0))
+    }

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from trailwise import beliefs as b
-from trailwise.datasets.walkers import Experiment, generator
+from trailwise.datasets.randomness import generator
+from trailwise.datasets.walkers import Experiment
 from trailwise.inference.groups.definitions import group, mixed
 from trailwise.inference.hypotheses import Hypothesis
 from trailwise.trails import Trails
@@ -38,7 +39,7 @@ def soccer_game(passes: int = 160, seed: int = 0) -> Experiment:
     >>> compare(game.trails, game.hypotheses).winner
     'halves: offence, defence'
     """
-    rng = generator(seed, "passes", passes)
+    rng = generator(seed, passes=passes)
     half, sources = 2 * np.arange(passes) // passes, rng.integers(4, size=passes)
     rows = np.cumsum([_STRATEGIES["offence"], _STRATEGIES["defence"]], axis=2)[half, sources]
     targets = (rng.integers(rows[:, -1:]) >= rows).sum(axis=1)

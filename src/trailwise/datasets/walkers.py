@@ -6,18 +6,17 @@ import numpy as np
 import polars as pl
 
 from trailwise import beliefs as b
-from trailwise.datasets.planted import scale_free
-from trailwise.errors import require_choice, require_whole
+from trailwise.datasets.randomness import generator, scale_free
+from trailwise.errors import listing, require_choice
 from trailwise.inference.groups.definitions import group, mixed
 from trailwise.inference.hypotheses import Hypothesis
 from trailwise.trails import Trails
 
 KINDS = ("link", "colour", "memory", "violet")
 _STATES, _STEPS, _PREFERENCE = 100, 10, 10
-_MOST_SIZE, _MOST_SEED = 10_000_000, 2**63 - 1
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Experiment:
     """Generated trails, and the hypotheses that the thesis compares on them."""
 
@@ -27,6 +26,9 @@ class Experiment:
     """The name of the hypothesis that made the trails."""
     beliefs: dict[str, b.Belief]
     """What the hypotheses are made of, for writing others."""
+
+    def __repr__(self) -> str:
+        return f"{self.trails!r}\nHypotheses: {listing(self.hypotheses, 20)}\nTruth: {self.truth!r}"
 
 
 def random_walkers(kind: str = "violet", walkers: int = 10_000, seed: int = 0) -> Experiment:
@@ -45,7 +47,7 @@ def random_walkers(kind: str = "violet", walkers: int = 10_000, seed: int = 0) -
     'colour'
     """
     require_choice("kind", kind, KINDS)
-    rng = generator(seed, "walkers", walkers)
+    rng = generator(seed, walkers=walkers)
     ends, neighbours = scale_free(rng, _STATES)
     sources, is_red = np.repeat(np.arange(_STATES), np.diff(ends)), rng.random(_STATES) < 0.5
     pulls = np.array([np.where(is_red, 1, _PREFERENCE), np.ones(_STATES), np.where(is_red, _PREFERENCE, 1)])
@@ -97,10 +99,3 @@ def _hypotheses(is_violet: bool, link: b.Belief, red: b.Belief, blue: b.Belief) 
     if is_violet:
         return hypotheses | {"violet": by_colour(red, blue), "violet, blended": by_colour(red, blue, True)}
     return hypotheses | {"colour": by_colour(red, blue)}
-
-
-def generator(seed: int, keyword: str, size: int) -> np.random.Generator:
-    """The random numbers for an experiment, once its seed and its size are checked."""
-    require_whole(keyword, size, 1, _MOST_SIZE)
-    require_whole("seed", seed, 0, _MOST_SEED)
-    return np.random.default_rng(seed)

@@ -1,4 +1,4 @@
-"""Cleaning tracks, and finding where they stop. A track is a run of fixes in order of time."""
+"""Cleaning tracks, and finding where they stop. A track is a run of points in order of time."""
 
 import math
 from dataclasses import dataclass
@@ -53,17 +53,17 @@ class Cleaning:
 
     @property
     def timed(self) -> str | None:
-        """The name of a limit that needs the fixes' times."""
+        """The name of a limit that needs the points' times."""
         return next((name for name in ("max_gap", "max_speed", "min_stay") if getattr(self, name)), None)
 
     @property
     def needs_order(self) -> bool:
-        """Whether a limit compares the places of neighbouring fixes."""
+        """Whether a limit compares the places of neighbouring points."""
         return bool(self.max_jump or self.max_speed or self.min_stay)
 
 
 class Tracks(NamedTuple):
-    """Fixes by track, and then by time. A time may be NaN."""
+    """Points by track, and then by time. A time may be NaN."""
 
     track: NDArray[np.int32]
     lat: Floats
@@ -75,7 +75,7 @@ class Tracks(NamedTuple):
 
 
 def faults(tracks: Tracks, limits: Cleaning) -> dict[str, Flags]:
-    """For each fix, whether the way to the next is a gap, or else a jump, or else too fast."""
+    """For each point, whether the way to the next is a gap, or else a jump, or else too fast."""
     track, lat, lon, time = tracks
     found = {reason: np.zeros(len(track), np.bool_) for reason in ("gap", "jump", "speed")}
 
@@ -83,7 +83,7 @@ def faults(tracks: Tracks, limits: Cleaning) -> dict[str, Flags]:
         here, there = slice(start, stop), slice(start + 1, stop + 1)
         duration, sound = np.round(time[there] - time[here], 6), track[here] == track[there]
         length = haversine(lat[here], lon[here], lat[there], lon[there])
-        # Clocks tick in seconds, so fixes with one time may be up to a second apart.
+        # Clocks tick in seconds, so points with one time may be up to a second apart.
         speed = length / np.where(duration == 0, 1, duration)
         measures = {"gap": (duration, limits.max_gap), "jump": (length, limits.max_jump)}
         for reason, (values, limit) in (measures | {"speed": (speed, limits.max_speed)}).items():
@@ -95,14 +95,14 @@ def faults(tracks: Tracks, limits: Cleaning) -> dict[str, Flags]:
 
 
 def spikes(tracks: Tracks, limits: Cleaning) -> Flags:
-    """The lone fixes that are out of reach of both neighbours, while those are within reach of each other."""
+    """The lone points out of reach of both neighbours, while those are within reach of each other."""
     found = faults(tracks, limits)
     wild = found["jump"] | found["speed"]
     suspects = np.flatnonzero(wild[:-1] & wild[1:]) + 1
     around = faults(tracks.take(np.column_stack([suspects - 1, suspects + 1]).ravel()), limits)
     lone = np.zeros(len(wild), np.bool_)
     lone[suspects] = ~(around["jump"] | around["speed"])[::2]
-    # Between two spikes, a sound fix looks like a third. The first of a run is taken for the real one.
+    # Between two spikes, a sound point looks like a third. The first of a run is taken for the real one.
     at = np.flatnonzero(lone)
     opens = np.diff(at, prepend=-2) > 1
     lone[at[(at - at[opens][np.cumsum(opens) - 1]) % 2 == 1]] = False
@@ -110,7 +110,7 @@ def spikes(tracks: Tracks, limits: Cleaning) -> Flags:
 
 
 class Stays(NamedTuple):
-    """Each stop's first and last fix, and the mean of its fixes."""
+    """Each stop's first and last point, and the mean of its points."""
 
     first: Indices
     last: Indices
@@ -119,7 +119,7 @@ class Stays(NamedTuple):
 
 
 def stays(tracks: Tracks, radius: float, least: float) -> Stays:
-    """The runs of fixes that keep within `radius` metres of their first for at least `least` seconds."""
+    """The runs of points that keep within `radius` metres of their first for at least `least` seconds."""
     points = unit_vectors(tracks.lat, tracks.lon)
     first, last, sums = _stays(tracks.track, points, tracks.seconds, squared_chord(radius), least - 1e-6)
     return Stays(first, last, *degrees_of(sums))
@@ -133,7 +133,7 @@ def _stays(
     first, last, sums = np.empty(most, np.int64), np.empty(most, np.int64), np.zeros((most, 3))
     count = i = due = 0
     while i < len(track):
-        # A stop that starts here must still be here when its time is due. Most fixes fail on that alone.
+        # A stop that starts here must still be here when its time is due. Most points fail on that alone.
         due = max(due, i + 1)
         while due < len(track) and track[due] == track[i] and not time[due] - time[i] >= least:
             due += 1

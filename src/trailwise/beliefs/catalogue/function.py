@@ -6,10 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from trailwise.arrays import Floats, Indices
+from trailwise.arrays import Indices
 from trailwise.beliefs.algebra import Belief
 from trailwise.beliefs.arguments import refusal
 from trailwise.beliefs.shapes import Dense, Shape
@@ -39,20 +38,9 @@ class Function(Belief):
     def shape(self, states: States, *parts: Shape) -> Shape:
         frame, one_at_a_time = states.frame.rechunk(), threading.Lock()
 
-        def weigh(sources: Indices, targets: Indices) -> Floats:
+        def weigh(sources: Indices, targets: Indices) -> Any:
             source, target = frame[sources], frame[targets]
             with one_at_a_time:
-                result = self.f(source, target)
-            weights = np.asarray(result.cast(pl.Float64) if _holds_numbers(result) else result)
-            if weights.shape != sources.shape or weights.dtype.kind not in "biuf":
-                raise states.fault(
-                    f"for {len(sources):,} pairs, it returned a {type(result).__name__} of shape "
-                    f"{weights.shape} and type {weights.dtype}. Return one number per row of the two frames."
-                )
-            return weights
+                return self.f(source, target)
 
         return Dense(states, weigh)
-
-
-def _holds_numbers(result: object) -> bool:
-    return isinstance(result, pl.Series) and (result.dtype.is_numeric() or result.dtype == pl.Boolean)

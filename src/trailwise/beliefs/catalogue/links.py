@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 class Coded(NamedTuple):
     ids: pl.Series
-    ends: Any  # two rows, sources and targets, of places in `ids`
+    ends: Any  # two rows, sources and targets, of positions in `ids`
     weights: Floats
 
 

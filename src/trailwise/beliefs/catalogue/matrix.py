@@ -15,13 +15,15 @@ from trailwise.beliefs.shapes.tiled import Stored
 from trailwise.beliefs.states import States
 from trailwise.trails import Trails
 
+_MOST_SHOWN = 100
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Matrix(Belief):
     """w[i,j] = array[i,j], with rows and columns in the order of `trails.states`.
 
     >>> Matrix([[0, 1], [2, 0]])
-    matrix(<2 x 2 ndarray>)
+    matrix([[0, 1], [2, 0]])
     """
 
     array: Any
@@ -36,6 +38,10 @@ class Matrix(Belief):
         if array.shape[0] != array.shape[1]:
             raise refusal(what, array, expected)
         object.__setattr__(self, "array", array)
+
+    def __repr__(self) -> str:
+        is_small = isinstance(self.array, np.ndarray) and self.array.size <= _MOST_SHOWN
+        return f"matrix({self.array.tolist()})" if is_small else super().__repr__()
 
     def is_made_from(self, trails: Trails) -> bool:
         return self._may_copy(trails) and copies_counts(self, trails)

@@ -148,7 +148,7 @@ def raised(states: States, shape: Shape, exponent: float) -> Shape:
     if isinstance(shape, Multiplied):
         return multiplied([raised(states, factor, exponent) for factor in shape.factors])
     if isinstance(shape, LowRank):
-        shape = Cosines(shape, signed=False)
+        shape = Cosines(shape)
     return shape.power(exponent) or Raised(states, shape, exponent)
 
 

@@ -11,6 +11,7 @@ from trailwise.beliefs.shapes.blocks import Blocks
 from trailwise.beliefs.shapes.shape import Shape
 from trailwise.engines.compiling import kernel
 from trailwise.engines.threads import run_blocks
+from trailwise.errors import BeliefError
 
 # A target's weight is held as value * exp(tier), with the tier a multiple of this. Weights of everyday
 # size all have the tier zero, and add up without a logarithm.
@@ -21,19 +22,21 @@ _FULL = np.empty(0, np.int32)
 class LowRank(Shape):
     """w[i,j] = vectors[i] . vectors[j], for a NumPy or canonical CSR matrix with one row per state.
 
-    Its entries are zero, or between 1e-100 and 1e100.
+    Its entries are zero, or between 1e-100 and 1e100. `signed` ones may be negative, and are for `Cosines`.
     """
 
     plain = False
 
-    def __init__(self, vectors: Any) -> None:
-        self.matrix, (self.n, size) = vectors, vectors.shape
+    def __init__(self, vectors: Any, signed: bool = False) -> None:
+        self.matrix, (self.n, size), self.signed = vectors, vectors.shape, signed
         if sparse.issparse(vectors):
             ends, features = vectors.indptr.astype(np.int64), vectors.indices.astype(np.int32, copy=False)
             values = vectors.data
         else:
             # Full vectors are laid out like sparse ones, but list no features.
             ends, features, values = np.arange(self.n + 1) * size, _FULL, vectors.ravel()
+        if not (signed or (values.min(initial=0) >= 0 and values.max(initial=0) < np.inf)):
+            raise BeliefError("LowRank needs finite entries from 0 up. For other vectors, use Dense.")
         self.vectors = (ends, features, np.require(values, np.float64, ["C", "W"]), size)
 
     def at(self, sources: Indices, targets: Indices) -> Floats:

@@ -17,6 +17,8 @@ class RankOne(Shape):
 
     def __init__(self, states: States, weights: Floats) -> None:
         self.n, self.weights = len(states), np.asarray(weights, np.float64)
+        if self.weights.shape != (self.n,):
+            raise states.fault(f"RankOne got {self.weights.size:,} weights. Give one per state, {self.n:,}.")
         states.check(self.weights, None)
 
     @cached_property

@@ -10,7 +10,7 @@ import numpy as np
 
 from trailwise.arrays import Floats, Indices, run_ends
 from trailwise.beliefs.shapes.summed import Cofactors, Summed
-from trailwise.engines.compiling import kernel, unsigned
+from trailwise.engines.compiling import kernel, subkernel, unsigned
 from trailwise.engines.threads import run_blocks, weighted_blocks
 from trailwise.geo.distances import EARTH_RADIUS
 from trailwise.geo.trees import Tree, node_sums, tree_of
@@ -20,7 +20,7 @@ Law = Callable[[Floats, Floats, Floats], Floats]
 
 # Distances are compared in whole millimetres, so that rounding breaks none of a grid's ties.
 _STEPS = EARTH_RADIUS * 1000
-_LEAF = 32
+_LEAF = 64
 _BLOCK = 1 << 12
 
 
@@ -77,7 +77,7 @@ def _masses_within(
     ring: Floats,
 ) -> None:
     """For each pair of places, the mass of the others nearer than the target, and of those as near."""
-    waiting = np.empty((len(totals), 3), np.int64)
+    waiting, apart = np.empty((len(totals), 3), np.int64), np.empty(len(masses))
     for run in range(len(ends) - 1):
         first, last, source = ends[run], ends[run + 1], sources[ends[run]]
         own, wanted = (
@@ -108,14 +108,32 @@ def _masses_within(
                     waiting[count, 0], waiting[count, 1], waiting[count, 2] = each, low, high
                     count += 1
             else:
-                for k in range(unsigned(start), unsigned(stop)):
-                    radius = _millimetres(own, tree.axes[0, k], tree.axes[1, k], tree.axes[2, k])
-                    r = _first_from(radii, low, high, radius)
-                    slots[unsigned(2 * r + (radius == radii[r]))] += masses[k] * (k != source)
+                x, y, z = tree.axes[0, start:stop], tree.axes[1, start:stop], tree.axes[2, start:stop]
+                for k in range(unsigned(stop - start)):
+                    apart[k] = _millimetres(own, x[k], y[k], z[k])
+                if high == low + 1 and not start <= source < stop:
+                    _add_across(apart, masses[start:stop], radii[low], slots[2 * low :])
+                    continue
+                for k in range(stop - start):
+                    r = _first_from(radii, low, high, apart[k])
+                    slots[2 * r + (apart[k] == radii[r])] += masses[start + k] * (start + k != source)
         within = np.cumsum(slots)
         for k in range(len(wanted)):
             r = _first_from(radii, 0, len(wanted), wanted[k])
             inside[first + k], ring[first + k] = within[2 * r], slots[2 * r + 1]
+
+
+@subkernel
+def _add_across(apart: Floats, masses: Floats, radius: float, slots: Floats) -> None:
+    """For a box that just one ring crosses, as most do: what lies inside that, on it and outside."""
+    inside = on = outside = 0.0
+    for k in range(unsigned(len(masses))):
+        inside += masses[k] * (apart[k] < radius)
+        on += masses[k] * (apart[k] == radius)
+        outside += masses[k] * (apart[k] > radius)
+    slots[0] += inside
+    slots[1] += on
+    slots[2] += outside
 
 
 @kernel

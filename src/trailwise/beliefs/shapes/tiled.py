@@ -90,11 +90,11 @@ class Cosines(Tiled):
 
     plain = False
 
-    def __init__(self, products: LowRank, signed: bool) -> None:
+    def __init__(self, products: LowRank) -> None:
         self.n, self.products = products.n, products
         self.tile_width = self.n if sparse.issparse(products.matrix) else 4096
-        # At a right angle, rounding leaves a speck, and that would get all of an otherwise empty row.
-        self.speck = 1e-14 if signed else 0.0
+        # At a right angle, rounding leaves a tiny product, and that would get all of an otherwise empty row.
+        self._rounding = 1e-14 if products.signed else 0.0
 
     def base(self, sources: Indices, targets: Indices) -> Floats:
         return self._cut(self.products.at(sources, targets))
@@ -111,7 +111,7 @@ class Cosines(Tiled):
 
     def _cut(self, products: Floats) -> Floats:
         np.maximum(products, 0, out=products)
-        products *= products > self.speck
+        products *= products > self._rounding
         return products
 
 

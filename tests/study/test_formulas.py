@@ -40,6 +40,8 @@ def underlined(message):
         ("'two words' * 2", "without quotes", "'two words'"),
         ("near(sigma=5km)", "as in sigma='500m'", "5"),
         ("stay() * \udcff", "not text", " "),
+        (r"radiation('\ud800')", "not text", r"'\ud800'"),
+        (r"links(read('a', encoding='\0'))", "not text", r"'\0'"),
         ("popular()", "without parentheses", "popular"),
         ("b.target('views')", "without 'b.'", "b.target"),
         ("popular.normalised()", "Did you mean 'normalized'?", "popular.normalised"),

@@ -14,7 +14,7 @@ from trailwise.errors import LimitError, StudyError, TrailwiseError, did_you_mea
 from trailwise.geo import Space
 from trailwise.inference.groups.definitions import Group, Mixed, Split
 from trailwise.study.paths import Folder
-from trailwise.study.syntax import DEEPEST, Source, too_deep
+from trailwise.study.syntax import DEEPEST, NO_TEXT, Source, too_deep
 from trailwise.study.vocabulary import FUNCTIONS, HYPOTHESIS_TYPES, METHODS, PATH_PARAMETERS, SPACES
 from trailwise.units import is_number
 from trailwise.wording import shortened
@@ -101,6 +101,10 @@ class _Walk:
     def value(self, node: ast.expr, depth: int) -> Any:
         self._grow(isinstance(node, ast.Call), depth)
         match node:
+            case ast.Constant(value=str() as text) if NO_TEXT.search(text):
+                raise self.source.fault(
+                    node, "This holds a character that is not text. Check its backslashes."
+                )
             case ast.Constant(value=bool() | str() | None):
                 return node.value
             case ast.Constant(value=int() | float() as number):

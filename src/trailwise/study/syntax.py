@@ -11,6 +11,7 @@ from trailwise.wording import width
 LONGEST = 20_000
 DEEPEST = 100
 CURLY_QUOTES = "\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb\u00b4"
+NO_TEXT = re.compile("[\0\ud800-\udfff]")
 _SHOWN = 76
 _LINE_END = re.compile(r"\r\n?|\n")
 
@@ -49,7 +50,7 @@ class Source:
             pointer = self._pointer(fault.lineno or 1, max((fault.offset or 1) - 1, 0), 1)
             raise StudyError(f"The formula cannot be read: {reason}\n{pointer}") from None
         except ValueError:
-            before = re.split("[\0\ud800-\udfff]", self.text)[0].split("\n")
+            before = NO_TEXT.split(self.text)[0].split("\n")
             pointer = self._pointer(len(before), len(before[-1]), 1)
             raise StudyError(
                 f"The formula holds a character that is not text. Retype it.\n{pointer}"

@@ -122,7 +122,7 @@ function FlowTable({ isMap }: { isMap: boolean }) {
           <thead>
             <tr>
               <th>{isOut ? "To" : "From"}</th>
-              <th class="number">Observed</th>
+              <th class="number">Seen</th>
               {expected !== null && <th class="number">Expected</th>}
               {expected !== null && <th class="number">Diff.</th>}
             </tr>

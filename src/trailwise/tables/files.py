@@ -136,7 +136,8 @@ def _matches(pattern: Path) -> list[str]:
 
 def _data_set(folder: Path) -> list[str]:
     """The files of a folder that is one table. In any other, they may be as many tables as files."""
-    files, folders = [], [folder]
+    files: list[Path] = []
+    folders = [folder]
     while folders:
         inside = list(folders.pop().iterdir())
         files += filter(_is_data, inside)

@@ -56,7 +56,8 @@ def _sequences(file: File, told: TableFile) -> pl.Series:
     filled = filled.str.strip_chars_end(f"{mark} \t")
     if mark == " " and "  " in text:
         filled = filled.str.replace_all(" +", " ")
-    return filled.filter(filled != "").str.split(mark)
+    lists: pl.Series = filled.filter(filled != "").str.split(mark)
+    return lists
 
 
 def _require_no_header(lines: pl.Series, name: str) -> None:

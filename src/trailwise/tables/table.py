@@ -56,7 +56,9 @@ class Table:
         """
         spread = (wanted or {}).get("time")
         spread = list(spread) if isinstance(spread, list | tuple) else []
-        needed = [(key, column) for key, column in (wanted or {}).items() if not (key == "time" and spread)]
+        needed: list[tuple[str, Any]] = [
+            (key, column) for key, column in (wanted or {}).items() if not (key == "time" and spread)
+        ]
         needed += [("time", column) for column in spread]
         self._source: object = source
         source = TableFile(source) if isinstance(source, str | os.PathLike) else source

@@ -134,8 +134,8 @@ class PointDealings(Dealings):
         partitioning = super()._partitioning().with_whole_users()
         if partitioning.busiest > (most := room(are_points=True)):
             raise LimitError(
-                f"One user of {self.plain.table.name} has about {partitioning.busiest:,} points, and this machine "
-                f"has room for {most:,} of each. Name a finer unit, such as the trip, with user=."
+                f"One user of {self.plain.table.name} has about {partitioning.busiest:,} points, and this "
+                f"machine has room for {most:,} of each. Name a finer unit, such as the trip, with user=."
             )
         return partitioning
 

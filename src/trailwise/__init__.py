@@ -7,6 +7,7 @@
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -100,4 +101,6 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted([*_HOMES, *_ROOMS, "__version__"])
+    # help() fetches every name, and `explore` cannot be had without its extra.
+    can_explore = all(map(find_spec, ("fastapi", "uvicorn")))
+    return sorted([*__all__, "sensing", "__version__", *["explore"] * can_explore])

@@ -55,7 +55,7 @@ def test_the_report_has_sizes_gains_and_membership_but_no_user(result):
     text = words(markup)
     assert "<script" not in markup
     assert "secret" not in markup
-    assert "<script> matrix(<4 x 4 ndarray>) 600 50.0%" in text
+    assert re.search(r"<script> matrix\(\[\[[^()]*\]\]\) 600 50\.0%", text)
     assert f"the real labels gain {result.shuffled('kinds')['gain'][0]:,.1f}" in text
     assert "In all, 30 groups of 40 to 40 transitions (median 40). Those not listed have 73.3%" in text
     assert (

@@ -69,3 +69,11 @@ def test_a_broadcast_has_a_limit(monkeypatch):
         LimitError, match=r"The states must .* take 0.002 GB there. The limit is 0.001 GB. Shrink"
     ):
         spark.share(None, bytes(2_000_000), "The states", "Shrink them.")
+
+
+def test_a_stopped_session_is_named():
+    stopped = SimpleNamespace(sparkContext=SimpleNamespace(_jsc=None))
+    with pytest.raises(InputError, match="has been stopped"):
+        spark.session(SimpleNamespace(sparkSession=stopped))
+    with pytest.raises(InputError, match="has been stopped"):
+        spark.share(stopped, 1, "The states")

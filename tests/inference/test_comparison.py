@@ -176,7 +176,7 @@ def test_the_smallest_trails_give_finite_results(sequences, elicitation):
         ({"hypotheses": {"it": "stay()"}}, "'it' is the text"),
         ({"hypotheses": {3: b.stay()}}, "is named 3"),
         ({"hypotheses": {"uniform": b.stay()}}, "name of a baseline"),
-        ({"hypotheses": [b.matrix(np.eye(2)), b.matrix(np.ones((2, 2)))]}, "gives each a name"),
+        ({"hypotheses": [b.function(lambda *_: 1), b.function(lambda *_: 2)]}, "gives each a name"),
         ({"hypotheses": {str(i): b.stay() for i in range(1001)}}, "at most 1,000"),
         ({"elicitation": "roulete"}, "Did you mean 'roulette'"),
         ({"engine": "gpu"}, "engine is 'gpu'"),

@@ -90,3 +90,9 @@ def test_a_subgroup_goes_by_its_description_too(trails):
 def test_a_mistaken_call_gets_the_right_one(trails, call, remedy):
     with pytest.raises(tw.TrailwiseError, match=remedy):
         call(trails)
+
+
+def test_a_fault_gives_an_unnamed_hypothesis_once(trails):
+    with pytest.raises(tw.TrailwiseError) as caught:
+        tw.compare(trails, b.target("views"))
+    assert str(caught.value).count("target('views')") == 1

@@ -71,6 +71,8 @@ def about(name: str) -> Iterator[None]:
     try:
         yield
     except (BeliefError, InputError, LimitError) as fault:
+        if str(fault).startswith(f"{name}: "):  # It goes by its formula, which the message has already.
+            raise
         raise type(fault)(f"Hypothesis {name!r}: {fault}") from fault.__cause__
 
 

@@ -16,9 +16,11 @@ from trailwise.beliefs.parameters import with_values
 from trailwise.errors import BeliefError
 from trailwise.inference.dirichlet.cells import Observed
 from trailwise.inference.dirichlet.kappas import Kappas
+from trailwise.inference.dirichlet.priors import Priors
 from trailwise.inference.fitting import products
 from trailwise.inference.fitting.binding import Binder
 from trailwise.inference.fitting.evaluation import evaluator
+from trailwise.inference.fitting.family import Family
 from trailwise.inference.fitting.kappa_integral import KappaIntegral
 from trailwise.inference.fitting.kernels import log_linear_sums
 from trailwise.inference.fitting.space import Space
@@ -56,7 +58,7 @@ KEPT, DROPPED = (
 
 def agree(belief, trails, seed):
     observed, space = Observed.of(trails.counts()), Space(belief.parameters)
-    rows = evaluator(belief, Binder(trails), observed)
+    rows = evaluator(belief, Binder(trails), observed, {})
     for point in space.place(np.random.default_rng(seed).random((3, space.size))):
         dense = with_values(belief, space.values(point[None])[0]).normalized().to_dense(trails)
         sums = with_values(belief, space.values(point[None])[0]).bind(trails).log_row_sums(observed.states)
@@ -123,3 +125,22 @@ def test_kappa_is_integrated_out_however_its_peak_moves(peaks):
             return -np.exp(log_bend) * (np.sqrt(1 + x**2) - 1), np.zeros(len(at))
 
         assert strength.log_evidence(evidence) == pytest.approx(kappas.curve(evidence).log_evidence, abs=0.1)
+
+
+def test_a_product_with_a_sum_in_it_is_bound_only_once(monkeypatch):
+    belief = LINKS * b.target("views") ** POWER * (b.uniform() + SCALE * b.same("kind"))
+    agree(belief, DROPPED, 0)
+    monkeypatch.delattr(Binder, "rows")
+    evaluator(belief, Binder(DROPPED), Observed.of(DROPPED.counts()), {})({POWER: 1.0, SCALE: 2.0})
+
+
+@pytest.mark.parametrize(
+    "keywords", [{"when": "step < 4"}, {"probability": "step / 10"}, {"probability": tw.between(0, 1)}]
+)
+def test_groups_at_one_value_after_another_are_those_with_numbers(keywords):
+    hypothesis = tw.mixed(tw.group(b.near(REACH), **keywords), tw.group(b.near(REACH) + b.stay()))
+    family, kappas = Family.of(hypothesis, Priors(KEPT, Observed.of(KEPT.counts()), "rows"), 0), [1.0, 100.0]
+    for values in family.space.values(np.random.default_rng(0).random((3, family.space.size))):
+        curves = tw.compare(KEPT, {"x": with_values(hypothesis, values)}, kappas).curves
+        found = family.at(values).evidence(np.array(kappas))[0]
+        np.testing.assert_allclose(found, curves.filter(hypothesis="x")["log_evidence"], rtol=1e-10)

@@ -5,6 +5,7 @@ import weakref
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from trailwise.engines.spark.sessions import running
 from trailwise.errors import InputError, LimitError
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def share(spark: "SparkSession", value: Value, what: str, remedy: str = "") -> S
             f"{what} must be sent to every executor, and would take {len(packed) / 1e9:.2g} GB there. "
             f"The limit is {MOST_BYTES / 1e9:.2g} GB. {remedy}".strip()
         )
-    broadcast = spark.sparkContext.broadcast(_Packed(packed))
+    broadcast = running(spark).sparkContext.broadcast(_Packed(packed))
     shared: Shared[Value] = Shared(broadcast)
     weakref.finalize(shared, _release, broadcast).atexit = False
     return shared

@@ -49,12 +49,21 @@ def session(frame: "DataFrame | None" = None) -> "SparkSession":
             "SPARK_REMOTE, or run the script with spark-submit."
         )
     if found is not None:
-        return found
+        return running(found)
     if SparkContext._active_spark_context:
         return SparkSession.builder.getOrCreate()
     if "PYSPARK_GATEWAY_PORT" in os.environ:
         return _stopped_at_exit(SparkSession.builder.getOrCreate())
     return start_local()
+
+
+def running(spark: "SparkSession") -> "SparkSession":
+    if spark.sparkContext._jsc is None:
+        raise InputError(
+            "The Spark session of these trails has been stopped. Ask for explain, misses and the report "
+            "before spark.stop(), or read the trails anew."
+        )
+    return spark
 
 
 def start_local(master: str | None = None, settings: Mapping[str, str] | None = None) -> "SparkSession":

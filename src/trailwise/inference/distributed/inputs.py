@@ -123,6 +123,8 @@ class SparkInputs:
     def _reach(self, belief: Reach) -> Belief:
         """It follows links through the sources of all blocks, so the driver binds it where it can."""
         states = States(self.trails.without_ends(), belief)
+        if any(isinstance(part, Links) and part.is_on_spark for part in nested(belief)):
+            raise states.fault("reach follows its links on one machine. Pass the DataFrame's .toArrow().")
         if not belief.parameters:
             return Bound(repr(belief), False, belief.shape(states))
         made = replace(belief, graph=self.portable(belief.graph))

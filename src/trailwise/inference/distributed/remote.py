@@ -11,7 +11,6 @@ import polars as pl
 
 from trailwise.arrays import Floats
 from trailwise.beliefs import Belief
-from trailwise.beliefs.parameters import Parameter
 from trailwise.engines.spark import Pool, Resident
 from trailwise.inference.benches import Terms
 from trailwise.inference.distributed.dealing import Dealing
@@ -28,9 +27,8 @@ from trailwise.inference.distributed.portion import (
     pack,
 )
 from trailwise.inference.fitting.binding import Values
-from trailwise.inference.fitting.family import sampled_rows
+from trailwise.inference.fitting.family import fits_a_probability, sampled_rows
 from trailwise.inference.fitting.space import Space
-from trailwise.inference.groups.definitions import Mixed
 from trailwise.inference.hypotheses import Hypothesis
 from trailwise.inference.uncertain.sampled import Work
 
@@ -96,8 +94,7 @@ class RemoteFamily:
     def survey(self, values: Values | None = None) -> Survey:
         """Of all blocks together. Only a fitted probability makes it depend on the values."""
         hypothesis = self.hypothesis
-        groups = hypothesis.groups if isinstance(hypothesis, Mixed) else ()
-        if values and any(isinstance(group.probability, Parameter) for group in groups):
+        if values and fits_a_probability(hypothesis):
             return _merged(self.remote.ask(Portion.survey, self.point(values)))
         if isinstance(hypothesis, Belief) and not self.remote.has_hubs:
             return Survey(Whole())

@@ -7,7 +7,7 @@ import polars as pl
 
 from trailwise.arrays import Flags, Indices
 from trailwise.beliefs import Belief
-from trailwise.beliefs.parameters import Between, with_values
+from trailwise.beliefs.parameters import Between, Parameter, with_values
 from trailwise.errors import BeliefError
 from trailwise.inference.dirichlet.chains import Chain
 from trailwise.inference.dirichlet.models import Certain
@@ -39,6 +39,8 @@ class Family:
         self.space, self.binder = Space(hypothesis.parameters), binder or Binder(priors.trails)
         self.elicitation, self.cells = priors.elicitation, len(priors.observed.counts)
         self._evaluators: dict[int, Evaluator] = {}
+        self._parts: dict[Belief, Evaluator] = {}
+        self._first: Grouping | None = None
 
     @classmethod
     def of(cls, hypothesis: Hypothesis, priors: Priors, seed: int) -> "Family":
@@ -59,7 +61,10 @@ class Family:
         concrete = with_values(hypothesis, values)
         pairs = zip(beliefs_of(hypothesis), beliefs_of(concrete), strict=True)
         priors = self.priors.knowing({made: self._prior(belief, values) for belief, made in pairs})
-        return Grouping(concrete, priors, self.tallied, self.seed)
+        grouping = Grouping(concrete, priors, self.tallied, self.seed, earlier=self._first)
+        if self._first is None and not fits_a_probability(hypothesis):
+            self._first = grouping
+        return grouping
 
     def sample(self) -> "Family | None":
         if not isinstance(self.hypothesis, Belief) or self.elicitation == "roulette":
@@ -86,7 +91,7 @@ class Family:
             return Roulette(observed, self.binder.weights(belief, values))
         # Hashing a belief takes longer than evaluating a small one.
         if id(belief) not in self._evaluators:
-            self._evaluators[id(belief)] = evaluator(belief, self.binder, observed)
+            self._evaluators[id(belief)] = evaluator(belief, self.binder, observed, self._parts)
         phi, log_sums = self._evaluators[id(belief)](values)
         filled = (log_sums > -np.inf).astype(np.float64)
         return Proportional(phi, filled, kappa_scale(elicitation, observed.n))
@@ -123,6 +128,11 @@ def sampled_rows(widths: Indices) -> Flags | None:
     chosen = np.zeros(rows, np.bool_)
     chosen[np.searchsorted(widths.cumsum(), drawn, side="right")] = True
     return chosen
+
+
+def fits_a_probability(hypothesis: Hypothesis) -> bool:
+    groups = hypothesis.groups if isinstance(hypothesis, Mixed) else ()
+    return any(isinstance(group.probability, Parameter) for group in groups)
 
 
 def beliefs_of(hypothesis: Hypothesis) -> list[Belief]:

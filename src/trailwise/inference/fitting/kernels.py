@@ -1,30 +1,12 @@
 """What a belief with parameters works out anew for each of their values."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from trailwise.arrays import Floats, Indices
 from trailwise.engines.compiling import fastmath_kernel, subkernel, unsigned
-
-_TAYLOR: Any = tuple(1 / math.factorial(k) for k in range(11, -1, -1))
-_LOG_2 = math.log(2)
-_ROUNDER = 1.5 * 2**52
-
-
-@subkernel
-def _exponentiate(x: Floats) -> None:
-    """x = exp(x), to 1e-13, in vector instructions. It is 0 below -700, and stops rising at 700."""
-    for i in range(unsigned(len(x))):
-        given = x[i]
-        inside = -700.0 if given < -700 else 700.0 if given > 700 else given
-        octaves = np.floor(inside / _LOG_2 + 0.5)
-        rest, series = inside - octaves * _LOG_2, 0.0
-        for k in range(12):
-            series = series * rest + _TAYLOR[k]
-        power = np.int64((np.float64(octaves + _ROUNDER).view(np.int64) + 1023) << 52).view(np.float64)
-        x[i] = 0.0 if given < -700 else series * power
+from trailwise.geo.vectorised import exponentiate
 
 
 @subkernel
@@ -42,7 +24,7 @@ def _log_weights(table: Floats, slopes: Floats, floors: Floats, start: int, stop
 def log_linear_sums(table: Floats, slopes: Floats, floors: Floats, ends: Indices) -> Floats:
     """The logarithm of each row's sum of weights. Row r has the table's columns ends[r] to ends[r + 1]."""
     weights, sums = _log_weights(table, slopes, floors, ends[0], ends[-1]), np.empty(len(ends) - 1)
-    _exponentiate(weights)
+    exponentiate(weights)
     for row in range(len(sums)):
         total, top = 0.0, 0.0
         for i in range(unsigned(ends[row] - ends[0]), unsigned(ends[row + 1] - ends[0])):
@@ -67,7 +49,7 @@ def log_linear_shares(
         shift = log_sums[row] if log_sums[row] > -np.inf else 0.0
         for i in range(unsigned(ends[row] - ends[0]), unsigned(ends[row + 1] - ends[0])):
             logs[i] -= shift
-    _exponentiate(logs)
+    exponentiate(logs)
     for i in range(len(logs)):
         phi[ends[0] + i] = min(logs[i], 1.0)
 

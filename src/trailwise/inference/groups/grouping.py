@@ -1,12 +1,13 @@
 """From a grouped hypothesis and its labels to the model whose evidence is taken."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from trailwise.arrays import Floats, Indices
+from trailwise.arrays import Floats
 from trailwise.beliefs import Belief, mix
 from trailwise.engines.sorting import sorting_order
 from trailwise.inference.dirichlet.chains import Chain
@@ -18,6 +19,15 @@ from trailwise.inference.uncertain.entries import Entries
 from trailwise.inference.uncertain.exact import LARGEST_ROW
 from trailwise.inference.uncertain.model import Uncertain
 from trailwise.inference.uncertain.sampled import Work
+
+
+class _Counts(NamedTuple):
+    """The transitions by group, whatever the beliefs."""
+
+    chains: dict[int, Chain]
+    """Of the certain ones."""
+    uncertain: tuple[Floats, Entries] | None = None
+    """`known` and `entries` of `Uncertain`."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,8 @@ class Grouping:
     """`confusion`, of all the transitions, where these are only a block of them."""
     shared_work: Work | None = None
     """Likewise, what there is to sample."""
+    earlier: "Grouping | None" = None
+    """The same groups under other beliefs. Its counts serve again, for as long as `tallied` is its own."""
 
     @classmethod
     def of(cls, hypothesis: Mixed | Split, priors: Priors, seed: int) -> "Grouping":
@@ -46,15 +58,14 @@ class Grouping:
 
     @cached_property
     def model(self) -> Certain | Uncertain:
-        observed, counts = self.priors.observed, self.counts
-        cells = observed.place_of(
-            self.tallied["source_index"].to_numpy(), self.tallied["target_index"].to_numpy()
+        hypothesis, earlier = self.hypothesis, self.earlier
+        beliefs = [hypothesis.belief] if isinstance(hypothesis, Split) else self.beliefs(hypothesis)
+        priors = tuple(map(self.priors.of, beliefs))
+        chains, uncertain = (earlier if earlier and earlier.tallied is self.tallied else self)._by_group
+        certain = Certain(
+            self.priors.observed, tuple(replace(each, prior=priors[g]) for g, each in chains.items())
         )
-        if isinstance(self.hypothesis, Split):
-            labels = self.tallied["label"].rank("dense").fill_null(0).to_numpy()
-            chain = Chain.part(observed, self.priors.of(self.hypothesis.belief), labels, cells, counts)
-            return Certain(observed, (chain,))
-        return self._mixture(self.hypothesis, cells, counts)
+        return Uncertain(certain, priors, *uncertain, self.seed, self.shared_work) if uncertain else certain
 
     def evidence(self, kappas: Floats) -> tuple[Floats, Floats]:
         return self.model.evidence(kappas)
@@ -117,26 +128,31 @@ class Grouping:
             for own, shares in zip(beliefs, confusion, strict=True)
         ]
 
-    def _mixture(self, hypothesis: Mixed, cells: Indices, counts: Floats) -> Certain | Uncertain:
-        observed, gamma = self.priors.observed, self.gamma
-        priors = tuple(map(self.priors.of, self.beliefs(hypothesis)))
+    @cached_property
+    def _by_group(self) -> _Counts:
+        observed, counts, tallied = self.priors.observed, self.counts, self.tallied
+        cells = observed.place_of(tallied["source_index"].to_numpy(), tallied["target_index"].to_numpy())
+        if isinstance(self.hypothesis, Split):
+            labels = tallied["label"].rank("dense").fill_null(0).to_numpy()
+            return _Counts(
+                {0: Chain.part(observed, self.priors.of(self.hypothesis.belief), labels, cells, counts)}
+            )
+        gamma, priors = self.gamma, list(map(self.priors.of, self.beliefs(self.hypothesis)))
         is_sure = (gamma > 0).sum(axis=1, dtype=np.int8) == 1
         chains = {
             g: Chain.part(observed, prior, np.zeros(len(own), np.int64), cells[own], counts[own])
             for g, prior in enumerate(priors)
             if len(own := np.flatnonzero(is_sure & (gamma[:, g] > 0)))
         }
-        certain = Certain(observed, tuple(chains.values()))
         if is_sure.all():
-            return certain
+            return _Counts(chains)
         known = np.zeros((len(observed.counts), len(priors)))
         for g, chain in chains.items():
             known[:, g] = chain.per_cell(chain.counts)
         order = sorting_order(cells, len(observed.counts))
         order = order[~is_sure[order]] if chains else order
         sorted_gamma = np.column_stack([group[order] for group in gamma.T])
-        entries = Entries(observed, order, cells[order], counts[order], sorted_gamma)
-        return Uncertain(certain, priors, known, entries, self.seed, self.shared_work)
+        return _Counts(chains, (known, Entries(observed, order, cells[order], counts[order], sorted_gamma)))
 
 
 def named_sizes(hypothesis: Mixed | Split, sizes: pl.DataFrame) -> pl.DataFrame:

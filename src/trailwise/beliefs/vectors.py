@@ -32,7 +32,7 @@ def tf_idf(states: States, texts: pl.Series, options: dict[str, Any]) -> Any:
     counts, words = _word_counts(texts.cast(pl.String))
     stop_words = ENGLISH_STOP_WORDS if options["stop_words"] == "english" else options["stop_words"] or ()
     fewest, most = (
-        limit if isinstance(limit, Integral) else limit * len(texts)
+        float(limit) * (1 if isinstance(limit, Integral) else len(texts))
         for limit in (options["min_df"], options["max_df"])
     )
     spread = np.bincount(counts.indices, minlength=len(words))

@@ -14,8 +14,8 @@ from trailwise.tables.workbooks import sheets
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FOREIGN = {
-    ".shp .gpkg .kml .tcx .fit": "Save its points as CSV, GPX or GeoJSON. For the polygons of a shapefile "
-    "or a GeoPackage, use tw.geo.Regions.",
+    ".shp .gpkg .kml .tcx .fit": "Save its points as CSV, GPX or GeoJSON. For the states in a shapefile "
+    "or a GeoPackage, use tw.geo.Regions or tw.geo.Places.",
     ".bz2 .xz .zst .7z .rar .tar .tgz": "Unpack it first. Only .gz and .zip are unpacked for you.",
     ".pkl .pickle .npy .npz .mat .dta .sav .sas7bdat .rds .rda .rdata": "Save it as CSV or Parquet.",
     ".db .sqlite .sqlite3": "Name it as a URL, with a query: tw.read('sqlite:///FILE', query='SELECT ...').",

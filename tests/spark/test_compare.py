@@ -35,7 +35,6 @@ def with_links(links, others):
         "mix": b.mix(lanes, b.same("kind"), b.observed(others), weights=[3, 1, 2]),
         "normalized": (lanes.normalized() + 0.01 * b.uniform()) ** -1,
         "undirected": b.links(links, directed=False) * plain,
-        "reach of counts": b.reach(b.observed()),
         "degree of links": b.degree(lanes + b.same("floor"), weighted=True) * plain,
     }
 

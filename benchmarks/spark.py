@@ -28,7 +28,7 @@ import trailwise as tw
 from trailwise import beliefs as b
 from trailwise.engines.spark import start_local
 from trailwise.inference.distributed import dealing
-from trailwise.inference.distributed.portion import Portion
+from trailwise.inference.distributed.block import ExecutorBlock
 
 KAPPAS = 10.0 ** np.arange(10)
 FASTER, GROWTH, HUB = 10, 1.25, 1.25
@@ -187,8 +187,8 @@ def growth(cluster, rng):
 
 def hub(cluster, rng):
     def shares():
-        spread = cluster.measure(case)[2]._details.bench.outcomes["it"].model.family.spread
-        return np.array([each["cells"].sum() for each in spread.ask(Portion.widths)]) / len(case.counts)
+        remote = cluster.measure(case)[2]._details.backend.outcomes["it"].model.family.remote
+        return np.array([each["cells"].sum() for each in remote.ask(ExecutorBlock.widths)]) / len(case.counts)
 
     case = with_hub(rng, 1_000_000, 0.9)
     split = shares()

@@ -23,8 +23,8 @@ import numpy as np
 import polars as pl
 
 import trailwise as tw
-from trailwise.mining.ledger import Ledger
-from trailwise.mining.selectors import Wishes, make_selectors
+from trailwise.mining.selectors import SelectorOptions, make_selectors
+from trailwise.mining.sorted_rows import SortedRows
 
 SAMPLES, SECONDS_PER_BASELINE = 1000, 8
 
@@ -97,10 +97,10 @@ def sampled_score(rng, counts, inside, is_smart):
 def baselines(path, seed):
     """The numbers of selectors and candidates, and the seconds that each program needs for them all."""
     trails, rng = tw.Trails.from_transitions(path, **roles(path)), np.random.default_rng(seed)
-    ledger, counts = Ledger.of(trails), trails.counts().toarray()
-    made = make_selectors(ledger, Wishes.of(trails, None, None, None), 30)
-    cells = (ledger.by_cell(ledger.sources) * len(counts) + ledger.targets)[ledger.rows.cells]
-    masks = np.unpackbits(made.covers.view(np.uint8), axis=1, count=ledger.size, bitorder="little").view(bool)
+    data, counts = SortedRows.of(trails), trails.counts().toarray()
+    made = make_selectors(data, SelectorOptions.of(trails, None, None, None), 30)
+    cells = (data.by_cell(data.sources) * len(counts) + data.targets)[data.rows.cells]
+    masks = np.unpackbits(made.covers.view(np.uint8), axis=1, count=data.size, bitorder="little").view(bool)
     pairs = [(a, b) for a, b in combinations(range(len(masks)), 2) if made.families[a] != made.families[b]]
     candidates = [(a, a) for a in range(len(masks))] + pairs
     sizes = np.array([np.bitwise_count(made.covers[a] & made.covers[b]).sum() for a, b in candidates])

@@ -245,5 +245,5 @@ def test_the_openapi_document_describes_a_mistake_as_it_is(serve, town):
     client = serve(town)
     document, mistake = client.get("/openapi.json").json(), client.get("/api/states?limit=x")
     assert (mistake.status_code, type(mistake.json()["detail"])) == (422, str)
-    assert set(document["paths"]["/api/states"]["get"]["responses"]) == {"200", "4XX"}
+    assert set(document["paths"]["/api/states"]["get"]["responses"]) == {"200", "default"}
     assert document["components"]["schemas"]["Mistake"]["properties"]["detail"]["type"] == "string"

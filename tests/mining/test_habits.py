@@ -10,7 +10,7 @@ from trailwise import beliefs as b
 from trailwise.mining.bits import packed
 from trailwise.mining.distances import KL, TOTAL_VARIATION
 from trailwise.mining.habits import Habits, exposure_sums, users_for_share
-from trailwise.mining.ledger import Ledger
+from trailwise.mining.sorted_rows import SortedRows
 
 
 def busy_and_quiet(seed, states, users, habit=0.3, effect=0.0):
@@ -76,10 +76,10 @@ def test_exposure_is_its_formula(seed, most):
     source, target, user = *rng.integers(4, size=(2, 60)), rng.integers(10, size=60)
     count, flags = rng.integers(1, most + 1, 60), rng.random(60) < 0.3
     frame = pl.DataFrame({"source": source, "target": target, "user": user, "count": count})
-    ledger = Ledger.of(tw.Trails.from_transitions(frame, user="user", count="count"))
-    source, count, user = source[ledger.order], count[ledger.order], ledger.rows.units
-    labels = rng.integers(2**64, size=(ledger.unit_count, 2), dtype=np.uint64)
-    sums = exposure_sums(ledger.rows, packed(flags), labels, 0, len(ledger.sources))
+    data = SortedRows.of(tw.Trails.from_transitions(frame, user="user", count="count"))
+    source, count, user = source[data.order], count[data.order], data.rows.units
+    labels = rng.integers(2**64, size=(data.unit_count, 2), dtype=np.uint64)
+    sums = exposure_sums(data.rows, packed(flags), labels, 0, len(data.sources))
     for lane in range(sums.shape[1]):
         inside, expected = count * (labels[user, flags.astype(int)] >> np.uint64(lane) & 1), np.zeros(3)
         for state in np.unique(source):

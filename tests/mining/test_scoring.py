@@ -12,8 +12,8 @@ from trailwise import beliefs as b
 from trailwise.mining.bits import packed
 from trailwise.mining.distances import DISTANCES
 from trailwise.mining.findings import Question
-from trailwise.mining.ledger import Ledger
 from trailwise.mining.scoring import DISTANCE, SIZE, block_figures
+from trailwise.mining.sorted_rows import SortedRows
 
 
 @given(
@@ -29,20 +29,20 @@ def test_the_kernel_gives_the_dense_distance_for_any_cut_into_blocks(seed, size,
     source, target, count = *rng.integers(n, size=(2, size)), rng.integers(1, most + 1, size)
     frame = pl.DataFrame({"source": source, "target": target, "count": count})
     trails, belief = tw.Trails.from_transitions(frame, count="count", states=range(n)), rng.random((n, n))
-    ledger, flags = Ledger.of(trails), rng.random((3, size)) < [[0.05], [0.6], [0.95]]
-    scorer = Question(b.matrix(belief) if believes else None, "contradict", distance, 0).scorer(ledger)
-    covers = np.stack([packed(each[ledger.order]) for each in flags])
-    candidates, sources = np.array([[0, 0], [0, 1], [1, 2], [2, 2]], np.int32), len(ledger.sources)
+    data, flags = SortedRows.of(trails), rng.random((3, size)) < [[0.05], [0.6], [0.95]]
+    scorer = Question(b.matrix(belief) if believes else None, "contradict", distance, 0).scorer(data)
+    covers = np.stack([packed(each[data.order]) for each in flags])
+    candidates, sources = np.array([[0, 0], [0, 1], [1, 2], [2, 2]], np.int32), len(data.sources)
     cut = int(rng.integers(sources + 1))
     parts = [
-        block_figures(ledger.rows, scorer.null, covers, candidates, *at) for at in ((0, cut), (cut, sources))
+        block_figures(data.rows, scorer.null, covers, candidates, *at) for at in ((0, cut), (cut, sources))
     ]
     for (first, second), figures in zip(candidates, sum(parts), strict=True):
         inside = np.zeros((n, n))
         np.add.at(inside, (source, target), count * (flags[first] & flags[second]))
         expected = total_distance(inside, belief if believes else trails.counts().toarray(), distance)
         assert figures[[SIZE, DISTANCE]] == pytest.approx([inside.sum(), expected], abs=1e-7)
-        by_source = scorer.by_source(ledger.counts_of(covers[first] & covers[second])).sum(axis=0)
+        by_source = scorer.by_source(data.counts_of(covers[first] & covers[second])).sum(axis=0)
         assert by_source == pytest.approx(figures, abs=1e-6)
 
 

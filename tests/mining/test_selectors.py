@@ -11,8 +11,8 @@ from trailwise import beliefs as b
 from trailwise.errors import InputError, LimitError
 from trailwise.mining import selectors
 from trailwise.mining.bits import unpacked
-from trailwise.mining.ledger import Ledger
-from trailwise.mining.selectors import Wishes, make_selectors
+from trailwise.mining.selectors import SelectorOptions, make_selectors
+from trailwise.mining.sorted_rows import SortedRows
 
 SIZE = 24
 NAMES = ["x", "my x", "it's", 'a"b', "select", "END", "null", "date", "größe", "1", "a.b", "--", "a = 1"]
@@ -51,14 +51,16 @@ def with_moves(frame, **options):
 
 
 def made_from(trails, attributes=None, exclude=None, own=None, min_size=1):
-    return make_selectors(Ledger.of(trails), Wishes.of(trails, attributes, exclude, own), min_size)
+    return make_selectors(
+        SortedRows.of(trails), SelectorOptions.of(trails, attributes, exclude, own), min_size
+    )
 
 
 @settings(max_examples=120)
 @given(st.sampled_from(NAMES), columns())
 def test_an_attributes_selectors_part_the_transitions_as_their_sql_does(name, values):
     trails = with_moves(pl.DataFrame({name: values, "row": range(SIZE), "coin": np.arange(SIZE) % 2}))
-    made, order = made_from(trails, [name, "coin"]), Ledger.of(trails).order
+    made, order = made_from(trails, [name, "coin"]), SortedRows.of(trails).order
     assert (name in made.attributes) == (
         trails.transitions[name].n_unique() > 1
     ) or values.dtype.is_temporal()

@@ -11,8 +11,8 @@ import trailwise as tw
 from trailwise.mining.bits import packed
 from trailwise.mining.distances import DISTANCES
 from trailwise.mining.findings import Question
-from trailwise.mining.ledger import Ledger
 from trailwise.mining.shuffles import block_sizes, labels_without_one, lane_figures, shuffle_labels
+from trailwise.mining.sorted_rows import SortedRows
 from trailwise.mining.tails import shuffles_tail, skewed_tail
 
 
@@ -38,17 +38,15 @@ def test_each_lane_has_the_figures_of_its_own_subgroup(seed, size, most, kind):
     source, target, user = *rng.integers(3, size=(2, size)), rng.integers(10, size=size)
     frame = pl.DataFrame({"source": source, "target": target, "user": user})
     frame = frame.with_columns(count=rng.integers(1, most + 1, size))
-    ledger = Ledger.of(tw.Trails.from_transitions(frame, user="user", count="count"))
-    scorer, flags = Question(None, "contradict", DISTANCES[kind], 0).scorer(ledger), rng.random(size) < 0.3
-    sizes = np.zeros((ledger.unit_count, 2), np.int64)
-    np.add.at(sizes, (ledger.rows.units, flags.astype(int)), frame["count"].to_numpy()[ledger.order])
-    assert (block_sizes(ledger.rows, packed(flags), ledger.unit_count) == sizes).all()
+    data = SortedRows.of(tw.Trails.from_transitions(frame, user="user", count="count"))
+    scorer, flags = (Question(None, "contradict", DISTANCES[kind], 0).scorer(data), rng.random(size) < 0.3)
+    sizes = np.zeros((data.unit_count, 2), np.int64)
+    np.add.at(sizes, (data.rows.units, flags.astype(int)), frame["count"].to_numpy()[data.order])
+    assert (block_sizes(data.rows, packed(flags), data.unit_count) == sizes).all()
 
     labels = rng.integers(2**64, size=sizes.shape, dtype=np.uint64)
-    figures = lane_figures(
-        ledger.rows, scorer.null, packed(flags)[None], labels[None], 0, len(ledger.sources)
-    )
-    covers = np.stack([packed(lane) for lane in lanes_of(labels)[ledger.rows.units, flags.astype(int)].T])
+    figures = lane_figures(data.rows, scorer.null, packed(flags)[None], labels[None], 0, len(data.sources))
+    covers = np.stack([packed(lane) for lane in lanes_of(labels)[data.rows.units, flags.astype(int)].T])
     expected = scorer.figures(covers, np.arange(64, dtype=np.int32).reshape(8, 8).T.reshape(64, 1).copy())
     assert figures[0] == pytest.approx(expected)
 

@@ -11,8 +11,9 @@ from spark_results import assert_close, assert_same, both_trails, cached, on_spa
 
 import trailwise as tw
 from trailwise import beliefs as b
-from trailwise.inference.distributed import dealing, portion
+from trailwise.inference.distributed import dealing
 from trailwise.inference.distributed import links as links_module
+from trailwise.inference.distributed.block import ExecutorBlock
 from trailwise.inference.distributed.remote import RemoteBlocks
 
 pytestmark = pytest.mark.usefixtures("nothing_collected")
@@ -210,7 +211,7 @@ def test_a_hub_is_shared_among_the_blocks_and_changes_nothing(spark, tmp_path, m
     found, expected = compared(lambda table: on_spark(spark, table, tmp_path)), compared(lambda table: table)
     assert_same(found, expected)
     assert found.references["hypothesis"].to_list() == ["copy"]
-    blocks = found._details.bench.outcomes["links"].model.family.remote.ask(portion.Portion.widths)
+    blocks = found._details.backend.outcomes["links"].model.family.remote.ask(ExecutorBlock.widths)
     cells = [each["cells"].sum() for each in blocks]
     assert len(cells) >= 4
     assert max(cells) < 1.5 * np.mean(cells)

@@ -7,7 +7,7 @@ from spark_results import assert_close, assert_same, both_trails, cached
 import trailwise as tw
 from trailwise import beliefs as b
 from trailwise.errors import InputError, LimitError
-from trailwise.inference.distributed import bench
+from trailwise.inference.distributed import backend
 
 pytestmark = pytest.mark.usefixtures("nothing_collected")
 
@@ -53,7 +53,7 @@ def test_shuffles_are_those_of_one_machine(spark, results, name):
 
 
 def test_explain_brings_every_state_and_only_the_ends_of_the_cells(results, monkeypatch):
-    monkeypatch.setattr(bench, "USUAL_TOP", 20)
+    monkeypatch.setattr(backend, "USUAL_TOP", 20)
     found, expected = (each.explain("both", "blend") for each in results)
     assert_close(found.states, expected.states)
     assert_close(found.cells, pl.concat([expected.cells.head(20), expected.cells.tail(20)]))

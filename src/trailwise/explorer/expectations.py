@@ -7,7 +7,7 @@ import numpy as np
 
 from trailwise.arrays import Floats, Indices
 from trailwise.beliefs import Belief, Weights
-from trailwise.inference.benches import Outcome
+from trailwise.inference.backends import Outcome
 from trailwise.inference.groups.definitions import Split
 from trailwise.inference.groups.grouping import Grouping
 from trailwise.inference.hypotheses import Hypothesis

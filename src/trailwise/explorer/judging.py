@@ -11,7 +11,7 @@ from trailwise.engines.progress import stage
 from trailwise.errors import TrailwiseError, require_choice, require_whole
 from trailwise.explorer.expectations import Believed
 from trailwise.explorer.hypotheses import Definitions, require_named
-from trailwise.inference.benches import Bench, LocalBench, Terms
+from trailwise.inference.backends import Backend, LocalBackend, Settings
 from trailwise.inference.comparison import Contest
 from trailwise.inference.dirichlet.kappas import Kappas
 from trailwise.inference.dirichlet.priors import ELICITATIONS, kappa_scale
@@ -39,7 +39,7 @@ class Ruling:
 
 class _Judged(NamedTuple):
     hypothesis: Hypothesis
-    bench: LocalBench
+    backend: LocalBackend
 
 
 class Judge:
@@ -49,7 +49,7 @@ class Judge:
         elicitation, n = options.get("elicitation", "rows"), trails.summary.states
         require_choice("elicitation", elicitation, ELICITATIONS)
         kappas = Kappas.of(options.get("kappas"), n, kappa_scale(elicitation, n))
-        self._terms = Terms(kappas, elicitation, require_whole("seed", options.get("seed", 0), 0))
+        self._settings = Settings(kappas, elicitation, require_whole("seed", options.get("seed", 0), 0))
         self._trails, self._sources = trails, sources
         self._baselines = with_baselines(trails, {})
         self._judged: dict[tuple[Trails, str, int], _Judged] = {}
@@ -66,7 +66,7 @@ class Judge:
                 fit[name] = hypothesis
             except TrailwiseError as fault:
                 problems[name] = str(fault)
-        comparison = Contest(fit, self._terms, cast("type[Bench]", self._bench)).on(self._trails)
+        comparison = Contest(fit, self._settings, cast("type[Backend]", self._backend)).on(self._trails)
         self._ruling = ruling = Ruling(definitions, comparison, problems)
         return ruling
 
@@ -76,7 +76,7 @@ class Judge:
         judged = self._one(self._trails, name, hypotheses[name])
         if (believed := self._believed.get(judged)) is None:
             with stage(name), about(name):
-                outcome = judged.bench.outcomes[name]
+                outcome = judged.backend.outcomes[name]
                 believed = Believed(self._trails, judged.hypothesis, outcome, self._sources)
             self._believed[judged] = believed
         return believed
@@ -92,14 +92,14 @@ class Judge:
     def _one(self, trails: Trails, name: str, hypothesis: Hypothesis) -> _Judged:
         hypothesis = self._baselines.get(name, hypothesis)
         if (judged := self._judged.get(key := (trails, name, id(hypothesis)))) is None:
-            bench = LocalBench(trails, {name: hypothesis, "uniform": uniform()}, self._terms)
-            self._judged[key] = judged = _Judged(hypothesis, bench)
+            backend = LocalBackend(trails, {name: hypothesis, "uniform": uniform()}, self._settings)
+            self._judged[key] = judged = _Judged(hypothesis, backend)
         return judged
 
-    def _bench(self, trails: Trails, hypotheses: Mapping[str, Hypothesis], _: Terms) -> LocalBench:
-        """What a bench of all the hypotheses would hold, from a bench for each."""
-        benches = {name: self._one(trails, name, each).bench for name, each in hypotheses.items()}
-        whole = copy(benches["uniform"])
-        whole.outcomes = {name: bench.outcomes[name] for name, bench in benches.items()}
-        whole.seen = {name for bench in benches.values() for name in bench.seen}
+    def _backend(self, trails: Trails, hypotheses: Mapping[str, Hypothesis], _: Settings) -> LocalBackend:
+        """What a backend of all the hypotheses would hold, from a backend for each."""
+        backends = {name: self._one(trails, name, each).backend for name, each in hypotheses.items()}
+        whole = copy(backends["uniform"])
+        whole.outcomes = {name: backend.outcomes[name] for name, backend in backends.items()}
+        whole.seen = {name for backend in backends.values() for name in backend.seen}
         return whole

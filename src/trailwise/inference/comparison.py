@@ -8,10 +8,10 @@ import polars as pl
 
 from trailwise.engines.progress import stage
 from trailwise.errors import InputError, require_choice, require_whole
-from trailwise.inference.benches import Bench, LocalBench, Terms
+from trailwise.inference.backends import Backend, LocalBackend, Settings
 from trailwise.inference.dirichlet.kappas import Kappas
 from trailwise.inference.dirichlet.priors import ELICITATIONS, kappa_scale
-from trailwise.inference.distributed.bench import SparkBench
+from trailwise.inference.distributed.backend import SparkBackend
 from trailwise.inference.distributed.engines import needs_spark, placed
 from trailwise.inference.hypotheses import Hypotheses, Hypothesis, named, with_baselines
 from trailwise.inference.rankings import Comparison, SideBySide
@@ -81,8 +81,10 @@ def compare(
             "compare takes all hypotheses as one dict or list: compare(trails, {'a': x, 'b': y})."
         )
     hypotheses = named(hypotheses)
-    bench: type[Bench] = SparkBench if needs_spark(engine, trails, hypotheses.values()) else LocalBench
-    if bench is SparkBench and elicitation == "roulette":
+    backend: type[Backend] = (
+        SparkBackend if needs_spark(engine, trails, hypotheses.values()) else LocalBackend
+    )
+    if backend is SparkBackend and elicitation == "roulette":
         raise InputError(
             "Roulette deals its chips over the whole matrix, so it runs on one machine only, with trails "
             "and links that are not on Spark. Use elicitation='scaled' or 'rows'."
@@ -90,20 +92,22 @@ def compare(
     with stage("Comparing"):
         trails = placed(engine, trails)
         n = trails.summary.states
-        terms = Terms(Kappas.of(kappas, n, kappa_scale(elicitation, n)), elicitation, int(seed))
-        contest = Contest(hypotheses, terms, bench)
+        settings = Settings(Kappas.of(kappas, n, kappa_scale(elicitation, n)), elicitation, int(seed))
+        contest = Contest(hypotheses, settings, backend)
         if by is None:
             return contest.on(trails)
-        return side_by_side(trails, by, replace(contest, seen=bench.made_from(trails, hypotheses, terms)).on)
+        return side_by_side(
+            trails, by, replace(contest, seen=backend.made_from(trails, hypotheses, settings)).on
+        )
 
 
 @dataclass(frozen=True)
 class Contest:
-    """Hypotheses, and the terms on which they are compared."""
+    """Hypotheses, and the settings with which they are compared."""
 
     hypotheses: Mapping[str, Hypothesis]
-    terms: Terms
-    bench: type[Bench]
+    settings: Settings
+    backend: type[Backend]
     seen: Collection[str] = ()
     """The hypotheses that were made from the trails of which those compared on are a subset."""
 
@@ -131,5 +135,5 @@ class Contest:
         )
 
     def _standings(self, trails: Trails) -> Standings:
-        bench = self.bench(trails, with_baselines(trails, self.hypotheses), self.terms)
-        return Standings(bench, self.hypotheses, {*self.seen, *bench.seen})
+        backend = self.backend(trails, with_baselines(trails, self.hypotheses), self.settings)
+        return Standings(backend, self.hypotheses, {*self.seen, *backend.seen})

@@ -8,7 +8,7 @@ import polars as pl
 from trailwise.arrays import Floats
 from trailwise.engines.progress import stage
 from trailwise.errors import InputError, did_you_mean, listing, require_choice, require_whole
-from trailwise.inference.benches import Bench
+from trailwise.inference.backends import Backend
 from trailwise.inference.dirichlet.kappas import checked_kappas
 from trailwise.inference.dirichlet.priors import kappa_scale
 from trailwise.inference.groups import shuffles
@@ -23,7 +23,7 @@ from trailwise.inference.verdicts import amount
 class ComparisonDetails:
     """What a comparison keeps, so that it can answer further questions."""
 
-    bench: Bench
+    backend: Backend
     ranked: list[str]
     grouped: list[str]
     hypotheses: dict[str, Hypothesis]
@@ -40,8 +40,8 @@ class ComparisonDetails:
         if first == second:
             raise InputError(f"explain compares two hypotheses, and both are {first!r}. Name another.")
         names, kappas = (first, second), (self._kappa(first, kappa), self._kappa(second, kappa))
-        states, cells = self.bench.differences(names, kappas, top)
-        per_state, table = states["log_bayes_factor"].to_numpy(), self.bench.trails.states
+        states, cells = self.backend.differences(names, kappas, top)
+        per_state, table = states["log_bayes_factor"].to_numpy(), self.backend.trails.states
         states = states[both_ends(per_state, top)].with_columns(error=pl.col("variance").sqrt())
         states, cells = (
             self._with_ids(states.drop("variance"), "state"),
@@ -55,26 +55,26 @@ class ComparisonDetails:
     def misses(self, hypothesis: str | None, top: int | None) -> pl.DataFrame:
         top = None if top is None else require_whole("top", top, 1)
         name = self._named(hypothesis)
-        return self._with_ids(self.bench.surprises(name, self._kappa(name), top), "source", "target")
+        return self._with_ids(self.backend.surprises(name, self._kappa(name), top), "source", "target")
 
     def fitted(self, hypothesis: str) -> Hypothesis:
         return self.hypotheses[self._named(hypothesis)]
 
     @stage("Working out membership")
     def group_sizes(self, hypothesis: str | None) -> pl.DataFrame:
-        bench, name = self.bench, self._grouped(hypothesis)
-        shifts = bench.shifts(name, self._kappa(name)) if bench.is_uncertain(name) else None
-        return group_sizes(bench.sizes(name), bench.users_per_label(name), shifts)
+        backend, name = self.backend, self._grouped(hypothesis)
+        shifts = backend.shifts(name, self._kappa(name)) if backend.is_uncertain(name) else None
+        return group_sizes(backend.sizes(name), backend.users_per_label(name), shifts)
 
     @stage("Working out membership")
     def membership(self, hypothesis: str | None, per: str, kappa: float | None) -> pl.DataFrame:
         require_choice("per", per, ["transition", "user"])
-        name, trails = self._grouped(hypothesis), self.bench.trails
+        name, trails = self._grouped(hypothesis), self.backend.trails
         if per == "user" and trails.summary.users is None:
             raise InputError(
                 "per='user' needs users, and these trails have none. Name their column with user=."
             )
-        posterior = self.bench.posterior(name, self._kappa(name, kappa))
+        posterior = self.backend.posterior(name, self._kappa(name, kappa))
         rows = beside_transitions(trails, posterior)
         return rows if per == "transition" else per_user(rows, posterior.columns[1:])
 
@@ -90,16 +90,16 @@ class ComparisonDetails:
         )
 
     def _gain(self, name: str, count: int | None) -> pl.DataFrame:
-        curve, summary = self.bench.outcomes[name].curve, self.bench.trails.summary
-        count = count or shuffles.usual_count(summary.transitions, curve, self.bench.is_uncertain(name))
+        curve, summary = self.backend.outcomes[name].curve, self.backend.trails.summary
+        count = count or shuffles.usual_count(summary.transitions, curve, self.backend.is_uncertain(name))
         return shuffles.gain(
-            name, curve, self.bench.shuffled(name, count), summary.users or summary.transitions
+            name, curve, self.backend.shuffled(name, count), summary.users or summary.transitions
         )
 
     def _grouped(self, name: str | None) -> str:
         """The name, checked, or else the best grouped hypothesis."""
         grouped = [
-            each for each in dict.fromkeys([*self.ranked, *self.bench.outcomes]) if each in self.grouped
+            each for each in dict.fromkeys([*self.ranked, *self.backend.outcomes]) if each in self.grouped
         ]
         if not grouped:
             raise InputError("No hypothesis has groups. Make one with mixed() or split().")
@@ -108,28 +108,28 @@ class ComparisonDetails:
         return name or grouped[0]
 
     def _with_ids(self, table: pl.DataFrame, *columns: str) -> pl.DataFrame:
-        ids = self.bench.trails.states.to_series(0)
+        ids = self.backend.trails.states.to_series(0)
         return table.with_columns(ids.gather(table[name]).alias(name) for name in columns)
 
     def _named(self, name: str | None, besides: str | None = None) -> str:
         """The name, checked, or else the best one in the ranking."""
         if name is None:
-            others = [each for each in (*self.ranked, *self.bench.outcomes) if each != besides]
+            others = [each for each in (*self.ranked, *self.backend.outcomes) if each != besides]
             if not others:
                 raise InputError(f"There is only {besides!r} to explain. Compare a hypothesis with it.")
             return others[0]
-        if not isinstance(name, str) or name not in self.bench.outcomes:
-            hint = did_you_mean(str(name), self.bench.outcomes)
+        if not isinstance(name, str) or name not in self.backend.outcomes:
+            hint = did_you_mean(str(name), self.backend.outcomes)
             raise InputError(
-                f"No hypothesis is named {name!r:.80}. There are {listing(self.bench.outcomes)}.{hint}"
+                f"No hypothesis is named {name!r:.80}. There are {listing(self.backend.outcomes)}.{hint}"
             )
         return name
 
     def _kappa(self, name: str, kappa: float | None = None) -> float:
         if kappa is None:
-            return self.bench.outcomes[name].curve.best_kappa
+            return self.backend.outcomes[name].curve.best_kappa
         kappas = checked_kappas(
-            kappa, kappa_scale(self.bench.terms.elicitation, self.bench.trails.summary.states)
+            kappa, kappa_scale(self.backend.settings.elicitation, self.backend.trails.summary.states)
         )
         if len(kappas) > 1:
             raise InputError("kappa is a list. Pass one number, or leave it out for each hypothesis's best.")

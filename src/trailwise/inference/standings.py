@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import polars as pl
 
 from trailwise.beliefs import Belief
-from trailwise.inference.benches import Bench
+from trailwise.inference.backends import Backend
 from trailwise.inference.details import ComparisonDetails
 from trailwise.inference.fitting.estimates import Estimates, profiles_of
 from trailwise.inference.fitting.space import parameter_names
@@ -17,22 +17,22 @@ from trailwise.inference.verdicts import Entry, Judgement
 class Standings:
     """The order of the user's `hypotheses` and the baselines. Those in `seen` are only references."""
 
-    def __init__(self, bench: Bench, hypotheses: Mapping[str, Hypothesis], seen: Collection[str]) -> None:
-        self.bench, self.field = bench, contenders(bench.trails, hypotheses, seen)
+    def __init__(self, backend: Backend, hypotheses: Mapping[str, Hypothesis], seen: Collection[str]) -> None:
+        self.backend, self.field = backend, contenders(backend.trails, hypotheses, seen)
         self.estimates = {
             name: Estimates(name, fit, parameter_names(hypothesis, hypotheses))
             for name, hypothesis, _ in self.field
-            if (fit := bench.outcomes[name].fit)
+            if (fit := backend.outcomes[name].fit)
         }
         self.entries = [self._entry(name, role) for name, _, role in self.field]
         self.ranked = _best_first([entry for entry in self.entries if entry.role != "reference"])
         self.references = _best_first([entry for entry in self.entries if entry.role == "reference"])
-        kappas = bench.terms.kappas
-        self.judgement = Judgement(self.ranked, bench.flat, kappas.shared, kappas.integrated)
+        kappas = backend.settings.kappas
+        self.judgement = Judgement(self.ranked, backend.flat, kappas.shared, kappas.integrated)
 
     def comparison(self) -> Comparison:
-        bench, judgement, estimates = self.bench, self.judgement, self.estimates
-        kappas = bench.terms.kappas
+        backend, judgement, estimates = self.backend, self.judgement, self.estimates
+        kappas = backend.settings.kappas
         formulas = pl.DataFrame(
             [(each.name, repr(each.hypothesis), each.role) for each in self.field],
             schema=["hypothesis", "formula", "role"],
@@ -41,7 +41,7 @@ class Standings:
         found = [estimates[each.name] for each in (*self.ranked, *self.references) if each.name in estimates]
         profiles = profiles_of(found, formulas) if found else None
         grouped = [each.name for each in self.field if not isinstance(each.hypothesis, Belief)]
-        groups = _sizes(bench, grouped)
+        groups = _sizes(backend, grouped)
         fitted = {each.name: each.hypothesis for each in self.field}
         fitted |= {name: each.fit.hypothesis for name, each in estimates.items()}
         return Comparison(
@@ -51,21 +51,21 @@ class Standings:
             hypotheses=formulas,
             finding=judgement.finding(),
             notes=(*judgement.notes(), *_empty(groups), *(profiles.notes if profiles else ())),
-            flat_log_evidence=bench.flat,
-            elicitation=bench.terms.elicitation,
+            flat_log_evidence=backend.flat,
+            elicitation=backend.settings.elicitation,
             kappas=None if kappas.integrated else tuple(kappas.shared.tolist()),
-            summary=bench.trails.summary,
-            states=bench.trails.states,
+            summary=backend.trails.summary,
+            states=backend.trails.states,
             moves=None,
-            _details=ComparisonDetails(bench, [entry.name for entry in self.ranked], grouped, fitted),
+            _details=ComparisonDetails(backend, [entry.name for entry in self.ranked], grouped, fitted),
             winner=judgement.winner(),
             groups=groups,
             _profiles=profiles,
-            trails=bench.trails,
+            trails=backend.trails,
         )
 
     def _entry(self, name: str, role: str) -> Entry:
-        _, curve, fit = self.bench.outcomes[name]
+        _, curve, fit = self.backend.outcomes[name]
         if fit is None:
             return Entry(name, role, curve)
         return Entry(name, role, curve, tuple(self.estimates[name].caveats()), fit.cost)
@@ -80,8 +80,8 @@ def _empty(groups: pl.DataFrame) -> list[str]:
     ]
 
 
-def _sizes(bench: Bench, grouped: list[str]) -> pl.DataFrame:
-    sizes = (bench.sizes(name).select(pl.lit(name).alias("hypothesis"), pl.all()) for name in grouped)
+def _sizes(backend: Backend, grouped: list[str]) -> pl.DataFrame:
+    sizes = (backend.sizes(name).select(pl.lit(name).alias("hypothesis"), pl.all()) for name in grouped)
     return pl.concat([pl.DataFrame(schema=GROUPS), *sizes])
 
 

@@ -41,21 +41,21 @@ class Judge:
     @property
     def has_enough_units(self) -> bool:
         """Whether any subgroup could pass: n users allow at most 2^n shuffles, which come in mirror pairs."""
-        ledger = self.scorer.ledger
-        return ledger.unit is None or ledger.unit_count - 1 >= math.log2(self.tried / LEVEL)
+        data = self.scorer.data
+        return data.unit is None or data.unit_count - 1 >= math.log2(self.tried / LEVEL)
 
     @property
     def batch(self) -> int:
         """How many candidates to shuffle at once."""
-        ledger = self.scorer.ledger
-        return max(min(_LABELS_AT_ONCE // max(ledger.unit_count, 1), _ROWS_AT_ONCE // ledger.size, 16), 1)
+        data = self.scorer.data
+        return max(min(_LABELS_AT_ONCE // max(data.unit_count, 1), _ROWS_AT_ONCE // data.size, 16), 1)
 
     @property
     def work_of_one(self) -> float:
         """Of a candidate's first shuffles, in steps of about a nanosecond."""
-        ledger = self.scorer.ledger
-        by_lane = LANES * (len(ledger.counts) + 4 * len(ledger.sources))
-        return 1e6 + 2 * ledger.size + by_lane + 20 * ledger.unit_count
+        data = self.scorer.data
+        by_lane = LANES * (len(data.counts) + 4 * len(data.sources))
+        return 1e6 + 2 * data.size + by_lane + 20 * data.unit_count
 
     def may_pass(self, score: float) -> bool:
         """False if neither this score nor a lower one can be significant."""
@@ -70,16 +70,16 @@ class Judge:
         ]
 
     def _verdicts(self, candidates: Sequence[Candidate]) -> list[Verdict]:
-        ledger, sign = self.scorer.ledger, self.scorer.sign
+        data, sign = self.scorer.data, self.scorer.sign
         tails = [transitions_tail(c.score, c.figures[MEAN], c.figures[VARIANCE], sign) for c in candidates]
-        if ledger.unit is None:
+        if data.unit is None:
             return [Verdict(c, None, self._corrected(p)) for c, p in zip(candidates, tails, strict=True)]
         sizes = run_blocks(
-            lambda at, _: block_sizes(ledger.rows, candidates[at].cover, ledger.unit_count),
+            lambda at, _: block_sizes(data.rows, candidates[at].cover, data.unit_count),
             even_blocks(len(candidates), 1),
             "Finding the users",
         )
-        most = ledger.trails.summary.users or 0
+        most = data.trails.summary.users or 0
         users = [min(int(np.count_nonzero(each[:, 1])), most) for each in sizes]
         if not self.has_enough_units:
             return [Verdict(c, n, None) for c, n in zip(candidates, users, strict=True)]

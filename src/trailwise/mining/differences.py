@@ -8,8 +8,8 @@ import polars as pl
 from trailwise.arrays import Floats, Integers, Words
 from trailwise.mining.bits import unpacked
 from trailwise.mining.distances import HELLINGER, KL
-from trailwise.mining.ledger import Ledger
 from trailwise.mining.scoring import DISTANCE, MEAN, SIZE, Scorer
+from trailwise.mining.sorted_rows import SortedRows
 
 EXAMPLES, EXAMPLE_STEPS = 5, 6
 _ROWS_FOR_EXAMPLES = 200_000
@@ -23,10 +23,10 @@ def unweighted_distance(scorer: Scorer, counts: Integers) -> float:
 
 
 def state_table(scorer: Scorer, counts: Integers) -> pl.DataFrame:
-    figures, ledger = scorer.by_source(counts), scorer.ledger
+    figures, data = scorer.by_source(counts), scorer.data
     table = pl.DataFrame(
         {
-            "state": ledger.trails.states.to_series().gather(ledger.sources),
+            "state": data.trails.states.to_series().gather(data.sources),
             "transitions": figures[:, SIZE].astype(np.int64),
             "distance": figures[:, DISTANCE],
             "null_mean": figures[:, MEAN],
@@ -38,13 +38,13 @@ def state_table(scorer: Scorer, counts: Integers) -> pl.DataFrame:
 
 
 def cell_table(scorer: Scorer, counts: Integers) -> pl.DataFrame:
-    ledger, ids = scorer.ledger, scorer.ledger.trails.states.to_series()
-    sizes = ledger.by_cell(ledger.by_source(counts))
-    usual = sizes * _usual_shares(ledger)
+    data, ids = scorer.data, scorer.data.trails.states.to_series()
+    sizes = data.by_cell(data.by_source(counts))
+    usual = sizes * _usual_shares(data)
     table = pl.DataFrame(
         {
-            "source": ids.gather(ledger.by_cell(ledger.sources)),
-            "target": ids.gather(ledger.targets),
+            "source": ids.gather(data.by_cell(data.sources)),
+            "target": ids.gather(data.targets),
             "count": counts,
             "expected": sizes * scorer.null.shares,
             "usual": usual,
@@ -67,28 +67,28 @@ def target_table(cells: pl.DataFrame) -> pl.DataFrame:
     return table.sort(pl.col("difference").abs(), descending=True, maintain_order=True)
 
 
-def example_table(ledger: Ledger, cover: Words, counts: Integers) -> pl.DataFrame:
+def example_table(data: SortedRows, cover: Words, counts: Integers) -> pl.DataFrame:
     """Stretches of the subgroup's trails that are richest in what it does more often, by different users."""
     schema = pl.Schema({"user": pl.String(), "step": pl.Int64(), "states": pl.List(pl.String)})
-    if "step" not in ledger.trails.columns:
+    if "step" not in data.trails.columns:
         return pl.DataFrame(schema=schema)
-    gains = counts / np.maximum(ledger.by_cell(ledger.by_source(counts)), 1) - _usual_shares(ledger)
+    gains = counts / np.maximum(data.by_cell(data.by_source(counts)), 1) - _usual_shares(data)
     # A transition that one user made once is not typical, however large its share.
     gains *= np.sqrt(counts / (counts + 10))
-    members = np.flatnonzero(unpacked(cover, ledger.size))
-    places = ledger.order[members]
+    members = np.flatnonzero(unpacked(cover, data.size))
+    places = data.order[members]
     if len(places) > _ROWS_FOR_EXAMPLES:
         members = members[places < np.partition(places, _ROWS_FOR_EXAMPLES)[_ROWS_FOR_EXAMPLES]]
-    members = members[ledger.order[members].argsort()]
-    places, cells, units = ledger.order[members], ledger.rows.cells[members], ledger.rows.units[members]
-    users, steps = (column.gather(places) for column in ledger.course)
-    sources, targets = ledger.by_cell(ledger.sources)[cells], ledger.targets[cells]
+    members = members[data.order[members].argsort()]
+    places, cells, units = (data.order[members], data.rows.cells[members], data.rows.units[members])
+    users, steps = (column.gather(places) for column in data.course)
+    sources, targets = data.by_cell(data.sources)[cells], data.targets[cells]
     follows = (np.diff(steps.to_numpy()) == 1) & (np.diff(places) == 1) & (sources[1:] == targets[:-1])
     stretch = np.append(0, np.cumsum(~follows))[: len(cells)]
     starts = np.arange(len(cells))
     stops = np.minimum(starts + EXAMPLE_STEPS, np.searchsorted(stretch, stretch, side="right"))
     totals = np.append(0, np.cumsum(gains[cells]))
-    ids, shown_units = ledger.trails.states.to_series(), set[int]()
+    ids, shown_units = data.trails.states.to_series(), set[int]()
     examples: dict[tuple[int, ...], tuple[str, int, list[str]]] = {}
     for start in np.argsort((totals[starts] - totals[stops]).round(9), kind="stable")[:5000].tolist():
         if units[start] in shown_units:
@@ -102,6 +102,6 @@ def example_table(ledger: Ledger, cover: Words, counts: Integers) -> pl.DataFram
     return pl.DataFrame(list(examples.values()), schema=schema, orient="row")
 
 
-def _usual_shares(ledger: Ledger) -> Floats:
-    shares: Floats = ledger.counts / ledger.by_cell(ledger.by_source(ledger.counts))
+def _usual_shares(data: SortedRows) -> Floats:
+    shares: Floats = data.counts / data.by_cell(data.by_source(data.counts))
     return shares

@@ -15,7 +15,7 @@ from trailwise.mining.question import Question
 from trailwise.mining.result import Subgroups
 from trailwise.mining.scoring import Candidate
 from trailwise.mining.search import MOST_WORK, Search
-from trailwise.mining.selectors import Wishes, make_selectors
+from trailwise.mining.selectors import SelectorOptions, make_selectors
 from trailwise.trails import Trails, require_trails
 
 MIN_SIZE, MOST_TOP = 30, 10_000
@@ -75,12 +75,12 @@ def subgroups(
     if isinstance(attributes, Belief):
         raise InputError("The second argument of subgroups names columns. Pass a belief as against=.")
     question = Question(against, direction, distance, require_whole("seed", seed, 0))
-    wishes = Wishes.of(trails, attributes, exclude, selectors)
+    options = SelectorOptions.of(trails, attributes, exclude, selectors)
     with stage("Finding subgroups"), engine_for(trails, question, engine) as runner:
         trails = runner.trails
         transitions = trails.summary.transitions
         min_size = min_size or min(MIN_SIZE, max(transitions // 100, 1))
-        made = make_selectors(runner.ledger, wishes, math.ceil(min_size * runner.share))
+        made = make_selectors(runner.data, options, math.ceil(min_size * runner.share))
         search = Search.run(runner.scoring(made), made, depth, min_size, beam)
         if not search.scored:
             raise InputError(

@@ -17,10 +17,10 @@ from trailwise.inference.distributed.dealing import opened, summed
 from trailwise.inference.distributed.inputs import SparkInputs
 from trailwise.inference.distributed.outline import Outline
 from trailwise.mining.differences import unweighted_distance
-from trailwise.mining.ledger import Ledger
 from trailwise.mining.question import Question
 from trailwise.mining.scoring import Scorer, scores
 from trailwise.mining.selectors import Selectors
+from trailwise.mining.sorted_rows import SortedRows
 
 _FIGURES_AT_ONCE = 1 << 22  # Of all blocks together.
 
@@ -63,9 +63,9 @@ class SparkScorer:
         sums = np.sum(self._ask("details", candidates), axis=0).reshape(-1, 5)
         return sums[:, :4], sums[:, 4]
 
-    def shares(self, ledger: Ledger) -> Floats:
+    def shares(self, data: SortedRows) -> Floats:
         """The reference's probability of each cell of a sample."""
-        keys, shares = map(np.concatenate, zip(*self._ask("shares", _keys(ledger)), strict=True))
+        keys, shares = map(np.concatenate, zip(*self._ask("shares", _keys(data)), strict=True))
         return shares[keys.argsort()]
 
     def users(self, candidates: Sequence[Codes]) -> list[int]:
@@ -105,22 +105,20 @@ class _Block(NamedTuple):
         return self.scorer.figures(self.covers, candidates)
 
     def details(self, candidates: Sequence[Codes]) -> list[list[float]]:
-        counts = (
-            self.scorer.ledger.counts_of(np.bitwise_and.reduce(self.covers[each])) for each in candidates
-        )
+        counts = (self.scorer.data.counts_of(np.bitwise_and.reduce(self.covers[each])) for each in candidates)
         return [
             [*self.scorer.by_source(each).sum(axis=0), unweighted_distance(self.scorer, each)]
             for each in counts
         ]
 
     def shares(self, wanted: Integers) -> tuple[Integers, Floats]:
-        keys = _keys(self.scorer.ledger)
+        keys = _keys(self.scorer.data)
         found = np.isin(keys, wanted, assume_unique=True)
         return keys[found], self.scorer.null.shares[found]
 
 
-def _keys(ledger: Ledger) -> Integers:
-    keys: Integers = ledger.by_cell(ledger.sources) << 32 | ledger.targets
+def _keys(data: SortedRows) -> Integers:
+    keys: Integers = data.by_cell(data.sources) << 32 | data.targets
     return keys
 
 
@@ -129,14 +127,14 @@ def _pack(outline: Shared[Outline], shared: Shared[_Setup], rows: pl.DataFrame) 
     if (block := opened(rows, outline.value, tables)) is None:
         return None
     tally, own = summed(block[0]), block[1]
-    ledger = Ledger.of_rows(own.trails, tally, None)
-    columns = [ledger.sorted(tally[f"family_{family}"]) for family in range(families[-1] + 1)]
-    covers = np.stack([ledger.cover(columns[family] == at) for at, family in enumerate(families)])
+    data = SortedRows.of_rows(own.trails, tally, None)
+    columns = [data.sorted(tally[f"family_{family}"]) for family in range(families[-1] + 1)]
+    covers = np.stack([data.cover(columns[family] == at) for at, family in enumerate(families)])
     with files_read(files):
-        scorer = question.scorer(ledger)
+        scorer = question.scorer(data)
     # Scoring needs no states, and the null's slots are still empty.
-    ledger, null = replace(ledger, trails=None), scorer.null._replace(slots=np.empty((0, 3)))  # type: ignore[arg-type]
-    return _Block(replace(scorer, ledger=ledger, null=null), covers)
+    data, null = replace(data, trails=None), scorer.null._replace(slots=np.empty((0, 3)))  # type: ignore[arg-type]
+    return _Block(replace(scorer, data=data, null=null), covers)
 
 
 def _unpack(block: _Block) -> _Block:

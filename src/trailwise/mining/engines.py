@@ -11,10 +11,10 @@ from trailwise.inference.distributed.engines import needs_spark, placed
 from trailwise.inference.distributed.inputs import SparkInputs
 from trailwise.mining.confirmation import Judge, Verdict
 from trailwise.mining.distributed import SparkScorer
-from trailwise.mining.ledger import Ledger
 from trailwise.mining.question import Question
 from trailwise.mining.scoring import DISTANCE, SIZE, Candidate, Scoring
 from trailwise.mining.selectors import Selectors
+from trailwise.mining.sorted_rows import SortedRows
 from trailwise.trails import Trails
 from trailwise.wording import counted
 
@@ -24,20 +24,20 @@ SAMPLE = 1_000_000
 
 class LocalEngine:
     def __init__(self, trails: Trails, question: Question, at_hand: Trails) -> None:
-        self.trails, self.question, self.ledger = trails, question, Ledger.of(at_hand)
-        self.share = self.ledger.transitions / trails.summary.transitions
-        """Of the transitions, in the ledger."""
+        self.trails, self.question, self.data = trails, question, SortedRows.of(at_hand)
+        self.share = self.data.transitions / trails.summary.transitions
+        """Of the transitions, in the sorted rows."""
 
     def scoring(self, selectors: Selectors) -> Scoring:
         """Call this once, and before `judge`."""
-        self._scorer = self.question.scorer(self.ledger)
+        self._scorer = self.question.scorer(self.data)
         return self._scorer
 
     def judge(self, tried: float) -> Judge:
         return Judge(self._scorer, tried, self.question.seed)
 
     def on_all(self, verdicts: Sequence[Verdict]) -> pl.DataFrame | None:
-        """The columns of the table that differ from the ledger's, if that is a sample."""
+        """The columns of the table that differ from the sorted rows', if those are a sample."""
         return None
 
 
@@ -46,15 +46,13 @@ class SparkEngine(LocalEngine):
         trails, self._inputs = inputs.trails, inputs
         self._against = None if question.against is None else inputs.portable(question.against)
         super().__init__(
-            trails,
-            question,
-            trails.sample(SAMPLE, question.seed) if trails.is_on_spark else trails,
+            trails, question, trails.sample(SAMPLE, question.seed) if trails.is_on_spark else trails
         )
 
     def scoring(self, selectors: Selectors) -> Scoring:
         self._whole = SparkScorer(self._inputs, replace(self.question, against=self._against), selectors)
-        shares = None if self._against is None else self._whole.shares(self.ledger)
-        self._scorer, self._selectors = self.question.scorer(self.ledger, shares), selectors
+        shares = None if self._against is None else self._whole.shares(self.data)
+        self._scorer, self._selectors = self.question.scorer(self.data, shares), selectors
         return self._whole
 
     def judge(self, tried: float) -> Judge:
@@ -65,7 +63,7 @@ class SparkEngine(LocalEngine):
             return None
         chosen = [each.candidate.selectors for each in verdicts]
         figures, unweighted = self._whole.details(chosen)
-        users = self._whole.users(chosen) if self.ledger.unit else [None] * len(chosen)
+        users = self._whole.users(chosen) if self.data.unit else [None] * len(chosen)
         columns = {
             "transitions": figures[:, SIZE].astype(np.int64),
             "users": pl.Series(users, dtype=pl.Int64),
@@ -88,7 +86,7 @@ class _SampleJudge(Judge):
             figures = self.scorer.figures(self.selectors.covers, each.selectors[None])
             sampled.append(replace(each, figures=figures[0], score=float(self.scorer.scores(figures)[0])))
         # Without users to shuffle, a verdict rests on the figures alone.
-        found = super().verdicts(sampled if self.scorer.ledger.unit else candidates)
+        found = super().verdicts(sampled if self.scorer.data.unit else candidates)
         return [replace(verdict, candidate=each) for verdict, each in zip(found, sampled, strict=True)]
 
 
@@ -101,7 +99,7 @@ def engine_for(trails: Trails, question: Question, engine: str) -> Iterator[Loca
         yield SparkEngine(inputs, question)
 
 
-def sample_of(ledger: Ledger) -> str:
+def sample_of(data: SortedRows) -> str:
     """For a sentence."""
-    users = f" by {counted(ledger.unit_count, ledger.unit)}" if ledger.unit else ""
-    return f"a random sample of {counted(ledger.transitions, 'transition')}{users}"
+    users = f" by {counted(data.unit_count, data.unit)}" if data.unit else ""
+    return f"a random sample of {counted(data.transitions, 'transition')}{users}"

@@ -36,7 +36,7 @@ class Findings:
     question: Question
     trails: Trails
     judge: Judge
-    """Its ledger may be a sample of the trails, and then so are the verdicts' figures."""
+    """Its data may be a sample of the trails, and then so are the verdicts' figures."""
     verdicts: Sequence[Verdict]
     engine: str
     search: "Findings | None" = None
@@ -44,7 +44,7 @@ class Findings:
 
     @cached_property
     def _table(self) -> pl.DataFrame:
-        scorer, ledger = self.judge.scorer, self.judge.scorer.ledger
+        scorer, data = self.judge.scorer, self.judge.scorer.data
         rows = [
             (
                 each.candidate.description,
@@ -52,7 +52,7 @@ class Findings:
                 each.users,
                 each.candidate.score,
                 each.candidate.figures[DISTANCE],
-                differences.unweighted_distance(scorer, ledger.counts_of(each.candidate.cover)),
+                differences.unweighted_distance(scorer, data.counts_of(each.candidate.cover)),
                 each.p_value,
                 each.is_significant,
             )
@@ -61,11 +61,11 @@ class Findings:
         return pl.DataFrame(rows, schema=_SCHEMA, orient="row")
 
     def result(self, runner: LocalEngine, attributes: Sequence[str], notes: Sequence[str]) -> Subgroups:
-        ledger, question, on_all = self.judge.scorer.ledger, self.question, runner.on_all(self.verdicts)
+        data, question, on_all = (self.judge.scorer.data, self.question, runner.on_all(self.verdicts))
         if on_all is not None:
-            made = "The selectors and the p-values" if ledger.unit else "The selectors"
+            made = "The selectors and the p-values" if data.unit else "The selectors"
             notes = [
-                f"{made} come from {sample_of(ledger)}. All other figures are those of all the data.",
+                f"{made} come from {sample_of(data)}. All other figures are those of all the data.",
                 *notes,
             ]
         return Subgroups(
@@ -77,18 +77,18 @@ class Findings:
             against=None if question.against is None else repr(question.against),
             direction=question.direction,
             distance=question.distance,
-            unit=ledger.unit,
+            unit=data.unit,
             summary=self.trails.summary,
-            states=ledger.trails.states,
+            states=data.trails.states,
             _details=self,
         )
 
     @stage("Explaining")
     def explain(self, search: Subgroups, index: int | str) -> Subgroup:
         verdict, scorer = self.verdicts[row := self._row(index)], self.judge.scorer
-        candidate, counts = verdict.candidate, scorer.ledger.counts_of(verdict.candidate.cover)
+        candidate, counts = verdict.candidate, scorer.data.counts_of(verdict.candidate.cover)
         figures = self._table[row].with_columns(
-            share=candidate.figures[SIZE] / scorer.ledger.transitions,
+            share=candidate.figures[SIZE] / scorer.data.transitions,
             null_mean=candidate.figures[MEAN],
             null_deviation=math.sqrt(candidate.figures[VARIANCE]),
         )
@@ -100,7 +100,7 @@ class Findings:
             states=differences.state_table(scorer, counts),
             cells=cells,
             targets=differences.target_table(cells),
-            examples=differences.example_table(scorer.ledger, candidate.cover, counts),
+            examples=differences.example_table(scorer.data, candidate.cover, counts),
             finding=f"The subgroup {candidate.description} {claim}.{self._sample_note}",
             search=search,
         )
@@ -113,7 +113,7 @@ class Findings:
             self.question.seed,
         )
         samples, distance = require_whole("samples", samples, 10), float(candidate.figures[DISTANCE])
-        distances = sampled_distances(scorer, scorer.ledger.counts_of(candidate.cover), samples, seed)
+        distances = sampled_distances(scorer, scorer.data.counts_of(candidate.cover), samples, seed)
         sampled = sampled_figures(distances, distance, scorer.sign, seed)
         figures = {"description": candidate.description, "distance": distance, "exact_score": candidate.score}
         return SampledNull(
@@ -129,10 +129,10 @@ class Findings:
         for text in texts:
             trails.expression(text, owner="confirm")
         with stage("Confirming subgroups"), engine_for(trails, self.question, self.engine) as runner:
-            notes = _staleness(runner.trails, first.trails, first.judge.scorer.ledger.unit)
+            notes = _staleness(runner.trails, first.trails, first.judge.scorer.data.unit)
             notes += _unlikeness(trails, first.trails)
             covers, each = (
-                np.stack(list(covers_of(runner.ledger, texts))),
+                np.stack(list(covers_of(runner.data, texts))),
                 np.arange(len(texts), dtype=np.int32),
             )
             scoring = runner.scoring(Selectors(texts, each, covers, (), ()))
@@ -148,9 +148,9 @@ class Findings:
 
     @property
     def _sample_note(self) -> str:
-        ledger = self.judge.scorer.ledger
-        is_sample = ledger.transitions < self.trails.summary.transitions
-        return f" These figures are those of {sample_of(ledger)}." if is_sample else ""
+        data = self.judge.scorer.data
+        is_sample = data.transitions < self.trails.summary.transitions
+        return f" These figures are those of {sample_of(data)}." if is_sample else ""
 
     def _row(self, index: int | str) -> int:
         descriptions, size = [each.candidate.description for each in self.verdicts], len(self.verdicts)
@@ -166,7 +166,7 @@ class Findings:
     def _finding(self) -> str:
         passed, claim = [each.candidate for each in self.verdicts if each.is_significant], self.question.claim
         if not self.judge.has_enough_units:
-            return f"No subgroup can be confirmed, as there are too few {self.judge.scorer.ledger.unit}s."
+            return f"No subgroup can be confirmed, as there are too few {self.judge.scorer.data.unit}s."
         if self.search:
             verb = "holds" if len(passed) == 1 else "hold"
             tested = counted(len(self.verdicts), "subgroup")
@@ -178,18 +178,18 @@ class Findings:
         return f"The subgroup {passed[0].description} {claim}.{more if others else ''}"
 
     def _caveats(self) -> list[str]:
-        ledger, notes = self.judge.scorer.ledger, []
-        if ledger.unit is None:
+        data, notes = self.judge.scorer.data, []
+        if data.unit is None:
             notes.append(
                 "These trails have no users, so each transition counts as independent. If one person made "
                 "many, the p-values are too small: name the column of users when you read them."
             )
         elif not self.judge.has_enough_units:
             notes.append(
-                f"Shuffles of {counted(ledger.unit_count, ledger.unit)} cannot single out one of "
+                f"Shuffles of {counted(data.unit_count, data.unit)} cannot single out one of "
                 f"{counted(int(self.judge.tried), 'candidate')}. The scores describe these trails alone."
             )
-        elif ledger.unit == "trail":
+        elif data.unit == "trail":
             notes.append("All transitions are one user's, so the trails were shuffled in place of users.")
         if (stays := self.trails.summary.self_transitions / self.trails.summary.transitions) > 0.5:
             notes.append(

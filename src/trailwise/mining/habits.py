@@ -27,9 +27,9 @@ from trailwise.engines.compiling import kernel
 from trailwise.engines.threads import run_blocks
 from trailwise.mining.bits import ONE, bit
 from trailwise.mining.distances import KL
-from trailwise.mining.ledger import Rows
 from trailwise.mining.scoring import Scorer
 from trailwise.mining.shuffles import single_blocks
+from trailwise.mining.sorted_rows import Rows
 
 _LANES = 16
 # Shuffles with less exposure than this show too little of habits to scale up.
@@ -64,7 +64,7 @@ class Habits:
         """With an exposure of at least `least`."""
         # The first lane is given to the subgroup itself.
         labels = (labels << ONE) | np.array([0, 1], np.uint64)
-        task = partial(exposure_sums, scorer.ledger.rows, cover, labels)
+        task = partial(exposure_sums, scorer.data.rows, cover, labels)
         sums = np.sum(run_blocks(task, scorer.blocks, "Shuffling"), axis=0)
         means = sums[:2] / np.maximum(sums[2], 1e-9)
         exposure, repeats = means[:, 0] / np.maximum(means[:, 1:].mean(axis=1), _LEAST_EXPOSURE)

@@ -10,8 +10,8 @@ from trailwise.engines.compiling import kernel
 from trailwise.engines.threads import run_blocks
 from trailwise.errors import BeliefError
 from trailwise.mining.distances import HELLINGER, KL
-from trailwise.mining.ledger import Ledger
 from trailwise.mining.moments import row_moments, sample_moments
+from trailwise.mining.sorted_rows import SortedRows
 
 _SAMPLED_SIZES = 1024
 _MOST_SLOTS, _SLOTS_PER_ROW = 1 << 15, 32
@@ -36,15 +36,15 @@ class Null(NamedTuple):
     """w, mean and variance, once worked out. Only the block that holds a source touches its slots."""
 
 
-def null_model(ledger: Ledger, against: Belief | Floats | None, kind: int, seed: int) -> Null:
+def null_model(data: SortedRows, against: Belief | Floats | None, kind: int, seed: int) -> Null:
     """`against` may also be a belief's probability of each cell."""
-    totals, cell_ends = ledger.by_source(ledger.counts), ledger.rows.cell_ends
+    totals, cell_ends = data.by_source(data.counts), data.rows.cell_ends
     if against is None:
-        against = ledger.counts / ledger.by_cell(totals)
-    shares = _believed(ledger, against, kind) if isinstance(against, Belief) else against
-    source = ledger.by_cell(np.arange(len(totals)))
-    order = np.lexsort((shares, ledger.counts, source))
-    lines = np.column_stack([ledger.counts[order], shares[order], source])
+        against = data.counts / data.by_cell(totals)
+    shares = _believed(data, against, kind) if isinstance(against, Belief) else against
+    source = data.by_cell(np.arange(len(totals)))
+    order = np.lexsort((shares, data.counts, source))
+    lines = np.column_stack([data.counts[order], shares[order], source])
     firsts = np.flatnonzero(np.append(True, (lines[1:] != lines[:-1]).any(axis=1)))
     classes = lines[firsts]
     classes[:, 2] = np.diff(firsts, append=len(lines))
@@ -52,15 +52,15 @@ def null_model(ledger: Ledger, against: Belief | Floats | None, kind: int, seed:
     sampled_ends = _ends(np.minimum(totals, _SAMPLED_SIZES) * (kind == HELLINGER))
     sampled = np.zeros((sampled_ends[-1], 2))
     if kind == HELLINGER:
-        seeds = np.random.default_rng(seed).integers(2**63, size=len(ledger.trails.states))[ledger.sources]
+        seeds = np.random.default_rng(seed).integers(2**63, size=len(data.trails.states))[data.sources]
 
         def sample(first: int, last: int) -> None:
             for at in range(first, last):
                 cells, own = slice(*cell_ends[at : at + 2]), sampled[sampled_ends[at] : sampled_ends[at + 1]]
-                sample_moments(kind, ledger.counts[cells], shares[cells], seeds[at], own)
+                sample_moments(kind, data.counts[cells], shares[cells], seeds[at], own)
 
-        run_blocks(sample, ledger.blocks(), "Sampling the null")
-    room = np.minimum(_SLOTS_PER_ROW * np.diff(ledger.rows.row_ends[cell_ends]), _MOST_SLOTS)
+        run_blocks(sample, data.blocks(), "Sampling the null")
+    room = np.minimum(_SLOTS_PER_ROW * np.diff(data.rows.row_ends[cell_ends]), _MOST_SLOTS)
     slot_ends = _ends(np.minimum(totals + 1, room))
     class_ends, slots = np.searchsorted(firsts, cell_ends), np.zeros((slot_ends[-1], 3))
     return Null(kind, shares, totals, class_ends, classes, sampled_ends, sampled, slot_ends, slots)
@@ -82,14 +82,14 @@ def null_moments(null: Null, source: int, w: int) -> tuple[float, float]:
     return null.slots[slot, 1], null.slots[slot, 2]
 
 
-def _believed(ledger: Ledger, belief: Belief, kind: int) -> Floats:
+def _believed(data: SortedRows, belief: Belief, kind: int) -> Floats:
     """A row that the belief leaves empty is uniform, as its flat prior is."""
-    trails, sources = ledger.trails, ledger.by_cell(ledger.sources)
-    shares, filled = belief.bind(trails).probabilities(sources, ledger.targets)
+    trails, sources = data.trails, data.by_cell(data.sources)
+    shares, filled = belief.bind(trails).probabilities(sources, data.targets)
     shares = np.where(filled, shares, 1 / (len(trails.states) - (not trails.self_transitions)))
     if kind == KL and len(ruled_out := np.flatnonzero(shares < 1e-290)):
         ids, cell = trails.states.to_series(), ruled_out[0]
-        source, target = ids[int(sources[cell])], ids[int(ledger.targets[cell])]
+        source, target = ids[int(sources[cell])], ids[int(data.targets[cell])]
         raise BeliefError(
             f"The belief rules out {source!r:.60} -> {target!r:.60}, which happens, so the KL distance is "
             "infinite. Use distance='total_variation', or leave room for surprises: "

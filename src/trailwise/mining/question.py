@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from trailwise.arrays import Floats
 from trailwise.beliefs import Belief
 from trailwise.mining.distances import DISTANCES
-from trailwise.mining.ledger import Ledger
 from trailwise.mining.null import null_model
 from trailwise.mining.scoring import Scorer
+from trailwise.mining.sorted_rows import SortedRows
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,12 @@ class Question:
     distance: str
     seed: int
 
-    def scorer(self, ledger: Ledger, shares: Floats | None = None) -> Scorer:
-        """`shares` are the belief's probabilities of the ledger's cells, if they are known."""
+    def scorer(self, data: SortedRows, shares: Floats | None = None) -> Scorer:
+        """`shares` are the belief's probabilities of the observed cells, if they are known."""
         null = null_model(
-            ledger, self.against if shares is None else shares, DISTANCES.index(self.distance), self.seed
+            data, self.against if shares is None else shares, DISTANCES.index(self.distance), self.seed
         )
-        return Scorer(ledger, null, self.sign)
+        return Scorer(data, null, self.sign)
 
     @property
     def sign(self) -> int:

@@ -16,20 +16,20 @@ _RESAMPLES, _MOST_FOR_SHAPIRO = 1000, 5000
 
 def sampled_distances(scorer: Scorer, counts: Integers, samples: int, seed: int) -> Floats:
     """Each sample takes as many of each source's transitions as the subgroup has, without replacement."""
-    ledger, sizes = scorer.ledger, scorer.ledger.by_source(counts)
+    data, sizes = scorer.data, scorer.data.by_source(counts)
     if samples > MOST_SAMPLES or scorer.null.totals.max() >= MOST_PER_SOURCE:
         raise LimitError(
             f"The sampled null takes up to {MOST_SAMPLES:,} samples, of states with fewer than "
             f"{MOST_PER_SOURCE:,} transitions. Ask for fewer samples, or rely on the exact score."
         )
-    ends = ledger.rows.cell_ends
+    ends = data.rows.cell_ends
 
     def of_sources(first: int, last: int) -> Floats:
         rng, distances = np.random.default_rng([seed, first]), np.zeros(samples)
         for source in first + np.flatnonzero(sizes[first:last]):
             cells = slice(ends[source], ends[source + 1])
             for start, stop in even_blocks(samples, _CELLS_AT_ONCE // (cells.stop - cells.start) + 1):
-                drawn = rng.multivariate_hypergeometric(ledger.counts[cells], sizes[source], stop - start)
+                drawn = rng.multivariate_hypergeometric(data.counts[cells], sizes[source], stop - start)
                 distances[start:stop] += _row_distances(scorer.null.kind, drawn, scorer.null.shares[cells])
         return distances
 

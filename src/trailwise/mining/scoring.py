@@ -12,8 +12,8 @@ from trailwise.engines.progress import stage
 from trailwise.engines.threads import Block, even_blocks, run_blocks
 from trailwise.mining.bits import ONE, below, ones
 from trailwise.mining.distances import gain, row_distance
-from trailwise.mining.ledger import Ledger, Rows
 from trailwise.mining.null import Null, null_moments
+from trailwise.mining.sorted_rows import Rows, SortedRows
 
 SIZE, DISTANCE, MEAN, VARIANCE = range(4)
 _BATCH = 2048
@@ -45,31 +45,31 @@ class Scoring(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    ledger: Ledger
+    data: SortedRows
     null: Null
     sign: int
     """1 to look for large distances, and -1 for small ones."""
 
     @cached_property
     def blocks(self) -> list[Block]:
-        return self.ledger.blocks()
+        return self.data.blocks()
 
     @property
     def transitions(self) -> int:
-        return self.ledger.transitions
+        return self.data.transitions
 
     @property
     def work_of_one(self) -> float:
-        ledger = self.ledger
-        rows = ledger.size / 4 if len(ledger.rows.weights) else min(len(ledger.counts), ledger.size / 4)
-        return 100 + ledger.size / 64 + 3 * rows + 30 * len(ledger.sources)
+        data = self.data
+        rows = data.size / 4 if len(data.rows.weights) else min(len(data.counts), data.size / 4)
+        return 100 + data.size / 64 + 3 * rows + 30 * len(data.sources)
 
     def figures(self, covers: Words, candidates: Codes) -> Floats:
         """Size, distance, mean and variance of each line of `candidates`: the rows in all of those covers."""
         figures = np.zeros((len(candidates), 4))
         with stage("Scoring", len(candidates)) as progress:
             for start, stop in even_blocks(len(candidates), _BATCH):
-                task = partial(block_figures, self.ledger.rows, self.null, covers, candidates[start:stop])
+                task = partial(block_figures, self.data.rows, self.null, covers, candidates[start:stop])
                 figures[start:stop] = sum(run_blocks(task, self.blocks, "batch"))
                 progress.done = stop
         return figures
@@ -79,7 +79,7 @@ class Scorer:
 
     def by_source(self, counts: Integers) -> Floats:
         """The four figures of each source, for a subgroup with these counts in the cells."""
-        figures: Floats = source_figures(self.ledger.rows.cell_ends, self.null, counts)
+        figures: Floats = source_figures(self.data.rows.cell_ends, self.null, counts)
         return figures
 
 

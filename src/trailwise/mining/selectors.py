@@ -14,7 +14,7 @@ from trailwise.engines.progress import stage
 from trailwise.engines.threads import even_blocks, run_blocks
 from trailwise.errors import InputError, LimitError, listing
 from trailwise.mining import conditions, sql
-from trailwise.mining.ledger import Ledger
+from trailwise.mining.sorted_rows import SortedRows
 from trailwise.tables.expressions import computed, shown
 from trailwise.trails import Trails
 from trailwise.trails.origin import STANDARD
@@ -43,7 +43,7 @@ class Selectors:
 
 
 @dataclass(frozen=True)
-class Wishes:
+class SelectorOptions:
     """Which attributes and conditions the user asks for, checked before any data are read."""
 
     attributes: Sequence[str]
@@ -53,7 +53,7 @@ class Wishes:
     notes: Sequence[str]
 
     @classmethod
-    def of(cls, trails: Trails, attributes: object, exclude: object, selectors: object) -> "Wishes":
+    def of(cls, trails: Trails, attributes: object, exclude: object, selectors: object) -> "SelectorOptions":
         excluded = [_column(trails, name, "exclude") for name in _texts(exclude, "exclude")]
         own = list(dict.fromkeys(map(sql.without_comments, _texts(selectors, "selectors"))))
         for condition in own:
@@ -78,26 +78,26 @@ class Wishes:
         return cls(names, not is_automatic, own, excluded, notes)
 
 
-def make_selectors(ledger: Ledger, wishes: Wishes, min_size: int) -> Selectors:
+def make_selectors(data: SortedRows, options: SelectorOptions, min_size: int) -> Selectors:
     families: list[_Family] = []
-    at_once = max(_VALUES_AT_ONCE // ledger.size, 2)
-    with stage("Making selectors", len(wishes.attributes)) as progress:
-        for start, stop in even_blocks(len(wishes.attributes), at_once):
-            columns = ledger.columns({name: sql.quoted(name) for name in wishes.attributes[start:stop]})
-            families += _families(ledger, wishes, min_size, columns, sum(len(f.covers) for f in families))
+    at_once = max(_VALUES_AT_ONCE // data.size, 2)
+    with stage("Making selectors", len(options.attributes)) as progress:
+        for start, stop in even_blocks(len(options.attributes), at_once):
+            columns = data.columns({name: sql.quoted(name) for name in options.attributes[start:stop]})
+            families += _families(data, options, min_size, columns, sum(len(f.covers) for f in families))
             progress.done = stop
-    _require_room(ledger, sum(len(each.covers) for each in families) + len(wishes.own))
-    for condition, cover in zip(wishes.own, covers_of(ledger, wishes.own), strict=True):
+    _require_room(data, sum(len(each.covers) for each in families) + len(options.own))
+    for condition, cover in zip(options.own, covers_of(data, options.own), strict=True):
         families.append(_Family("", [condition], [cover]))
     useful = [each for each in families if each.covers]
-    notes, used = list(wishes.notes), dict.fromkeys(each.attribute for each in useful if each.attribute)
+    notes, used = list(options.notes), dict.fromkeys(each.attribute for each in useful if each.attribute)
     # A time whose month never varies is not left out, if its hour does.
     remarked = [each for each in families if each.remark and (each.covers or each.attribute not in used)]
     for remark in dict.fromkeys(each.remark for each in remarked):
         names = dict.fromkeys(each.attribute for each in remarked if each.remark == remark)
         notes.append(f"{remark}: {listing(names)}.")
     if not useful:
-        remedy = _remedy(ledger.trails, wishes)
+        remedy = _remedy(data.trails, options)
         raise InputError(" ".join(["There is no attribute to describe subgroups by.", *notes, remedy]))
     return Selectors(
         [condition for each in useful for condition in each.conditions],
@@ -108,17 +108,17 @@ def make_selectors(ledger: Ledger, wishes: Wishes, min_size: int) -> Selectors:
     )
 
 
-def covers_of(ledger: Ledger, texts: Sequence[str]) -> Iterator[Words]:
+def covers_of(data: SortedRows, texts: Sequence[str]) -> Iterator[Words]:
     """The rows that meet each condition."""
     for start, stop in even_blocks(len(texts), 32):
-        parsed = {text: ledger.trails.expression(text, owner="selectors") for text in texts[start:stop]}
-        for flags in ledger.columns(parsed):
+        parsed = {text: data.trails.expression(text, owner="selectors") for text in texts[start:stop]}
+        for flags in data.columns(parsed):
             if flags.dtype not in (pl.Boolean, pl.Null):
                 raise InputError(
                     f"The selector {shown(flags.name)} gives values, not true or false. Compare them, as in "
                     "'age >= 18', or name the column in attributes=."
                 )
-            yield ledger.cover(ledger.sorted(flags.cast(pl.Boolean)))
+            yield data.cover(data.sorted(flags.cast(pl.Boolean)))
 
 
 @dataclass
@@ -130,26 +130,24 @@ class _Family:
 
 
 def _families(
-    ledger: Ledger, wishes: Wishes, min_size: int, columns: list[pl.Series], so_far: int
+    data: SortedRows, options: SelectorOptions, min_size: int, columns: list[pl.Series], so_far: int
 ) -> list[_Family]:
     sizes = [so_far]
-    weights = pl.Series(ledger.rows.weights) if len(ledger.rows.weights) else None
+    weights = pl.Series(data.rows.weights) if len(data.rows.weights) else None
 
     def of_column(at: int, _: int) -> list[_Family]:
         made = []
-        for name, subject, values, is_category in _subjects(
-            ledger.trails, wishes, ledger.sorted(columns[at])
-        ):
+        for name, subject, values, is_category in _subjects(data.trails, options, data.sorted(columns[at])):
             family = _Family(name)
             made.append(family)
             if not (values.dtype.is_numeric() or values.dtype in (pl.String, pl.Boolean, pl.Null)):
                 family.remark = "Left out, as they are no categories, numbers or times"
                 continue
             seen = conditions.frequencies(values, weights)
-            looks_like_id = conditions.is_id(name, seen, ledger.trails.summary.users or 0) and not is_category
+            looks_like_id = conditions.is_id(name, seen, data.trails.summary.users or 0) and not is_category
             if len(seen) == 1:
                 family.remark = "Left out, as they never vary"
-            elif looks_like_id and not wishes.are_named:
+            elif looks_like_id and not options.are_named:
                 family.remark = "Left out, as they look like ids"
             elif not (is_category or looks_like_id) and conditions.has_bins(name, seen):
                 family.conditions = conditions.by_bin(subject, seen)
@@ -160,20 +158,20 @@ def _families(
                 elif (seen["count"] >= min_size).sum() > conditions.MOST_VALUES:
                     family.remark = f"Only the {conditions.MOST_VALUES} most frequent values were tried"
             sizes.append(len(family.conditions))
-            _require_room(ledger, sum(sizes))
+            _require_room(data, sum(sizes))
             frame = values.to_frame()
             for condition in family.conditions:
                 # A part of a time is worked out once, and not for each of its values.
                 text = sql.quoted(values.name) + condition.removeprefix(subject)
-                parsed = ledger.trails.expression(text if is_category else condition, owner=name)
-                family.covers.append(ledger.cover(computed(frame, parsed, shown(condition))))
+                parsed = data.trails.expression(text if is_category else condition, owner=name)
+                family.covers.append(data.cover(computed(frame, parsed, shown(condition))))
         return made
 
     return [each for made in run_blocks(of_column, even_blocks(len(columns), 1), "column") for each in made]
 
 
 def _subjects(
-    trails: Trails, wishes: Wishes, values: pl.Series
+    trails: Trails, options: SelectorOptions, values: pl.Series
 ) -> Iterator[tuple[str, str, pl.Series, bool]]:
     """What a column offers: a name, its SQL, its values, and whether they are a calendar's."""
     name, quoted = values.name, sql.name(values.name)
@@ -184,9 +182,9 @@ def _subjects(
         made = computed(values.to_frame(), trails.expression(subject, owner=name), name).alias(name)
         if name != "time" or part in trails.columns:
             yield name, subject, made, True
-        elif part not in wishes.excluded and part not in wishes.attributes:
+        elif part not in options.excluded and part not in options.attributes:
             yield part, part, made, True
-    if not parts and (name != "time" or wishes.are_named):
+    if not parts and (name != "time" or options.are_named):
         yield (
             name,
             quoted,
@@ -195,8 +193,8 @@ def _subjects(
         )
 
 
-def _remedy(trails: Trails, wishes: Wishes) -> str:
-    if wishes.are_named:
+def _remedy(trails: Trails, options: SelectorOptions) -> str:
+    if options.are_named:
         return "Name other attributes, lower min_size, or write a condition in selectors=."
     if "step" in trails.columns:
         return (
@@ -206,10 +204,10 @@ def _remedy(trails: Trails, wishes: Wishes) -> str:
     return "Name one in attributes=, write a condition in selectors=, or join a table."
 
 
-def _require_room(ledger: Ledger, selectors: int) -> None:
-    if selectors > (most := min(MOST_SELECTORS, MOST_BITS // ledger.size)):
+def _require_room(data: SortedRows, selectors: int) -> None:
+    if selectors > (most := min(MOST_SELECTORS, MOST_BITS // data.size)):
         raise LimitError(
-            f"The attributes give over {most:,} selectors, the limit for {ledger.size:,} rows. "
+            f"The attributes give over {most:,} selectors, the limit for {data.size:,} rows. "
             "Name fewer with attributes=, or leave some out with exclude=."
         )
 

@@ -13,9 +13,9 @@ from trailwise.engines.compiling import kernel
 from trailwise.engines.threads import run_blocks
 from trailwise.mining.bits import ONE, bit, random_below, random_word
 from trailwise.mining.distances import gain, row_distance
-from trailwise.mining.ledger import Rows
 from trailwise.mining.null import Null, null_moments
 from trailwise.mining.scoring import DISTANCE, MEAN, SIZE, VARIANCE, Scorer
+from trailwise.mining.sorted_rows import Rows
 
 LANES = 64
 _EACH_BYTE = np.uint64(0x0101010101010101)
@@ -75,7 +75,7 @@ def labels_without_one(sizes: Integers) -> Words:
 
 def lane_scores(scorer: Scorer, covers: Words, labels: Words) -> Floats:
     """The scores of each cover's 64 relabellings."""
-    task = partial(lane_figures, scorer.ledger.rows, scorer.null, covers, labels)
+    task = partial(lane_figures, scorer.data.rows, scorer.null, covers, labels)
     return scorer.scores(np.sum(run_blocks(task, scorer.blocks, "Shuffling"), axis=0))
 
 

@@ -5,11 +5,16 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
+from pydantic import BaseModel
 
 from trailwise.web.guard import Guard
 from trailwise.web.pages import page_routes
 from trailwise.web.refusals import add_refusal_handlers
 from trailwise.web.site import Site
+
+
+class Mistake(BaseModel):
+    detail: str
 
 
 def create_app(
@@ -29,6 +34,7 @@ def create_app(
     Other options are FastAPI's.
     """
     site = site or Site()
+    options["responses"] = {"default": {"model": Mistake, "description": "Why it is refused"}}
     # FastAPI's documentation pages load their scripts from another site.
     app = FastAPI(title=title, version=version("trailwise"), docs_url=None, redoc_url=None, **options)
     app.add_middleware(Guard, site=site, body_limits={"": max_body, **(body_limits or {})})

@@ -4,16 +4,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from fastapi import FastAPI
-from pydantic import BaseModel
 
 from trailwise.explorer.api import context, hypotheses, jobs, states, transitions
 from trailwise.explorer.jobs import Jobs
 from trailwise.explorer.workspace import Workspace
 from trailwise.web import Site, create_app
-
-
-class Mistake(BaseModel):
-    detail: str
 
 
 def explorer_app(workspace: Workspace, site: Site | None = None) -> FastAPI:
@@ -25,7 +20,5 @@ def explorer_app(workspace: Workspace, site: Site | None = None) -> FastAPI:
     app = create_app("trailwise explorer", site=site, pages="explorer", lifespan=lifespan)
     app.state.workspace, app.state.jobs = workspace, Jobs()
     for room in (states, transitions, hypotheses, context, jobs):
-        app.include_router(
-            room.routes, responses={"4XX": {"model": Mistake, "description": "Why it is refused"}}
-        )
+        app.include_router(room.routes)
     return app

@@ -11,10 +11,10 @@ from trailwise.beliefs.catalogue.matrix import Matrix
 from trailwise.beliefs.catalogue.observed import Observed
 from trailwise.beliefs.copies import is_copy
 from trailwise.beliefs.parameters import nested
-from trailwise.inference.benches import Terms
+from trailwise.inference.backends import Settings
+from trailwise.inference.distributed.block import ExecutorBlock
 from trailwise.inference.distributed.dealing import CELL, Dealing
 from trailwise.inference.distributed.inputs import SparkInputs
-from trailwise.inference.distributed.portion import Portion
 from trailwise.inference.distributed.remote import RemoteBlocks
 from trailwise.inference.fitting.family import beliefs_of
 from trailwise.inference.groups.definitions import Mixed, Split
@@ -23,8 +23,8 @@ from trailwise.inference.hypotheses import Hypothesis, about
 
 
 class Layout:
-    def __init__(self, inputs: SparkInputs, hypotheses: Mapping[str, Hypothesis], terms: Terms) -> None:
-        self._inputs, self._hypotheses, self._terms = inputs, hypotheses, terms
+    def __init__(self, inputs: SparkInputs, hypotheses: Mapping[str, Hypothesis], settings: Settings) -> None:
+        self._inputs, self._hypotheses, self._settings = inputs, hypotheses, settings
         self.portable: dict[str, Hypothesis] = {}
         self._labels: dict[str, dict[str, pl.Expr]] = {}
         for name, hypothesis in hypotheses.items():
@@ -51,7 +51,7 @@ class Layout:
 
     def made_from(self, remote: RemoteBlocks | None) -> set[str]:
         """`is_made_from`, for each hypothesis. Those blocks have the suspects, if there are any."""
-        blocks = zip(*remote.ask(Portion.likenesses), strict=True) if remote and self.suspects else ()
+        blocks = zip(*remote.ask(ExecutorBlock.likenesses), strict=True) if remote and self.suspects else ()
         copies = {belief for belief, each in zip(self.suspects, blocks, strict=True) if is_copy(each)}
 
         def has_seen(part: object) -> bool:
@@ -96,7 +96,7 @@ class Layout:
         splits = {name: each.by for name, each in hypotheses.items() if isinstance(each, Split)}
         tallies = partial(_tallies, self._columns(names)[1], splits)
         return RemoteBlocks(
-            self._inputs, dealt, hypotheses, tallies, self._terms, self._suspects(with_suspects)
+            self._inputs, dealt, hypotheses, tallies, self._settings, self._suspects(with_suspects)
         )
 
 

@@ -12,13 +12,10 @@ import polars as pl
 from trailwise.arrays import Floats
 from trailwise.beliefs import Belief
 from trailwise.engines.spark import Pool, Resident
-from trailwise.inference.benches import Terms
-from trailwise.inference.distributed.dealing import Dealing
-from trailwise.inference.distributed.hubs import row_totals
-from trailwise.inference.distributed.inputs import SparkInputs
-from trailwise.inference.distributed.portion import (
+from trailwise.inference.backends import Settings
+from trailwise.inference.distributed.block import (
+    ExecutorBlock,
     Point,
-    Portion,
     Setup,
     Survey,
     Tallies,
@@ -26,6 +23,9 @@ from trailwise.inference.distributed.portion import (
     is_blended,
     pack,
 )
+from trailwise.inference.distributed.dealing import Dealing
+from trailwise.inference.distributed.hubs import row_totals
+from trailwise.inference.distributed.inputs import SparkInputs
 from trailwise.inference.fitting.binding import Values
 from trailwise.inference.fitting.family import fits_a_probability, sampled_rows
 from trailwise.inference.fitting.space import Space
@@ -42,22 +42,22 @@ class RemoteBlocks:
         dealt: tuple[Dealing, list[int]],
         hypotheses: Mapping[str, Hypothesis],
         tallies: Tallies,
-        terms: Terms,
+        settings: Settings,
         suspects: Sequence[Belief] = (),
     ) -> None:
-        (dealing, tables), self.hypotheses, self.terms = dealt, hypotheses, terms
+        (dealing, tables), self.hypotheses, self.settings = dealt, hypotheses, settings
         self.cells, self.has_hubs = inputs.trails.summary.cells, len(dealing.hubs) > 0
         hubs = dealing.hubs["source_index"].to_numpy()
         setup = Setup(
-            hypotheses, suspects, tallies, tables, hubs, inputs.files, terms.elicitation, terms.seed
+            hypotheses, suspects, tallies, tables, hubs, inputs.files, settings.elicitation, settings.seed
         )
         shared = inputs.shared_outline, inputs.share(setup)
-        self.blocks = Resident(dealing.dealt(), partial(pack, *shared), partial(Portion, *shared))
+        self.blocks = Resident(dealing.dealt(), partial(pack, *shared), partial(ExecutorBlock, *shared))
         self._pool = Pool(self._answers)
         self.together = self._pool.together
 
     def ask(self, method: Callable[..., Any], *arguments: Any) -> Sequence[Any]:
-        """What this method of `Portion` gives in each block."""
+        """What this method of `ExecutorBlock` gives in each block."""
         return self._pool.ask((method, arguments))  # type: ignore[no-any-return]
 
     def _answers(self, questions: list[Any]) -> list[Any]:
@@ -72,7 +72,7 @@ class RemoteFamily:
     ) -> None:
         self.remote, self.name, self.hypothesis, self._sample = remote, name, hypothesis, sample
         self.space, self.cells, self.together = Space(hypothesis.parameters), remote.cells, remote.together
-        _, self.elicitation, self.seed = remote.terms
+        _, self.elicitation, self.seed = remote.settings
         self._survey: Survey | None = None
 
     def at(self, values: Values) -> "RemoteModel":
@@ -81,7 +81,7 @@ class RemoteFamily:
     def sample(self) -> "RemoteFamily | None":
         if not isinstance(self.hypothesis, Belief):
             return None
-        widths = pl.concat(self.remote.ask(Portion.widths)).group_by("state").sum().sort("state")
+        widths = pl.concat(self.remote.ask(ExecutorBlock.widths)).group_by("state").sum().sort("state")
         if (chosen := sampled_rows(widths["cells"].to_numpy())) is None:
             return None
         few = RemoteFamily(self.remote, self.name, self.hypothesis, tuple(widths["state"].filter(chosen)))
@@ -95,10 +95,12 @@ class RemoteFamily:
         """Of all blocks together. Only a fitted probability makes it depend on the values."""
         hypothesis = self.hypothesis
         if values and fits_a_probability(hypothesis):
-            return _merged(self.remote.ask(Portion.survey, self.point(values)))
+            return _merged(self.remote.ask(ExecutorBlock.survey, self.point(values)))
         if isinstance(hypothesis, Belief) and not self.remote.has_hubs:
             return Survey(Whole())
-        self._survey = self._survey or _merged(self.remote.ask(Portion.survey, self.point(self.space.middle)))
+        self._survey = self._survey or _merged(
+            self.remote.ask(ExecutorBlock.survey, self.point(self.space.middle))
+        )
         return self._survey
 
 
@@ -109,7 +111,7 @@ class RemoteModel:
         self.point = replace(family.point(values), whole=survey.whole)
 
     def evidence(self, kappas: Floats) -> tuple[Floats, Floats]:
-        values, variances = np.sum(self.family.remote.ask(Portion.evidence, self.point, kappas), axis=0)
+        values, variances = np.sum(self.family.remote.ask(ExecutorBlock.evidence, self.point, kappas), axis=0)
         return values, np.sqrt(variances)
 
 

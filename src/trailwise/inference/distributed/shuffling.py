@@ -5,7 +5,7 @@ from functools import partial
 import polars as pl
 
 from trailwise.engines.spark import to_polars
-from trailwise.inference.benches import Terms
+from trailwise.inference.backends import Settings
 from trailwise.inference.distributed.inputs import SparkInputs
 from trailwise.inference.distributed.remote import RemoteBlocks, RemoteFamily
 from trailwise.inference.groups.definitions import Mixed, Split
@@ -14,7 +14,7 @@ from trailwise.inference.groups.permutations import NO_LABELS, Permutations
 from trailwise.inference.groups.shuffles import Shuffles
 
 
-def shuffled(inputs: SparkInputs, hypothesis: Mixed | Split, terms: Terms, count: int) -> Shuffles:
+def shuffled(inputs: SparkInputs, hypothesis: Mixed | Split, settings: Settings, count: int) -> Shuffles:
     """For a portable hypothesis without parameters. Each shuffle is a hypothesis on the same blocks."""
     labels = label_columns(hypothesis, inputs.trails) or NO_LABELS
     names = {f"label_{place}": name for place, name in enumerate(labels)}
@@ -28,13 +28,13 @@ def shuffled(inputs: SparkInputs, hypothesis: Mixed | Split, terms: Terms, count
             changes = to_polars(owners.selectExpr("count(*) > count(DISTINCT user)"), "Counting users")
             is_per_user = not changes.item()
         hypotheses = {f"shuffle {number}": hypothesis for number in range(count)}
-        tallies = partial(_dealt, names, is_per_user, list(hypotheses), terms.seed)
+        tallies = partial(_dealt, names, is_per_user, list(hypotheses), settings.seed)
         remote = RemoteBlocks(
-            inputs, (dealing.whole(inputs.outline, "shuffles"), tables), hypotheses, tallies, terms
+            inputs, (dealing.whole(inputs.outline, "shuffles"), tables), hypotheses, tallies, settings
         )
 
         def log_evidence(name: str) -> float:
-            return terms.kappas.curve(RemoteFamily(remote, name, hypothesis).at({}).evidence).log_evidence
+            return settings.kappas.curve(RemoteFamily(remote, name, hypothesis).at({}).evidence).log_evidence
 
         with remote.blocks.cached():
             return Shuffles(

@@ -11,7 +11,7 @@ from trailwise.arrays import Floats
 from trailwise.beliefs import Belief
 from trailwise.engines.progress import stage
 from trailwise.errors import BeliefError, require_choice, require_whole
-from trailwise.inference.benches import Terms
+from trailwise.inference.backends import Settings
 from trailwise.inference.dirichlet.kappas import Kappas
 from trailwise.inference.dirichlet.priors import ELICITATIONS, Priors, kappa_scale
 from trailwise.inference.fitting.family import Family
@@ -92,7 +92,7 @@ def held_out(
         n = trails.summary.states
         grid = Kappas.of(kappas, n, kappa_scale(elicitation, n))
         deal = Folds.of(trails, _labels(field, trails), int(folds), int(seed))
-        forecasters = _forecasters(field, deal, Terms(grid, elicitation, int(seed)))
+        forecasters = _forecasters(field, deal, Settings(grid, elicitation, int(seed)))
         # Users are what is independent. Without them, it is each transition.
         units = np.arange(len(deal.units)) if deal.users is None else deal.units
         sizes = np.bincount(units, deal.counts).astype(np.float64)
@@ -136,15 +136,15 @@ def _labels(hypotheses: dict[str, Hypothesis], trails: Trails) -> dict[str, pl.E
     return labels
 
 
-def _forecasters(hypotheses: dict[str, Hypothesis], deal: Folds, terms: Terms) -> dict[str, Forecaster]:
-    whole, forecasters = Priors(deal.trails, deal.observed, terms.elicitation), {}
+def _forecasters(hypotheses: dict[str, Hypothesis], deal: Folds, settings: Settings) -> dict[str, Forecaster]:
+    whole, forecasters = Priors(deal.trails, deal.observed, settings.elicitation), {}
     for place, (name, hypothesis) in enumerate(hypotheses.items()):
         own = pl.selectors.starts_with(f"{place} ").name.map(lambda key: key.partition(" ")[2])
         rows = deal.rows.select("source_index", "target_index", own, "count")
-        forecasters[name] = Forecaster(hypothesis, whole, rows, terms.kappas, terms.seed)
+        forecasters[name] = Forecaster(hypothesis, whole, rows, settings.kappas, settings.seed)
         if hypothesis.parameters:
             with about(name):
-                Family.of(hypothesis, whole, terms.seed)  # A mistake shows before any fold is fitted.
+                Family.of(hypothesis, whole, settings.seed)  # A mistake shows before any fold is fitted.
     return forecasters
 
 

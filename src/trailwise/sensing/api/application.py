@@ -3,7 +3,6 @@
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 
 import sqlalchemy as sa
 from fastapi import Depends, FastAPI, Request
@@ -42,11 +41,6 @@ _DESCRIPTION = (
 )
 
 
-@dataclass
-class Problem:
-    detail: str
-
-
 def sensing_app(
     db: Database, settings: Settings | None = None, stopping: threading.Event | None = None
 ) -> FastAPI:
@@ -77,7 +71,6 @@ def sensing_app(
         health=health,
         lifespan=lifespan,
         description=_DESCRIPTION,
-        responses={"default": {"model": Problem, "description": "A refusal"}},
         # The guard turns other sites' requests away, so a missing Content-Type is harmless.
         strict_content_type=False,
     )

@@ -13,7 +13,7 @@ from trailwise.beliefs import Belief
 from trailwise.beliefs.copies import Likeness, likeness
 from trailwise.beliefs.tables import files_read
 from trailwise.engines.spark import Shared
-from trailwise.inference.benches import model_of
+from trailwise.inference.backends import model_of
 from trailwise.inference.dirichlet.cells import Observed
 from trailwise.inference.dirichlet.models import Certain, Model
 from trailwise.inference.dirichlet.priors import Prior, Priors, Proportional
@@ -119,7 +119,7 @@ class Point:
     whole: Whole = field(default=Whole(), compare=False)
 
 
-class Portion:
+class ExecutorBlock:
     def __init__(self, outline: Shared[Outline], shared: Shared[Setup], packed: Packed) -> None:
         self.setup, self.packed, self.observed = shared.value, packed, packed.observed
         priors = Priors(

@@ -34,7 +34,7 @@ class Rows(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Ledger:
+class SortedRows:
     trails: Trails
     rows: Rows
     order: NDArray[np.uint32]
@@ -50,7 +50,7 @@ class Ledger:
     unit_count: int
 
     @classmethod
-    def of(cls, trails: Trails) -> "Ledger":
+    def of(cls, trails: Trails) -> "SortedRows":
         summary = trails.summary
         unit = None if summary.users is None else "user"
         if summary.users == 1 and (summary.trails or 0) > 1:
@@ -58,7 +58,7 @@ class Ledger:
         return cls.of_rows(trails, trails.collect({"unit": pl.col(unit)} if unit else {}), unit)
 
     @classmethod
-    def of_rows(cls, trails: Trails, frame: pl.DataFrame, unit: str | None) -> "Ledger":
+    def of_rows(cls, trails: Trails, frame: pl.DataFrame, unit: str | None) -> "SortedRows":
         """From the rows of `Trails.collect`, or of a tally."""
         counts = trails.counts()
         source, target = frame["source_index"].to_numpy(), frame["target_index"].to_numpy()

@@ -22,7 +22,7 @@ from trailwise.inference.unsummed import Differences, differences, surprises
 from trailwise.trails import Trails
 
 
-class Terms(NamedTuple):
+class Settings(NamedTuple):
     """On which hypotheses are compared."""
 
     kappas: Kappas
@@ -47,20 +47,20 @@ def judged(family: Fittable[Model], kappas: Kappas, model: Model | None = None) 
     return Outcome(model, kappas.curve(model.evidence), None)
 
 
-class Bench(Protocol):
+class Backend(Protocol):
     """Making one judges the hypotheses, among which is `uniform`."""
 
     trails: Trails
-    terms: Terms
+    settings: Settings
     seen: set[str]
     """The hypotheses that were made from the trails."""
     flat: float
     """The log evidence of the ungrouped flat prior."""
 
-    def __init__(self, trails: Trails, hypotheses: Mapping[str, Hypothesis], terms: Terms) -> None: ...
+    def __init__(self, trails: Trails, hypotheses: Mapping[str, Hypothesis], settings: Settings) -> None: ...
 
     @staticmethod
-    def made_from(trails: Trails, hypotheses: Mapping[str, Hypothesis], terms: Terms) -> set[str]: ...
+    def made_from(trails: Trails, hypotheses: Mapping[str, Hypothesis], settings: Settings) -> set[str]: ...
 
     @property
     def outcomes(self) -> Mapping[str, Outcome[Any]]: ...
@@ -86,28 +86,28 @@ class Bench(Protocol):
     def shuffled(self, name: str, count: int) -> shuffles.Shuffles: ...
 
 
-class LocalBench:
-    def __init__(self, trails: Trails, hypotheses: Mapping[str, Hypothesis], terms: Terms) -> None:
-        self.trails, self.terms, self._observed = trails, terms, Observed.of(trails.counts(copy=False))
-        self.seen = self.made_from(trails, hypotheses, terms)
-        priors = Priors(trails, self._observed, terms.elicitation)
+class LocalBackend:
+    def __init__(self, trails: Trails, hypotheses: Mapping[str, Hypothesis], settings: Settings) -> None:
+        self.trails, self.settings, self._observed = trails, settings, Observed.of(trails.counts(copy=False))
+        self.seen = self.made_from(trails, hypotheses, settings)
+        priors = Priors(trails, self._observed, settings.elicitation)
         families: dict[str, Family] = {}
         models: dict[str, Certain | Grouping] = {}
         # All are bound before any is judged, so that a mistake in the last does not wait for the others.
         for name, hypothesis in hypotheses.items():
             with stage(name), about(name):
-                families[name] = Family.of(hypothesis, priors, terms.seed)
+                families[name] = Family.of(hypothesis, priors, settings.seed)
                 if not hypothesis.parameters:
                     models[name] = families[name].at({})
                     model_of(models[name])
         self.outcomes: dict[str, Outcome[Certain | Grouping]] = {}
         for name in hypotheses:
             with stage(name), about(name):
-                self.outcomes[name] = judged(families.pop(name), terms.kappas, models.get(name))
+                self.outcomes[name] = judged(families.pop(name), settings.kappas, models.get(name))
         self.flat = float(models["uniform"].evidence(np.zeros(1))[0][0])
 
     @staticmethod
-    def made_from(trails: Trails, hypotheses: Mapping[str, Hypothesis], terms: Terms) -> set[str]:
+    def made_from(trails: Trails, hypotheses: Mapping[str, Hypothesis], settings: Settings) -> set[str]:
         return {name for name, each in hypotheses.items() if each.is_made_from(trails)}
 
     def differences(
@@ -135,7 +135,7 @@ class LocalBench:
         return self._grouping(name).posterior(kappa)
 
     def shuffled(self, name: str, count: int) -> shuffles.Shuffles:
-        return shuffles.shuffled(name, self._grouping(name), self.terms.kappas, count)
+        return shuffles.shuffled(name, self._grouping(name), self.settings.kappas, count)
 
     def _grouping(self, name: str) -> Grouping:
         grouping = self.outcomes[name].model

@@ -1,4 +1,4 @@
-"""The `Bench` of a comparison on Spark."""
+"""The `Backend` of a comparison on Spark."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,10 +12,10 @@ from trailwise.arrays import Floats
 from trailwise.beliefs.parameters import with_values
 from trailwise.engines.spark import to_polars
 from trailwise.errors import InputError, LimitError
-from trailwise.inference.benches import Outcome, Terms, judged
+from trailwise.inference.backends import Outcome, Settings, judged
+from trailwise.inference.distributed.block import ExecutorBlock, Survey
 from trailwise.inference.distributed.inputs import SparkInputs
 from trailwise.inference.distributed.layout import Layout
-from trailwise.inference.distributed.portion import Portion, Survey
 from trailwise.inference.distributed.remote import RemoteBlocks, RemoteFamily, RemoteModel
 from trailwise.inference.distributed.shuffling import shuffled
 from trailwise.inference.groups.definitions import Mixed, Split
@@ -30,13 +30,13 @@ USUAL_TOP, MOST_TOP = 1_000, 100_000
 """How many cells come to the driver, from each end of a table of cells."""
 
 
-class SparkBench:
-    def __init__(self, trails: Trails, hypotheses: Mapping[str, Hypothesis], terms: Terms) -> None:
-        self.trails, self.terms, self._hypotheses = trails, terms, hypotheses
+class SparkBackend:
+    def __init__(self, trails: Trails, hypotheses: Mapping[str, Hypothesis], settings: Settings) -> None:
+        self.trails, self.settings, self._hypotheses = trails, settings, hypotheses
         self.outcomes: dict[str, Outcome[RemoteModel]] = {}
         self._surveys: dict[str, Survey] = {}
         with SparkInputs(trails) as self._inputs:
-            self._layout = layout = Layout(self._inputs, hypotheses, terms)
+            self._layout = layout = Layout(self._inputs, hypotheses, settings)
             remotes = layout.remotes()
             for remote in remotes:
                 tasks = [partial(self._judge, remote, name) for name in remote.hypotheses]
@@ -47,14 +47,14 @@ class SparkBench:
         self.outcomes = {name: self.outcomes[name] for name in hypotheses}
 
     @staticmethod
-    def made_from(trails: Trails, hypotheses: Mapping[str, Hypothesis], terms: Terms) -> set[str]:
+    def made_from(trails: Trails, hypotheses: Mapping[str, Hypothesis], settings: Settings) -> set[str]:
         with SparkInputs(trails) as inputs:
-            layout = Layout(inputs, hypotheses, terms)
+            layout = Layout(inputs, hypotheses, settings)
             return layout.made_from(layout.remote([], with_suspects=True) if layout.suspects else None)
 
     def _judge(self, remote: RemoteBlocks, name: str) -> None:
         family = RemoteFamily(remote, name, self._hypotheses[name])
-        self.outcomes[name] = outcome = judged(family, self.terms.kappas)
+        self.outcomes[name] = outcome = judged(family, self.settings.kappas)
         self._surveys[name] = family.survey(outcome.model.values)
 
     def _find_flat(self, remote: RemoteBlocks) -> None:
@@ -69,14 +69,18 @@ class SparkBench:
     ) -> Differences:
         top = _checked(top)
         with self._together(names) as (first, second):
-            parts = first.family.remote.ask(Portion.differences, (first.point, second.point), kappas, top)
+            parts = first.family.remote.ask(
+                ExecutorBlock.differences, (first.point, second.point), kappas, top
+            )
         states = pl.concat(each.states for each in parts).group_by("state").sum().sort("state")
         cells = pl.concat(each.cells for each in parts).sort("source", "target")
         return Differences(states, cells[both_ends(cells["log_bayes_factor"].to_numpy(), top)])
 
     def surprises(self, name: str, kappa: float, top: int | None) -> pl.DataFrame:
         top, model = _checked(top), self.outcomes[name].model
-        cells: pl.DataFrame = pl.concat(model.family.remote.ask(Portion.surprises, model.point, kappa, top))
+        cells: pl.DataFrame = pl.concat(
+            model.family.remote.ask(ExecutorBlock.surprises, model.point, kappa, top)
+        )
         return cells.sort("surprise", "source", "target", descending=[True, False, False]).head(top)
 
     def sizes(self, name: str) -> pl.DataFrame:
@@ -97,7 +101,7 @@ class SparkBench:
 
     def shifts(self, name: str, kappa: float) -> Floats:
         model = self.outcomes[name].model
-        shifts: Floats = np.sum(model.family.remote.ask(Portion.shifts, model.point, kappa), axis=0)
+        shifts: Floats = np.sum(model.family.remote.ask(ExecutorBlock.shifts, model.point, kappa), axis=0)
         return shifts
 
     def posterior(self, name: str, kappa: float) -> NoReturn:
@@ -108,7 +112,7 @@ class SparkBench:
 
     def shuffled(self, name: str, count: int) -> Shuffles:
         hypothesis = with_values(self._layout.portable[name], self.outcomes[name].model.values)
-        return shuffled(self._inputs, cast(Mixed | Split, hypothesis), self.terms, count)
+        return shuffled(self._inputs, cast(Mixed | Split, hypothesis), self.settings, count)
 
     def _grouped(self, name: str) -> Mixed | Split:
         return cast(Mixed | Split, with_values(self._hypotheses[name], self.outcomes[name].model.values))

@@ -47,6 +47,12 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
 
 
+def test_the_manual_lists_every_example():
+    page = (ROOT / "docs/examples.md").read_text(encoding="utf-8")
+    studies = {path.stem for path in ROOT.glob("examples/*.*")}
+    assert studies == set(re.findall(r"examples/(\w+)\.", page))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_names_exist(page):
     for name in set(re.findall(r"(?<![\w./])(?:tw|b)(?:\.\w+)+", page.read_text(encoding="utf-8"))):

@@ -16,13 +16,17 @@ _HOMES = {"Point": "processors", "Processor": "processors", "Submission": "raw",
 __all__ = [*_HOMES]
 
 
+def _has_extra() -> bool:
+    return all(map(find_spec, ("alembic", "psycopg", "sqlalchemy")))
+
+
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    if not all(map(find_spec, ("alembic", "psycopg", "sqlalchemy"))):
+    if not _has_extra():
         raise MissingExtraError(f"tw.sensing.{name}", "sensing")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return __all__ if _has_extra() else []  # `help` asks for each name.

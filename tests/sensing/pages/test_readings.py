@@ -1,8 +1,10 @@
 """Sessions, coverage, statistics, dashboards, the questionnaire, and files."""
 
 import csv
+import io
 import re
 import time
+import zipfile
 
 from chromium import drawn, press, settles
 from playwright.sync_api import expect
@@ -162,12 +164,15 @@ def test_files_go_in_and_come_out(platform, page, expected_errors):
     platform.send([{"time": platform.START, "level": "very loud"}])
     platform.visit(page, "data")
     expect(page.get_by_role("region", name="Unusable records")).to_contain_text("very loud")
-    files = {"notes.txt": b"no track", "walk.gpx": GPX}
+    with zipfile.ZipFile(export := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in ("activities/walk.gpx", "__MACOSX/activities/._walk.gpx", "messages.csv"):
+            archive.writestr(name, GPX)
+    files = {"notes.txt": b"no track", "walk.gpx": GPX, "export.zip": export.getvalue()}
     page.get_by_label("Files", exact=True).set_input_files(
         [{"name": name, "mimeType": "text/plain", "buffer": content} for name, content in files.items()]
     )
     expect(page.get_by_role("list", name="Imported files").get_by_role("listitem")).to_have_text(
-        [re.compile("^notes.txt.*GPX"), "walk.gpx2 points"]
+        [re.compile("^notes.txt.*GPX"), "walk.gpx2 points", "walk.gpx2 points"]
     )
     assert len(platform.points()) == 2
     with page.expect_download() as download:

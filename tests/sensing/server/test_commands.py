@@ -1,10 +1,13 @@
+import gzip
 import json
+import pydoc
 import re
 import signal
 import socket
 import stat
 import subprocess
 import sys
+import zipfile
 from functools import partial
 from pathlib import Path
 
@@ -105,6 +108,32 @@ def test_files_go_in_and_out_and_a_backup_brings_all_back(run, here, owner):
     assert read_feed("city", data="restored")["id"].equals(pl.read_parquet("city.parquet")["id"])
     with open_database("restored") as db, in_process(db) as restored:
         assert owner.via(restored.client).points("city") == owner.points("city")
+
+
+def test_a_zip_of_gpx_files_is_imported_like_its_folder(here, owner):
+    members = {
+        "activities/1.gpx": GPX,
+        "activities/2.GPX.gz": gzip.compress(GPX.replace("22:13", "23:13").encode()),
+        "activities/3.fit.gz": gzip.compress(b"\x0e\x10 .FIT"),
+        "activities/4.gpx": GPX.replace("22:13", "21:13"),
+        "__MACOSX/activities/._1.gpx": "not a track",
+        "messages.csv": "private",
+    }
+    with zipfile.ZipFile("export.zip", "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    Path("export.zip").write_bytes(Path("export.zip").read_bytes().replace(b"21:13", b"20:13"))
+    Path("1.gpx").write_text(GPX)
+    said = here("import city export.zip 1.gpx --user owner", status=2).err
+    assert "3.fit.gz was not imported" in said
+    assert "4.gpx cannot be read" in said
+    assert "2 files could not be imported" in said
+    assert len(owner.points("city")) == len(owner.get("/feeds/city/submissions")["submissions"]) == 2
+
+
+def test_help_works_without_the_extra(monkeypatch):
+    monkeypatch.setattr(tw.sensing, "find_spec", lambda name: None)
+    assert "sensing platform" in pydoc.render_doc(tw.sensing)
 
 
 def test_a_mistake_is_one_message(run):

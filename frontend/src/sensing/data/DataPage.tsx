@@ -10,7 +10,6 @@ import { addressOf } from "../places";
 import { resolved, useReading } from "../readings";
 import { type Feed, path } from "../server";
 import { senderHeaders, user } from "../visitor";
-
 import { contentOf, type Recording, recordingsOf } from "./recordings";
 
 const FORMATS = { csv: "CSV", geojson: "GeoJSON", parquet: "Parquet" };
@@ -62,7 +61,7 @@ function Import({ feed }: { feed: Feed }) {
   const left = uploads.filter(({ outcome }) => !outcome).length;
   const failed = uploads.filter(({ failed }) => failed).length;
   async function take(input: HTMLInputElement) {
-    const recordings = recordingsOf([...(input.files ?? [])]);
+    const recordings = await recordingsOf([...(input.files ?? [])]);
     input.value = "";
     const waiting = recordings.map(({ file }) => ({ name: file.name }));
     setUploads((old) => [...waiting, ...old]);
@@ -74,7 +73,7 @@ function Import({ feed }: { feed: Feed }) {
   return (
     <Card
       title="Import"
-      lead="GPX tracks, and NoiseCapture's zip or GeoJSON files. A file that you import twice counts once."
+      lead="GPX tracks, alone or in a zip, and NoiseCapture's zip or GeoJSON files. A file that you import twice counts once."
     >
       <Field
         label="Files"

@@ -4,7 +4,26 @@ export interface Recording {
   meta?: File;
 }
 
-export function recordingsOf(files: File[]): Recording[] {
+// FIT and TCX files cannot be imported. They are sent all the same, so that none is left out in silence.
+const ACTIVITY = /(^|\/)[^./][^/]*\.(gpx|fit|tcx)(\.gz)?$/i;
+
+/** The tracks in a zip of GPX files, or else the file. An export's photos and messages are not sent. */
+async function unzipped(file: File): Promise<File[]> {
+  if (!/\.zip$/i.test(file.name)) return [file];
+  try {
+    const { unzipSync } = await import("fflate");
+    const content = new Uint8Array(await file.arrayBuffer());
+    const members = Object.entries(unzipSync(content, { filter: ({ name }) => ACTIVITY.test(name) }));
+    const tracks = members.map(([name, bytes]) => new File([bytes as BufferSource], name.split("/").at(-1)!));
+    return tracks.length ? tracks : [file];
+  } catch {
+    // The server says what is wrong with it.
+    return [file];
+  }
+}
+
+export async function recordingsOf(chosen: File[]): Promise<Recording[]> {
+  const files = (await Promise.all(chosen.map(unzipped))).flat();
   const all = files.map((file) => {
     const track = /^track(.*)\.geojson(\.gz)?$/.exec(file.name);
     return { file, meta: files.find(({ name }) => track && name === `meta${track[1]}.properties`) };

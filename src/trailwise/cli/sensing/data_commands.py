@@ -17,7 +17,7 @@ from trailwise.wording import counted
 def import_files(
     feed: Feed,
     paths: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="GPX or NoiseCapture files, or folders.")
+        list[Path], typer.Argument(metavar="FILE...", help="GPX or NoiseCapture files, zips, or folders.")
     ],
     user: Annotated[str, typer.Option(metavar="NAME", help="Whose points they become.")],
     data: Data = None,
@@ -28,12 +28,13 @@ def import_files(
     with campaign(data, url) as db:
         from trailwise.sensing.accounts.feeds import find_feed
         from trailwise.sensing.accounts.users import find_user
-        from trailwise.sensing.importing import import_file, read_recording, recordings
+        from trailwise.sensing.importing import import_file
         from trailwise.sensing.raw import Intake
+        from trailwise.sensing.recordings import read_recording, recordings
         from trailwise.sensing.views import catch_up
 
         into, files = ([find_feed(db, feed)], find_user(db, user), source), recordings(paths)
-        points, refused = 0, 0
+        points, imported, refused = 0, 0, 0
         with Intake(db) as intake:
             for path in files:
                 try:
@@ -42,12 +43,13 @@ def import_files(
                     say(str(fault))
                     refused += 1
                     continue
+                imported += 1
                 points += report["points"]
                 if report["failures"]:
                     failed = counted(report["failed"], "record")
                     say(f"{path.name}: {failed} gave no point. {report['failures'][0]['reason']}")
         catch_up(db)
-    say(f"Read {counted(points, 'point')} from {counted(len(files) - refused, 'file')} into {feed}.")
+    say(f"Read {counted(points, 'point')} from {counted(imported, 'file')} into {feed}.")
     if refused:
         raise InputError(f"{counted(refused, 'file')} could not be imported. The lines above say why.")
 

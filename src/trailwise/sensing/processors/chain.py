@@ -49,7 +49,8 @@ class Chain:
                     raise  # A damaged file.
                 faults.append(f" Asking {processor.name!r} failed. {reason(fault)}")
         if submission.kind == "file":
-            raise InputError(f"The file is neither GPX nor a recording of NoiseCapture.{''.join(faults)}")
+            problem = "The file is neither GPX nor a recording of NoiseCapture. Convert it to GPX."
+            raise InputError(problem + "".join(faults))
         known = listing(sorted(each.name for each in self.processors), 20)
         raise InputError(f"No processor reads {submission.kind!r:.60}.{''.join(faults)} There are {known}.")
 

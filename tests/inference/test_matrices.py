@@ -85,6 +85,17 @@ def test_any_matrix_form_gives_the_same(form, kind):
     np.testing.assert_allclose(found, tw.evidence(counts, belief, KAPPAS), rtol=1e-13)
 
 
+@pytest.mark.parametrize("part", ["data", "indices", "indptr"])
+def test_arrays_that_are_columns_of_a_table_give_the_same(part):
+    counts, belief = random_pair(1, 20, 0.6, 0.5)
+    matrices = [sparse.csr_array(each.astype(float)) for each in (counts, belief)]
+    for matrix in matrices:
+        array = getattr(matrix, part)
+        setattr(matrix, part, np.column_stack([array, array[::-1]])[:, 0])
+    expected = [slow_evidence.evidence(counts, belief, kappa) for kappa in KAPPAS]
+    np.testing.assert_allclose(tw.evidence(*matrices, KAPPAS), expected, rtol=1e-9)
+
+
 def test_repeated_and_unsorted_entries_add_up_and_stay_untouched():
     messy = sparse.csr_array((np.array([100, 3, 100], np.int8), [1, 0, 1], [0, 3, 3]), shape=(2, 2))
     expected = slow_evidence.evidence([[3, 200], [0, 0]], [[3, 200], [0, 0]], 10)

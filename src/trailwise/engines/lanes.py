@@ -28,6 +28,7 @@ class _Register(models.PrimitiveModel):  # type: ignore[misc]
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Of the lanes that start in an array, the first argument, at a place, the second."""
+    assert signature.args[0].layout == "C", "Lanes need a contiguous array."
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
     vector = context.get_value_type(_Lanes(signature.args[0].dtype))
     return builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer())

@@ -80,7 +80,11 @@ def _aligned(counts: Any, belief: Any) -> tuple[Any, Any]:
 
 def _block_evidences(counts: Any, belief: Any, kappas: Floats) -> list[Floats]:
     n = counts.shape[0]
-    matrices = [(matrix.indptr, matrix.indices, matrix.data) for matrix in (counts, belief)]
+    # SciPy keeps the arrays that it is given, even a column of a table, whose numbers lie apart.
+    matrices = [
+        tuple(map(np.ascontiguousarray, (matrix.indptr, matrix.indices, matrix.data)))
+        for matrix in (counts, belief)
+    ]
     blocks = balanced_blocks((counts if len(counts.data) > len(belief.data) else belief).indptr)
     return run_blocks(
         lambda start, stop: block_evidence(*matrices, n, start, stop, kappas), blocks, "Evidence"

@@ -1,4 +1,6 @@
+import polars as pl
 import pytest
+import xlsxwriter
 
 DEEP = "(" * 1000 + "stay()" + ")" * 1000
 STUDY = '[trails]\nevents = "log.csv"\n'
@@ -108,3 +110,22 @@ def test_flows_ask_for_their_counts(run, folder):
     line = "compare flows.csv --source origin --target destination"
     assert "pass --count flow. If each row is one transition, pass --count 1." in run(line).err
     assert run(line, "--count", "1").status == 0
+
+
+def test_the_remedy_for_several_sheets_works(run, folder):
+    with xlsxwriter.Workbook(folder / "shop.xlsx") as book:
+        for month in ("April", "May"):
+            log = {"user_id": [month] * 2, "event": ["a", "b"], "timestamp": [1, 2]}
+            pl.DataFrame(log).write_excel(book, month)
+        pl.DataFrame({"event": ["a", "b"], "views": [1, 2]}).write_excel(book, "Pages")
+    assert "--sheet April,May" in run("compare shop.xlsx").err
+    assert "2 transitions" in run("compare shop.xlsx --sheet April,May").out
+    assert "In a study file" in run("compare shop.xlsx --sheet April --states shop.xlsx").err
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [("--source a,b --target c,d", "--space"), ("--layout paths --separator '>'", "--path-separator")],
+)
+def test_the_flag_that_was_meant_is_named(run, flags, words):
+    assert words in run(f"compare log.csv {flags}").err

@@ -94,6 +94,7 @@ def test_no_sheet_is_passed_over_without_a_word(tmp_path):
     with pytest.raises(InputError, match=r"the sheets 'Week 1', 'Week 2'\. .*sheet='Week 1'"):
         moves(path)
     assert moves(tw.read(path, sheet="Week *")) == MOVES
+    assert moves(tw.read(path, sheet=["Week 1", "Week 2", "Week *"])) == MOVES
     assert tw.read(path, sheet="pages").rows() == [(10, 1)]
     with pytest.raises(InputError, match="Did you mean 'Pages'"):
         tw.read(path, sheet="Page")
@@ -104,6 +105,8 @@ def test_a_date_cell_beside_a_clock_cell(tmp_path):
     path = workbook(tmp_path / "log.xlsx", Log=[["user_id", "event", "day", "clock"], *rows])
     found = tw.Trails.from_events(path, time=["day", "clock"]).with_columns(lasts="duration").transitions
     assert found["source", "day", "lasts"].rows() == [("a", date(2024, 4, 13), 36_000)]
+    with pytest.raises(InputError, match="'09:00:00', which has no date"):
+        tw.Trails.from_events(path, time="clock").counts()
 
 
 def test_a_matrix_in_a_table(tmp_path):

@@ -184,3 +184,32 @@ def test_a_fraction_after_any_sign(sign):
 def test_a_number_that_is_no_day_of_a_spreadsheet(value):
     with pytest.raises(InputError, match="no day from the year 1900"):
         read(value, pattern="excel", zone="Europe/Berlin")
+
+
+@pytest.mark.parametrize(
+    ("values", "pattern"),
+    [
+        (["24/04/13", "24/04/14"], "%y/%m/%d"),
+        (["24/04/13"], "%y/%m/%d"),
+        (["24-04-13", "24-04-14"], "%y-%m-%d"),
+        (["24.04.13", "24.04.14"], "%y.%m.%d"),
+        (["24/04/13", "23/04/01", "99/04/01"], "%y/%m/%d"),
+        (["13/04/24", "13/05/24"], "%d/%m/%y"),
+    ],
+)
+def test_a_short_year_that_could_come_first_is_asked_for(values, pattern):
+    with pytest.raises(InputError, match=f"the day or the year comes first.*'{pattern}'"):
+        read(*values)
+    assert read(*values, pattern=pattern)[0] == "2024-04-13 00:00:00"
+
+
+def test_a_monthly_table_is_not_read_as_days_of_2001():
+    with pytest.raises(InputError, match="the day or the year"):
+        read("23/12/01", "24/01/01")
+
+
+@pytest.mark.parametrize(
+    "values", [["13/04/24", "14/04/24"], ["13-04-24", "1-5-24"], ["13.04.24"], ["4/13/24"]]
+)
+def test_a_short_year_that_comes_last(values):
+    assert read(*values)[0] == "2024-04-13 00:00:00"

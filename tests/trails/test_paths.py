@@ -120,3 +120,51 @@ def test_other_layouts_point_here():
     ):
         with pytest.raises(InputError, match="from_paths"):
             make()
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["[home page, b, c]", "[b]", "[c, home page]"],
+        ['{"home page",b,c}', "{b}", '{c,"home page"}'],
+        [str(tuple(states)) for states in LISTS],
+        ["(home page > b > c)", "(b)", "(c > home page)"],
+        ['"home page","b","c"', '"b"', '"c","home page"'],
+        [" \u00bb ".join(states) for states in LISTS],
+    ],
+)
+def test_brackets_and_quotes_around_a_list_are_in_no_state(cells):
+    assert tw.Trails.from_paths({"path": cells}).transitions.equals(
+        tw.Trails.from_sequences(LISTS).transitions
+    )
+
+
+def test_brackets_around_a_state_stay():
+    assert moves(tw.Trails.from_paths({"path": ["(direct) > (none)"]})) == [("(direct)", "(none)")]
+    assert moves(tw.Trails.from_paths({"path": ["[ 1 10]"]})) == [("1", "10")]
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"),
+    [
+        ("a / b", "separator='/'"),
+        ("/sign-up/thank-you", "separator='/'"),
+        ('[{"p": 1}, {"p": 2}]', "objects"),
+    ],
+)
+def test_a_path_that_could_be_cut_wrongly_is_refused(cell, words):
+    with pytest.raises(InputError, match=words):
+        tw.Trails.from_paths({"path": [cell]}).counts()
+
+
+@pytest.mark.parametrize("name", ["Sessions", "total_conversions", "n", "count(1)"])
+def test_an_export_by_device_asks_for_its_counts(name):
+    rest = {"device": ["phone", "desktop"], name: [30, 4]}
+    for make, table in (
+        (tw.Trails.from_paths, {"path": ["a > b"] * 2, **rest}),
+        (tw.Trails.from_transitions, {"source": ["a"] * 2, "target": ["b"] * 2, **rest}),
+    ):
+        with pytest.raises(InputError, match="pass count='1'"):
+            make(table)
+        assert [make(table, count=count).summary.transitions for count in (name, "1")] == [34, 2]
+        assert make(table, user="device").summary.transitions == 2

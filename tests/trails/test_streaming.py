@@ -336,3 +336,11 @@ def test_a_rank_across_blocks_is_exact():
             lambda task: [task(each) for each in np.array_split(values, 7)], lambda _, at=rank: at
         )
         assert found == np.sort(values)[rank]
+
+
+def test_short_years_are_settled_by_the_whole_log(tmp_path):
+    days = [f"{day}/04/{year}" for year in (22, 23, 24) for day in (13, 14, 15, 16)]
+    log = pl.DataFrame({"user_id": range(12), "event": "a", "timestamp": days})
+    path = saved(pl.concat([log, log.with_columns(event=pl.lit("b"))] * 20), tmp_path, "csv")
+    for trails in both(lambda: Trails.from_events(path, ties="file")):
+        assert sorted(trails.tally({"y": "year"})["y"].unique()) == [2022, 2023, 2024]

@@ -34,7 +34,7 @@ app.command()(demo)
 for _command in (compare, explain, subgroups, explore, map_command.map, held_out, simulate):
     add_analysis(app, _command)
 add_analysis(app, order, without=["hypothesis"])
-add_analysis(app, funnel, without=["hypothesis"])
+add_analysis(app, funnel, without=["hypothesis", "sample"])
 add_analysis(app, campaign, without=["hypothesis", "filter", "sample", "state", *OF_OTHER_LAYOUTS])
 app.add_typer(sensing, name="sensing")
 

@@ -123,7 +123,7 @@ class Source:
     separator: Annotated[Text, _reading("CHARACTER", "What separates its fields; \\t is a tab.")] = None
     encoding: Annotated[Text, _reading("NAME", "Such as cp1252. Default: UTF-8.")] = None
     missing: Annotated[Texts, _reading("TEXT", "What marks a missing value. Repeat it.")] = None
-    sheet: Annotated[Text, _reading("NAME", "The sheet of a workbook.")] = None
+    sheet: Annotated[Text, _reading("A,B", "A workbook's sheet, several, or a pattern.")] = None
     table_format: Annotated[Text, _reading("NAME", "A published format, such as clickstream.")] = None
     query: Annotated[Text, _reading("SQL", "What to read, where it is a database's URL.")] = None
 
@@ -176,8 +176,9 @@ class Source:
             spelled["separator"] = "path_separator"
         always = {name: name for name in (*own, "data")}
         # Flags tell how to read TABLE alone, so another file that needs telling needs a study file.
+        is_told = self.sheet and "tw.read(path, sheet=" in message
         as_flags = not self.study_file and (
-            "tw.read" not in message or without_passwords(self.file) in message
+            "tw.read" not in message or (without_passwords(self.file) in message and not is_told)
         )
         names = spelled | always if as_flags else always
         flags = {key: f"--{name.replace('_', '-')}" for key, name in names.items() if key not in but}
@@ -193,11 +194,9 @@ class Source:
         for key, absent in (("user", self.no_user), ("time", self.no_time)):
             if absent and keys.setdefault(key, False) is not False:
                 raise InputError(f"--{key} and --no-{key} contradict each other. Give one of them.")
-        if columns := name_list(self.time):
-            keys["time"] = columns if len(columns) > 1 else columns[0]
-        for end in ("source", "target"):
-            if self.space and keys.get(end, "").count(",") == 1:
-                keys[end] = name_list(keys[end])
+        for key in ("time", "source", "target"):
+            if columns := name_list(getattr(self, key)):
+                keys[key] = columns if len(columns) > 1 else columns[0]
         if self.study_file:
             for name in self._given(("layout", *_READING)):
                 raise InputError(
@@ -207,9 +206,11 @@ class Source:
         if self.data:
             raise InputError("--data is for a study file, whose name ends in .toml. Give TABLE's whole path.")
         table = {_READING[name]: value for name, value in self._given(_READING).items()} | {"path": self.file}
-        if self.columns is not None:
-            table["columns"] = name_list(self.columns)
-        return {self.layout or _implied_layout(keys, table): table, **keys}
+        table |= {name: name_list(names) for name, names in self._given(("columns", "sheet")).items()}
+        layout = self.layout or _implied_layout(keys, table)
+        if layout == "paths" and ">" in (self.separator or ""):
+            raise InputError("--separator stands between TABLE's columns. For paths, use --path-separator.")
+        return {layout: table, **keys}
 
     def _formulas(self) -> dict[str, str]:
         formulas: dict[str, str] = {}

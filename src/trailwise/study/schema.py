@@ -78,7 +78,7 @@ class TableSection(LinesSection):
 
     columns: list[str] | None = _key('a list of names, such as ["poi", "lat", "lon"]')
     missing: str | list[str] | None = _key("text in quotes, or a list of such")
-    sheet: str | None = _key("a sheet's name in quotes")
+    sheet: str | list[str] | None = _key("a sheet's name in quotes, or a list of such")
     query: str | None = _key('SQL in quotes, such as "SELECT * FROM visits"')
     format: str | None = _key('a published format in quotes, such as "clickstream"')
 

@@ -10,6 +10,8 @@ Refuse = Callable[[int, str], Exception]
 """Makes the error for the value at a place, given what is wrong with it."""
 
 NOT_A_TIME = "which is not a time. Correct it, or pass a time_format such as '%d.%m.%Y %H:%M'"
+CLOCK_DAY = "1899-12-31 "
+"""The day that a workbook gives a clock time."""
 _NO_DATE = (
     "which has no date. Name that column too, as in time=['date', 'clock'], or pass time_format='%H:%M'"
 )
@@ -31,6 +33,7 @@ _CLOCK = (
 _REORDERINGS = {
     "^([0-9]+/[A-Za-z]+/[0-9]{4}):": "${1} ",
     "^([0-9]{4})([0-9]{2})([0-9]{2})[T _]([0-9]{2}):?([0-9]{2}):?([0-9]{2})": "${1}-${2}-${3} ${4}:${5}:${6}",
+    "^([0-9]{4})([0-9]{2})([0-9]{2}) ([0-9]{1,2}:)": "${1}-${2}-${3} ${4}",
     "^([A-Za-z ]+ [0-9]+) ([0-9]+:.*) ([0-9]{4})$": "${1} ${3} ${2}",
     "^([0-9]{4}):([0-9]{2}):([0-9]{2}) ": "${1}-${2}-${3} ",
     "^([0-9]{1,2})([A-Za-z]{3})([0-9]{4}):?": "${1} ${2} ${3} ",
@@ -118,8 +121,8 @@ def _dates(dates: pl.DataFrame, refuse: Refuse) -> pl.DataFrame:
     digits = pl.col("c").str.len_bytes()
     open_order = ~year_first & a.is_not_null() & b.is_not_null() & digits.is_in([2, 4])
     swapped = named_a.is_not_null() | (open_order & _month_comes_first(dates.filter(open_order), refuse))
-    short_year = (digits == 2) & ~(open_order & (pl.col("sign") == "-"))
-    year = pl.when(year_first).then(a).when(digits == 4).then(c).when(short_year).then((c + 31) % 100 + 1969)
+    _require_year_last(dates.filter(open_order & (digits == 2)), refuse)
+    year = pl.when(year_first).then(a).when(digits == 4).then(c).when(digits == 2).then((c + 31) % 100 + 1969)
     month = pl.when(swapped).then(pl.coalesce(named_a, a)).otherwise(pl.coalesce(named_b, b))
     day = pl.when(year_first).then(c).when(swapped).then(b).otherwise(a)
     date = pl.format("{}-{}-{}", year, month, day).str.to_date("%Y-%m-%d", strict=False)
@@ -139,12 +142,31 @@ def _month_comes_first(dates: pl.DataFrame, refuse: Refuse) -> bool:
         )
     unsure = dates["at"].filter((a != b) & (a <= 12) & (b <= 12) & ~dates["sign"].str.contains(r"\."))
     if len(unsure) and not len(day_first) and not len(month_first):
-        raise refuse(
-            unsure[0],
-            "and no row shows whether the day or the month comes first. "
-            "Pass time_format='%d/%m/%Y' or '%m/%d/%Y', with ' %H:%M' or ' %H:%M:%S' added for a clock time",
-        )
+        raise _open_order(dates.filter(pl.col("at") == unsure[0]), "month", refuse)
     return len(month_first) > 0
+
+
+def _require_year_last(dates: pl.DataFrame, refuse: Refuse) -> None:
+    """24/04/13 may start with its year. It ends with it if the first number varies more, as days do."""
+    a, b, c = (dates[part].cast(pl.Int32) for part in "abc")
+    could_start = (dates["a"].str.len_bytes() == 2) & (b <= 12) & c.is_between(1, 31)
+    if dates.is_empty() or not (could_start.all() or (a > 31).any()):
+        return
+    # Points are the custom where the day is first, and a monthly table has the day 01 throughout.
+    lead = a.n_unique() + (dates["sign"][0] == ".") - c.n_unique()
+    if lead <= 0 or (c == 1).all() or (a > 31).any():
+        raise _open_order(dates, "year", refuse)
+
+
+def _open_order(dates: pl.DataFrame, rival: str, refuse: Refuse) -> Exception:
+    year = "%y" if len(dates["c"][0]) == 2 else "%Y"
+    orders = (["%d", "%m", year], ["%m", "%d", year] if rival == "month" else [year, "%m", "%d"])
+    usual, other = (dates["sign"][0].join(order) for order in orders)
+    return refuse(
+        dates["at"][0],
+        f"and no row shows whether the day or the {rival} comes first. "
+        f"Pass time_format={usual!r} or {other!r}, with ' %H:%M' or ' %H:%M:%S' added for a clock time",
+    )
 
 
 def _clocks(clocks: pl.Series) -> pl.DataFrame:

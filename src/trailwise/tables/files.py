@@ -36,7 +36,7 @@ class TableFile:
     missing: str | Sequence[str] | None = None
     query: str | None = None
     format: str | None = None
-    sheet: str | None = None
+    sheet: str | Sequence[str] | None = None
     _asking: object = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -54,8 +54,6 @@ class TableFile:
             require_choice("format", self.format, FORMATS)
             if self.columns or self.separator or self.query:
                 raise InputError("A format has its own columns and separator, and no query. Leave those out.")
-        if self.sheet is not None and not (isinstance(self.sheet, str) and self.sheet):
-            raise InputError(f"sheet is {self.sheet!r:.100}, but must be the name of a sheet.")
         if self.separator in ("\\t", "tab"):
             object.__setattr__(self, "separator", "\t")
         mark = self.separator
@@ -69,12 +67,12 @@ class TableFile:
             raise InputError(
                 f"encoding is {self.encoding!r:.100}, but must be a name such as 'cp1252'."
             ) from None
-        if isinstance(self.missing, str):
-            object.__setattr__(self, "missing", (self.missing,))
-        for keyword in ("columns", "missing"):
+        for keyword in ("columns", "missing", "sheet"):
             if (texts := getattr(self, keyword)) is not None:
+                texts = [texts] if isinstance(texts, str) and keyword != "columns" else texts
                 if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
-                    raise InputError(f"{keyword} is {texts!r:.100}, but must be a list of texts.")
+                    one = "a text or " * (keyword != "columns")
+                    raise InputError(f"{keyword} is {texts!r:.100}, but must be {one}a list of texts.")
                 object.__setattr__(self, keyword, tuple(texts))
         if self.columns is not None and not 0 < len(self.columns) == len(set(self.columns)):
             raise InputError(f"columns is {list(self.columns)!r:.200}, but must name each column once.")

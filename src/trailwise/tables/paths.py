@@ -1,6 +1,8 @@
 """Cells that hold a whole trail, as a list or as text such as `a > b > c`."""
 
 import ast
+import re
+from contextlib import suppress
 
 import polars as pl
 
@@ -9,7 +11,7 @@ from trailwise.tables.frames import python_text
 from trailwise.tables.ids import id_text
 
 # A longer one hides those that are part of it.
-_ARROWS = ("-->", "->", "=>", "\u2192", ">>", ">")
+_ARROWS = ("-->", "->", "=>", "\u2192", "\u00bb", "\u203a", ">>", ">")
 _SIGNS = (";", "|", ",", "\t")
 _INNER_SPACE = r"[^\s;|,] +[^\s;|,]"
 
@@ -19,12 +21,22 @@ def state_lists(cells: pl.Series, separator: str | None, owner: str) -> pl.Serie
     if cells.dtype in (pl.List, pl.Array):
         return cells if cells.dtype == pl.List else cells.arr.to_list()
     text = id_text(cells)
-    if separator is None and text.count() and text.str.contains(r"(?s)^\[.*\]$").all():
-        try:
-            return _printed_lists(text)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            pass  # The brackets belong to the states, as in `[a] > [b]`.
+    for opening, closing in (map(re.escape, pair) for pair in ("[]", "()", "{}")):
+        if not text.count() or not text.str.contains(f"(?s)^{opening}.*{closing}$").all():
+            continue
+        inner = text.str.slice(1).str.head(-1)
+        if inner.str.contains(r"""^\s*\{\s*['"]""").any():
+            raise InputError(f"In {owner}, {text.name!r} holds lists of objects. Keep only each state's id.")
+        if separator in (None, ","):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return _printed_lists("[" + inner + "]")
+        # Databases print lists without quotes. But in `[a] > [b]`, the brackets belong to the states.
+        if not inner.str.contains(f"^[^{opening}]*{closing}").any():
+            text = inner
+        break
     separator = separator or _evident_separator(text, owner)
+    if separator == "," and text.str.contains('(^|, *)"').any():
+        return text.str.extract_all(' *"[^"]*" *|[^,]+').list.eval(pl.element().str.strip_chars(' "'))
     if separator == " ":
         text = text.str.replace_all(" +", " ")
     return text.str.split(separator)
@@ -51,7 +63,10 @@ def _evident_separator(text: pl.Series, owner: str) -> str:
             rest = rest.str.replace_all(sign, "", literal=True) if len(sign) > 1 else rest
     spaced = text.str.contains(_INNER_SPACE).sum()
     if not found:
-        found = [" "] * bool(spaced) + ["-"] * text.str.contains("-", literal=True).any()
+        # A sign between spaces is hardly a state, and a URL's hyphen hardly a separator.
+        found = text.str.extract(r" ([^\w\s<]+) ").drop_nulls().head(1).to_list() + [" "] * bool(spaced)
+        if "-" not in found and text.str.contains("-", literal=True).any():
+            found += ["/"] * (not found and text.str.contains("/", literal=True).any()) + ["-"]
     elif found[0] in _SIGNS and spaced > 2 * text.str.contains(found[0], literal=True).sum():
         found.append(" ")
     if len(found) != 1:

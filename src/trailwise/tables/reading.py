@@ -20,14 +20,14 @@ def read(
     missing: str | Sequence[str] | None = None,
     query: str | None = None,
     format: str | None = None,
-    sheet: str | None = None,
+    sheet: str | Sequence[str] | None = None,
 ) -> pl.DataFrame:
     """Read a file that needs telling. Ids stay as typed: `007` is not 7, and `NA` is not empty.
 
     `columns` names the columns of a file without a header. `missing` is the text, or the texts, that
     stand for an empty cell. `encoding` is needed unless the file is UTF-8. With a SQL `query`, `path` is a
     database's URL, such as "sqlite:///visits.db". `format` names a published one: "clickstream" or
-    "sparktrails". `sheet` is a workbook's, or a pattern for several.
+    "sparktrails". `sheet` is a workbook's, or a list or a pattern for several.
     Where `path` is a pattern, the column `file` says which file each row is from.
 
     For example, `read("links.tsv", columns=["source", "target"])`.

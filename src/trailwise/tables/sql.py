@@ -23,7 +23,7 @@ _KEYWORD = re.compile(
 _EQUALITIES = ("=", "==", "!=", "<>", "in", "not", "(", ",")
 _ORDERS = ("<", "<=", ">", ">=", "between", "date", "timestamp")
 _COMPARISONS = ("=", "==", "!=", "<>", "<", "<=", ">", ">=")
-_PARTING = (",", "and", "or", "when", "then", "else", "case", "end")
+_PARTING = (",", "and", "or", "xor", "when", "then", "else", "case", "end")
 _SLIPS = {("in", "["): "Write a list in round brackets, as in IN ('a', 'b')", ("*", "*"): "Write pow(x, 2)"}
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]+)?")
 _MOMENT = re.compile(r"'([0-9]{4}-[0-9]{2}-[0-9]{2})(?:[T ]([0-9]{2}:[0-9]{2})(:[0-9]{2}(?:\.[0-9]+)?)?)?'")

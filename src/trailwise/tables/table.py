@@ -10,6 +10,7 @@ from typing import Any, Protocol, TypeAlias
 import polars as pl
 
 from trailwise.errors import InputError
+from trailwise.tables.calendars import CLOCK_DAY
 from trailwise.tables.columns import Named, find_column, matching, unused_name
 from trailwise.tables.databases import fetch, without_passwords
 from trailwise.tables.faults import explained
@@ -277,14 +278,17 @@ def _opened(source: object, name: str, names: Sequence[str]) -> tuple[str, list[
 
 
 def _joined_time(parts: pl.DataFrame) -> pl.Series:
-    """The cells with spaces between them. After a year, a month and a day, they are a clock's numbers."""
+    """The cells with spaces between them. Numbers after the date are the hour, the minute and the second."""
     texts = [without_placeholders(id_text(values)) for values in parts]
     # A frame may give a date its midnight.
-    joined = texts[0].str.replace(r"[T ]00:00:00(\.0*)?$", "")
+    joined = texts[0].str.replace(r"[T ]0?0:00(:00(\.0*)?)?$", "")
+    hour = 1 if joined.str.contains("[0-9].{4,}[0-9]").any() else 3
     for at, text in enumerate(texts[1:], 1):
-        text = text.str.strip_prefix("1899-12-31 ")  # The day that a workbook gives a clock time.
-        joined += ":" + text.str.zfill(2) if at > 3 else " " + text
-    return joined.str.replace("( [0-9]{1,2})$", "${1}:00") if len(texts) == 4 else joined
+        if at > hour:
+            joined += (" " + text.str.replace(r"^([0-9])\b", "0${1}")).str.replace("^ ([0-9])", ":${1}")
+        else:
+            joined += " " + text.str.strip_prefix(CLOCK_DAY)
+    return joined.str.replace("( [0-9]{1,2})$", "${1}:00") if len(texts) == hour + 1 else joined
 
 
 def _labelled(batch: pl.DataFrame, label: str, is_text: bool) -> pl.Series:

@@ -81,7 +81,7 @@ def witnessed_values(table: Table, witnesses: pl.Series, values: pl.Series) -> p
 
 
 def _shapes(text: pl.Series) -> pl.Series:
-    """Where each layout of digits and signs first comes. Of a date, the first two numbers count too."""
+    """Where each layout of digits and signs first comes. Of a date, the numbers count too."""
     value = pl.col("text")
     shape = pl.struct(
         layout=value.str.replace_all("[0-9]", "1"),
@@ -89,7 +89,9 @@ def _shapes(text: pl.Series) -> pl.Series:
         padded=value.str.contains("^[+-]?0[0-9]"),
         zeros=value.str.extract("(0*)$"),
     )
-    return text.to_frame("text").select(shape.is_first_distinct().arg_true().head(_MOST_SHAPES)).to_series()
+    third = value.str.extract("^[^0-9]*(?:[0-9]{1,2}[^0-9:]+){2}([0-9]{2})")
+    is_new = shape.is_first_distinct() | third.is_first_distinct()
+    return text.to_frame("text").select(is_new.arg_true().head(_MOST_SHAPES)).to_series()
 
 
 def _extremes(values: pl.Series) -> pl.Series:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from trailwise.errors import InputError, did_you_mean, listing
+from trailwise.tables.calendars import CLOCK_DAY
 from trailwise.tables.columns import matching
 from trailwise.tables.faults import cause
 from trailwise.tables.files import File, TableFile
@@ -23,7 +24,8 @@ def sheets(file: File, told: TableFile, wanted: Sequence[str]) -> list[Part]:
 
     try:
         book = fastexcel.read_excel(file.path.read_bytes())
-        names = _named(book, told.sheet, file) if told.sheet else book.sheet_names
+        named = dict.fromkeys(name for sheet in told.sheet or () for name in _named(book, sheet, file))
+        names = list(named) or book.sheet_names
         if not told.sheet and len(names) > 1:
             names = _likeliest(book, told.columns or wanted, file)
         return [_sheet(book, name, file, told, wanted) for name in names]
@@ -55,7 +57,7 @@ def _likeliest(book: "ExcelReader", wanted: Sequence[str], file: File) -> list[s
     if len(best) > 1 and merits[best[0]][0]:
         raise InputError(
             f"{file.name} has the sheets {listing(best)}. Name one, as in tw.read(path, sheet={best[0]!r}), "
-            "or several by a pattern, as in sheet='*'."
+            f"or several, as in sheet={best[:2]!r}."
         )
     return best[:1]
 
@@ -75,9 +77,10 @@ def _sheet(book: "ExcelReader", name: str, file: File, told: TableFile, wanted: 
 
 
 def _as_typed(text: pl.Series, numbers: pl.Series) -> pl.Series:
-    """As text, a workbook's numbers are rounded to nine places, and its dates get a midnight."""
+    """As text, a workbook's numbers are rounded to nine places, dates get a midnight, and clocks a day."""
     rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
     text = numbers.cast(pl.String).zip_with(rounded, text)
+    text = text.str.strip_prefix(CLOCK_DAY)
     is_moment = text.str.contains("^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9]{2}:").fill_null(False)
     if text.filter(is_moment).str.ends_with(" 00:00:00").all():
         return text.str.head(10).zip_with(is_moment, text)

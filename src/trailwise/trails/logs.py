@@ -21,7 +21,7 @@ from trailwise.trails.coding import EMPTY, Coder, Hashed, hashed, places, recode
 from trailwise.trails.linking import TIES, Cuts, Events, link
 from trailwise.trails.origin import EVENT, ROW, SOURCE, TARGET, USER, Observation, Origin
 from trailwise.trails.pipeline import ahead
-from trailwise.trails.row_counts import require_no_counts, whole_counts
+from trailwise.trails.row_counts import refuse_named_counts, require_no_counts, whole_counts
 from trailwise.trails.states import UNKNOWN, StateOptions
 
 if TYPE_CHECKING:
@@ -220,6 +220,8 @@ def open_counted(
     named = [name for name in matching("count", table.columns) if name not in table.found.values()]
     if named and not once:
         table.found.setdefault("count", named[0])
+    if not once and not table.found.keys() & {"count", "user"}:
+        refuse_named_counts(table)
     return table, once or "count" in table.found
 
 

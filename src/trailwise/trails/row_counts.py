@@ -1,5 +1,6 @@
 """The counts of a table of transitions: named ones are checked, and unnamed ones are noticed."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -14,6 +15,21 @@ from trailwise.tables import Table
 
 MOST_TRANSITIONS = 2**53
 _GLANCE = 100_000
+_COUNT_NAME = re.compile(
+    r"(?i)((total|n|num|number of)[_ ])?"
+    r"(n|cnt|counts|freq|frequency|sessions|conversions|users|trips|journeys)"
+    r"|(path|session|user|trip)[_ ]count|count\(.*\)"
+)
+
+
+def refuse_named_counts(table: Table) -> None:
+    """An export that is broken down, as by day or device, repeats its paths. Only a name shows its counts."""
+    for name in table.columns:
+        if name not in table.found.values() and _COUNT_NAME.fullmatch(name):
+            raise InputError(
+                f"{table.name} has a column {name!r}. If it says how many each row stands for, pass "
+                f"count={name!r}. If each row counts once, pass count='1'."
+            )
 
 
 def require_no_counts(table: Table, ends: list[Codes]) -> None:

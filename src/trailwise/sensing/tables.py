@@ -4,13 +4,11 @@ from os import PathLike
 from typing import Any
 
 import polars as pl
-import sqlalchemy as sa
 
-from trailwise.errors import InputError, did_you_mean, listing
+from trailwise.errors import InputError
 from trailwise.sensing.accounts.feeds import find_feed
 from trailwise.sensing.accounts.users import find_user
 from trailwise.sensing.database.opening import Folder, open_database
-from trailwise.sensing.processors.blocks import Shape
 from trailwise.sensing.queries.frames import Frames
 from trailwise.sensing.queries.selection import Box, Selection, Time, box_filter, time_filter
 from trailwise.sensing.remote import download_feed
@@ -57,22 +55,6 @@ def read_feed(
         selection = Selection(find_feed(db, name), None if user is None else find_user(db, user), **filters)
         catch_up(db, adopts=False)  # There may be no worker.
         with db.read() as connection:
-            _check_names(connection, selection)
+            selection.check_names(connection)
             frames = Frames(connection, selection)
             return pl.concat([frames.schema.to_frame(), *frames])
-
-
-def _check_names(connection: sa.Connection, selection: Selection) -> None:
-    """A misspelt name must not pass for a feed without such points."""
-    if (selection.source, selection.channel, selection.tag) == (None, None, None):
-        return
-    listed = Selection(selection.feed).chunks(connection, "source")
-    shapes = [Shape.parse(text) for text in {chunk.shape for chunk in listed}]
-    for what, name, known in (
-        ("source", selection.source, {chunk.source for chunk in listed}),
-        ("channel", selection.channel, {each for shape in shapes for each in (*shape.numbers, *shape.texts)}),
-        ("tag", selection.tag, {each for shape in shapes for each in shape.tags}),
-    ):
-        if name is not None and name not in known:
-            others = did_you_mean(name, known) or f" It has {listing(sorted(known)) or 'none'}."
-            raise InputError(f"The feed has no {what} {name!r:.80}.{others}")

@@ -131,6 +131,17 @@ def test_a_zip_of_gpx_files_is_imported_like_its_folder(here, owner):
     assert len(owner.points("city")) == len(owner.get("/feeds/city/submissions")["submissions"]) == 2
 
 
+def test_a_server_names_a_slip_in_a_filter_but_no_source_to_strangers(here, platform, owner):
+    here("feed add park --owner owner --read open")
+    owner.send("park", packets(2))
+    here("rebuild")
+    with running(app_for(platform.db)) as url:
+        for keyword in ("channel", "tag", "source"):
+            with pytest.raises(InputError, match=f"has no {keyword} 'slip'"):
+                read_feed("park", server=url, token=owner.token, **{keyword: "slip"})
+        assert read_feed("park", server=url, source="slip").is_empty()
+
+
 def test_help_works_without_the_extra(monkeypatch):
     monkeypatch.setattr(tw.sensing, "find_spec", lambda name: None)
     assert "sensing platform" in pydoc.render_doc(tw.sensing)

@@ -27,6 +27,7 @@ def export(db: Database, selection: Selection, format: str, rename: Rename | Non
 
     def write(file: IO[bytes]) -> None:
         with db.read() as connection:
+            selection.check_names(connection, shows_sources=rename is None)
             WRITERS[format](Frames(connection, selection, rename), file)
 
     return spooled(write)

@@ -11,7 +11,7 @@ import numpy as np
 import sqlalchemy as sa
 from numpy.typing import NDArray
 
-from trailwise.errors import InputError
+from trailwise.errors import InputError, did_you_mean, listing
 from trailwise.sensing.accounts import clock
 from trailwise.sensing.database.schema import chunks
 from trailwise.sensing.processors.blocks import LAT, LON, TIME, Block, Shape
@@ -121,6 +121,22 @@ class Selection:
         for block in replace(self, box=None).blocks(connection, cut):
             times += block.rows[[0, -1], TIME].astype(int).tolist()
         return (min(times), max(times)) if times else None
+
+    def check_names(self, connection: sa.Connection, *, shows_sources: bool = True) -> None:
+        """A misspelt name must not pass for a feed without such points."""
+        source = self.source if shows_sources else None
+        if (source, self.channel, self.tag) == (None, None, None):
+            return
+        listed = Selection(self.feed).chunks(connection, "source")
+        shapes = [Shape.parse(text) for text in {chunk.shape for chunk in listed}]
+        for what, name, known in (
+            ("source", source, {chunk.source for chunk in listed}),
+            ("channel", self.channel, {each for shape in shapes for each in (*shape.numbers, *shape.texts)}),
+            ("tag", self.tag, {each for shape in shapes for each in shape.tags}),
+        ):
+            if name is not None and name not in known:
+                others = did_you_mean(name, known) or f" It has {listing(sorted(known)) or 'none'}."
+                raise InputError(f"The feed has no {what} {name!r:.80}.{others}")
 
     def _fits(self, shape: Shape) -> bool:
         return self.channel in (None, *shape.numbers, *shape.texts) and self.tag in (None, *shape.tags)

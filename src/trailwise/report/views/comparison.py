@@ -180,5 +180,6 @@ class ComparisonView:
                 "source", "target", "count", "expected", "surprise"
             ].iter_rows()
         ]
-        numbers = (Column(title, numeric=True) for title in ("observed", "expected", "surprise"))
+        titles = ("observed", "expected at best kappa", "surprise")
+        numbers = (Column(title, numeric=True) for title in titles)
         return Table([Column("transition"), *numbers], rows)

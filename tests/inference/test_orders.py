@@ -112,7 +112,9 @@ def test_order_zero_without_stays_matches_sampling(arrivals, departures, alpha):
 def test_the_true_order_wins(order, stays):
     for seed in range(2):
         found = tw.order(planted(order, 5, 30, 200, seed, stays), max_order=4)
-        assert (found.best, found.ranking["verdict"][0]) == (order, "decisively best")
+        assert found.best == order
+        assert f"order {order} is the lowest" in found.finding or f"favour order {order}," in found.finding
+        assert found.ranking.filter(order=order)["log_bayes_factor"][0] > -2
 
 
 @pytest.mark.parametrize("stays", [True, False])
@@ -192,6 +194,19 @@ def test_keeping_a_direction_is_memory_however_many_states_there_are():
     found = tw.order(tw.Trails.from_sequences(walks.tolist(), states=list(range(n))))
     assert found.finding.startswith("One step of memory is not enough")
     assert found.best == 2
+
+
+@pytest.mark.parametrize(("back", "where", "order"), [(0.05, 100, 2), (0.3, 3, 2), (0, 100, 1)])
+def test_memory_shows_although_it_is_faint_or_in_few_states(back, where, order):
+    rng, users = np.random.default_rng(0), 10_000
+    walks = [rng.integers(0, 100, users)]
+    for step in range(9):
+        onwards = (walks[-1] + rng.choice([-2, -1, 1, 2], users)) % 100
+        returns = (rng.random(users) < back) & (walks[-1] < where)
+        walks.append(np.where(returns, walks[-2], onwards) if step else onwards)
+    found = tw.order(tw.Trails.from_sequences(np.transpose(walks).tolist()))
+    assert found.best == order
+    assert not any("highest that was tried" in note for note in found.notes)
 
 
 @pytest.mark.parametrize("stays", [True, False])

@@ -21,7 +21,7 @@ from trailwise.trails import Trails, require_trails
 from trailwise.trails.summary import Summary
 
 HIGHEST_ORDER = 20
-_FAINTEST = 10  # At this alpha, memory changes the probability of a typical target by a third.
+_LARGEST_ALPHA = 1e4  # There, a typical probability strays from its prior's by a hundredth.
 _SCHEMA = {
     "order": pl.Int64,
     **dict.fromkeys(["log_evidence", "log_bayes_factor", "aic", "bic", "log_likelihood"], pl.Float64),
@@ -49,8 +49,8 @@ class Orders(Result):
 
     @property
     def best(self) -> int:
-        """The order with the highest evidence."""
-        return int(self.ranking["order"][0])
+        """The order that the finding names: the lowest that no other beats decisively."""
+        return _lowest_unbeaten(self.ranking)
 
 
 @dataclass(frozen=True)
@@ -162,10 +162,12 @@ def _evidences(chains: list[_Chain], choices: int) -> list[tuple[float, float]]:
     for k, chain in enumerate(chains):
         # A context that is seen once predicts every state alike. If order 0 could not do that too, by a large
         # alpha, the highest order would win on sparse noise.
-        best = _integrated(np.vectorize(chain.log_evidence, [float]), 0.1 / choices, 1 if k else 1e4)
+        best = _integrated(
+            np.vectorize(chain.log_evidence, [float]), 0.1 / choices, 1 if k else _LARGEST_ALPHA
+        )
         if chain.back_off:
             price = chains[k - 1].log_likelihood - found[-1][0]
-            centred, alpha = _integrated(chain.back_off.log_likelihood, 0.1 / choices, _FAINTEST)
+            centred, alpha = _integrated(chain.back_off.log_likelihood, 0.1 / choices, _LARGEST_ALPHA)
             best = max(best, (centred - price, alpha))
         found.append(best)
     return found
@@ -207,25 +209,27 @@ def _ranking(chains: list[_Chain], alpha: float | None, choices: int, transition
     return pl.DataFrame(rows, schema=_SCHEMA, orient="row")
 
 
+def _lowest_unbeaten(ranking: pl.DataFrame) -> int:
+    return int(min(ranking.filter(pl.col("log_bayes_factor") >= -DECISIVE)["order"]))
+
+
 def _finding(ranking: pl.DataFrame) -> str:
-    best, second = ranking["order"].head(2)
-    close = ranking.filter(pl.col("log_bayes_factor") >= -DECISIVE)["order"]
-    needed = min(close)
+    needed, second, lead = _lowest_unbeaten(ranking), ranking["order"][1], -ranking["log_bayes_factor"][1]
     meaning = {0: "No memory shows", 1: "One step of memory is enough"}.get(
         needed, "One step of memory is not enough"
     )
     if needed == 1 and len(ranking) == 2:
         meaning = "The current state matters"
-    if len(close) > 1:
+    if lead <= DECISIVE:
         return f"{meaning}: order {needed} is the lowest that no other beats decisively."
     return (
-        f"{meaning}: the data decisively favour order {best}, "
-        f"by a log Bayes factor of {amount(-ranking['log_bayes_factor'][1])} over order {second}."
+        f"{meaning}: the data decisively favour order {needed}, "
+        f"by a log Bayes factor of {amount(lead)} over order {second}."
     )
 
 
 def _notes(ranking: pl.DataFrame, is_ordered: bool) -> list[str]:
-    best, notes = ranking["order"][0], []
+    best, notes = _lowest_unbeaten(ranking), []
     if best == len(ranking) - 1 and is_ordered:
         notes.append(f"Order {best} is the highest that was tried. A higher one may do better still.")
     aic, bic = (ranking.sort(column, "order")["order"][0] for column in ("aic", "bic"))

@@ -135,9 +135,9 @@ def test_melbourne(page, real):
     page.get_by_label("Expected", exact=True).check()
     painted(page, "Expected by .sights first")
     page.get_by_label("Difference").check()
-    painted(page, "Observed, less expected")
+    painted(page, "Observed minus expected")
     page.reload()
-    painted(page, "Observed, less expected by .sights first")
+    painted(page, "Observed minus expected by .sights first")
     expect(page.get_by_label("Came from", exact=True)).to_be_checked()
 
     judge(page, "nearby * target('poiPopularty')", "mine")
@@ -223,7 +223,7 @@ def test_new_york(page, real):
     found = study.subgroups()
     expect(items(page, "Subgroups found").locator("code")).to_have_text(found.table["description"].to_list())
     items(page, "Subgroups found").first.get_by_role("button").click()
-    painted(page, "Arrivals, less the usual")
+    painted(page, "Arrivals minus the usual")
     most = study.trails.states.filter(LocationID=found.explain(0).targets["target"][0])["zone"][0]
     expect(items(page, "Largest differences").first).to_contain_text(most)
     items(page, "Largest differences").first.get_by_role("button").click()
@@ -291,7 +291,7 @@ def test_wikispeedia_by_keyboard(page, real):
     keys.press("Enter")
     reach(page, page.get_by_label("Observed", exact=True))
     keys.press("ArrowLeft")
-    expect(legend(page)).to_contain_text(re.compile("less expected by .idea1"))
+    expect(legend(page)).to_contain_text(re.compile("minus expected by .idea1"))
     keys.press("Escape")
 
     reach(page, page.get_by_role("tab", name="Hypotheses"))

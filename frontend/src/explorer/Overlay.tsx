@@ -8,8 +8,6 @@ import { address, setFilter } from "./address";
 import type { Paint } from "./paint";
 import { useTheScene } from "./scene";
 
-export const FLOW_COLOURS = { out: "#c8302b", in: "#1f64b0" };
-
 export function Overlay({ children, foldLegend }: { children?: ComponentChildren; foldLegend?: boolean }) {
   const { paint, focus, trail, overview } = useTheScene();
   const isLoading = paint.loading || overview.loading;

@@ -7,6 +7,7 @@ export const TABS = { colours: "Colours", hypotheses: "Hypotheses", filter: "Fil
 export const DIRECTIONS = { out: "Go next", in: "Came from" };
 export const QUANTITIES = { observed: "Observed", expected: "Expected", difference: "Difference" };
 export const CLASSINGS = { ...METHODS, own: "My own breaks" };
+export const CLASS_COUNTS = ["3", "4", "5", "6", "7", "8", "9"];
 
 const keys = <T extends object>(choices: T) => Object.keys(choices) as (keyof T & string)[];
 
@@ -20,7 +21,7 @@ export const address = {
   colour: urlParam("colour", "measure", ["measure", "wins", "contrast"]),
   measure: urlParam("measure", "visits"),
   classing: urlParam<Method | "own">("classes", "log", keys(CLASSINGS)),
-  count: urlParam("count", "7", ["3", "4", "5", "6", "7", "8", "9"]),
+  count: urlParam("count", "7", CLASS_COUNTS),
   breaks: urlParam("breaks"),
   ramp: urlParam("ramp", "viridis", [...SEQUENTIAL, "own"]),
   hue: urlParam("hue", "#0b6a73"),

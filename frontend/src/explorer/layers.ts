@@ -10,15 +10,15 @@ import { getBytes, type Overview } from "./server";
 import { measureLabel } from "./words";
 
 /** The states of a figure that has only the busiest, which would else all share the top class. */
-export const drawnAlone = signal<number[] | null>(null);
+export const drawnStates = signal<number[] | null>(null);
 
-interface Wish extends Omit<Layer, "values"> {
+interface LayerRequest extends Omit<Layer, "values"> {
   path: string;
   query: Query;
   zeroIsMissing?: boolean;
 }
 
-function flowWish({ flowQuery, show, beside }: Focus): Wish {
+function flowRequest({ flowQuery, show, beside }: Focus): LayerRequest {
   const where = address.direction.value === "out" ? "go next" : "came from";
   const base = {
     path: "flows",
@@ -27,17 +27,17 @@ function flowWish({ flowQuery, show, beside }: Focus): Wish {
   if (show === "observed") return { ...base, title: `Where people ${where}`, missing: "nobody" };
   if (show === "expected") return { ...base, title: `Expected by ${beside}`, missing: "next to none" };
   const sides = { low: "fewer than expected", high: "more than expected" };
-  return { ...base, title: `Observed, less expected by ${beside}`, missing: "neither", sides };
+  return { ...base, title: `Observed minus expected by ${beside}`, missing: "neither", sides };
 }
 
 const NO_HYPOTHESIS = { hypothesis: null, usual: null };
 
-function wish(overview: Overview, focus: Focus): Wish {
+function layerRequest(overview: Overview, focus: Focus): LayerRequest {
   const { colouring, first, second } = focus;
-  if (colouring === "flows") return flowWish(focus);
+  if (colouring === "flows") return flowRequest(focus);
   if (colouring === "contrast") {
     const sides = { low: "fewer than usual", high: "more than usual" };
-    return { path: "contrast", query: {}, title: "Arrivals, less the usual", missing: "neither", sides };
+    return { path: "contrast", query: {}, title: "Arrivals minus the usual", missing: "neither", sides };
   }
   if (colouring === "wins" && first && second) {
     const colours: [string, string] = [second.colour, first.colour];
@@ -66,7 +66,7 @@ export const chosenMeasure = ({ measures }: Overview) =>
 
 /** The colours wait for `listing`, a click's list, which would else wait for the map to be drawn. */
 export function usePaint(overview: Overview | undefined, focus: Focus, listing: () => unknown) {
-  const wanted = overview && wish(overview, focus);
+  const wanted = overview && layerRequest(overview, focus);
   const { scope } = focus;
   const loaded = useResource(
     wanted
@@ -88,7 +88,7 @@ export function usePaint(overview: Overview | undefined, focus: Focus, listing: 
     diverging: address.diverging.value,
   };
   const layer = loaded.data;
-  const among = drawnAlone.value;
+  const among = drawnStates.value;
   const paint = useMemo(
     () => layer && painted(layer, styling, among),
     [layer, among, JSON.stringify(styling)],

@@ -1,7 +1,7 @@
 // From a number for each state to its colour, and to the legend that explains it.
-import { aroundZero, type Classes, classify, type Method } from "../shared/classes";
-import { formatCompact } from "../shared/format";
-import { categoryColor, NO_VALUE, type Ramp, rampColors } from "../shared/ramps";
+import { aroundZero, type Classes, classify, classOf, type Method } from "../shared/classes";
+import { formatCompact, formatFor } from "../shared/format";
+import { blend, categoryColor, channels, NO_VALUE, type Ramp, rampColors } from "../shared/ramps";
 
 export interface Layer {
   title: string;
@@ -40,14 +40,6 @@ export interface Paint {
 const SAMPLE = 4000;
 const PALE = "#f1efec";
 const OTHER = "#7d8790";
-
-const channels = (hex: string) => [1, 3, 5].map((at) => Number.parseInt(hex.slice(at, at + 2), 16));
-
-function blend(from: string, to: string, share: number): string {
-  const ends = channels(to);
-  const mixed = channels(from).map((low, at) => Math.round(low + (ends[at]! - low) * share));
-  return `#${mixed.map((value) => value.toString(16).padStart(2, "0")).join("")}`;
-}
 
 export const parseBreaks = (text: string) =>
   [
@@ -121,14 +113,8 @@ function coloursOf({ sides }: Layer, count: number, { ramp, hue, diverging }: St
   );
 }
 
-/** Labels that differ wherever the numbers do. */
-function distinctFormat(numbers: number[]): (value: number) => string {
-  if (new Set(numbers.map(formatCompact)).size === new Set(numbers).size) return formatCompact;
-  return (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 7 });
-}
-
 function rangeLabels({ breaks, min, max }: Classes, whole: boolean, isOpen: boolean): string[] {
-  const format = distinctFormat([min, ...breaks, max]);
+  const format = formatFor([min, ...breaks, max]);
   return [min, ...breaks].map((start, at) => {
     const cut = breaks[at];
     if (isOpen && breaks.length && (!at || cut === undefined)) {
@@ -158,8 +144,7 @@ export function painted(layer: Layer, styling: Styling, among?: number[] | null)
   if (!names) legend.reverse();
 
   const classAt = (value: number) => {
-    let found = 0;
-    while (found < breaks.length && value >= breaks[found]!) found++;
+    const found = classOf(value, classes);
     // A difference on a break is in the outer class, on either side of zero.
     return sides && value < 0 && value === breaks[found - 1] ? found - 1 : found;
   };

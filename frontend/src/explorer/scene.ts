@@ -27,12 +27,12 @@ import { Shapes } from "./shapes";
 
 /** In a narrow window, the controls are under the list. */
 const FIRST_ROWS = innerWidth > 860 ? 25 : 8;
-export const MOST_POINTS = 500;
+const MOST_POINTS = 500;
 
 /** The state under the pointer in a list, which the figure marks. */
 export const pointedAt = signal<number | null>(null);
 /** States or a box that the map should bring into view. */
-export const summoned = signal<{ states?: number[]; box?: Bounds } | null>(null);
+export const zoomRequest = signal<{ states?: number[]; box?: Bounds } | null>(null);
 export const visibleBox = signal<Bounds | null>(null);
 export const isDrawingBox = signal(false);
 
@@ -47,7 +47,7 @@ export function useGet<T>(path: string, query: Query | null, ...keys: unknown[])
   ]);
 }
 
-const spelled = (hypotheses: { name?: string; hypothesis?: string; formula: string }[]) =>
+const fingerprint = (hypotheses: { name?: string; hypothesis?: string; formula: string }[]) =>
   String(hypotheses.map((each) => JSON.stringify([each.name ?? each.hypothesis, each.formula])).sort());
 
 function useRanking() {
@@ -69,7 +69,7 @@ function useRanking() {
     const known = [...current.ranking.filter((each) => each.role !== "baseline"), ...current.misfits];
     async function check() {
       const now = await get<{ formula: string }[]>("hypotheses", {}, signal).catch(() => null);
-      if (now && spelled(now) !== spelled(known)) forget();
+      if (now && fingerprint(now) !== fingerprint(known)) forget();
     }
     addEventListener("focus", check, { signal });
     return () => listening.abort();
@@ -138,13 +138,10 @@ export function useScene(study: Study) {
   const paint = usePaint(overview.data, focus, () => listing.current);
 
   // The first picture comes before all that could hold it up.
-  const [isPictured, setPictured] = useState(false);
-  useLayoutEffect(
-    () => setPictured((was) => was || !!paint.data || !!paint.error),
-    [paint.data, paint.error],
-  );
-  const labels = useGet<Labels>("labels", isPictured ? { space } : null);
-  useEffect(() => void (isPictured && ranking.refresh()), [isPictured, ranking.key]);
+  const [isDrawn, setDrawn] = useState(false);
+  useLayoutEffect(() => setDrawn((was) => was || !!paint.data || !!paint.error), [paint.data, paint.error]);
+  const labels = useGet<Labels>("labels", isDrawn ? { space } : null);
+  useEffect(() => void (isDrawn && ranking.refresh()), [isDrawn, ranking.key]);
 
   const trail = useGet<Trail>(`trails/${Number(address.trail.value)}`, address.trail.value ? scope : null);
   const [box, point] = [address.box.value, address.point.value];

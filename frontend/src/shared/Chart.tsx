@@ -16,13 +16,7 @@ function describeX({ formatX, xScale }: ChartProps, x: number): string {
 
 /** Lines or bars. The pointer and the arrow keys read off values. */
 export function Chart(props: ChartProps) {
-  const {
-    label,
-    x,
-    series,
-    cursor,
-    formatY = (value) => formatPrecise(value, Math.abs(value) < 100 ? 3 : 5),
-  } = props;
+  const { label, x, series, cursor } = props;
   const holder = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot | null>(null);
   const latest = useRef(props);
@@ -62,7 +56,7 @@ export function Chart(props: ChartProps) {
     if (index == null) return hideTooltip();
     const rows = series.map(({ label, values }) => {
       const value = values[index];
-      return [label, value == null ? null : formatY(value)] as const;
+      return [label, value == null ? null : formatPrecise(value, Math.abs(value) < 100 ? 3 : 5)] as const;
     });
     showTooltip(
       pointer,

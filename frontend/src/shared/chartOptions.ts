@@ -21,11 +21,10 @@ export interface ChartProps {
   x: readonly number[];
   series: Series[];
   /** "symlog" is logarithmic, but has a place for zero. */
-  xScale?: "linear" | "time" | "days" | "log" | "symlog";
+  xScale?: "linear" | "time" | "days" | "symlog";
   xLabel?: string;
   yLabel?: string;
   formatX?: (value: number) => string;
-  formatY?: (value: number) => string;
   height?: number;
   /** The steps that the x axis may have, smallest first. */
   xSteps?: number[];
@@ -84,13 +83,13 @@ function xRange({ x, series, xScale }: ChartProps, min: number, max: number): uP
 }
 
 export function options(latest: { current: ChartProps }, width: number): uPlot.Options {
-  const { series, xScale = "linear", xLabel, yLabel, formatX, formatY, height = 220 } = latest.current;
+  const { series, xScale = "linear", xLabel, yLabel, formatX, height = 220 } = latest.current;
   const banded = series.flatMap((each, index) => (each.band ? [colorAt(series, index)] : []));
   const bars = series.some((each) => each.kind === "bars");
   const steps = xScale === "days" ? DAY_STEPS : latest.current.xSteps;
   const dated = xScale === "time" || xScale === "days";
-  const labels = (format: (value: number) => string) => (_: uPlot, ticks: (number | null)[]) =>
-    ticks.map((tick) => (tick === null ? "" : format(tick)));
+  const xLabels = (_: uPlot, ticks: (number | null)[]) =>
+    ticks.map((tick) => (tick === null ? "" : (formatX ?? formatCompact)(tick)));
   const edge: uPlot.Series = { width: 0, points: { show: false } };
   return {
     width,
@@ -115,8 +114,8 @@ export function options(latest: { current: ChartProps }, width: number): uPlot.O
     scales: {
       x: {
         time: dated,
-        distr: ({ linear: 1, time: 1, days: 1, log: 3, symlog: 4 } as const)[xScale],
-        range: (_, min, max) => (xScale.endsWith("log") ? [min, max] : xRange(latest.current, min, max)),
+        distr: ({ linear: 1, time: 1, days: 1, symlog: 4 } as const)[xScale],
+        range: (_, min, max) => (xScale === "symlog" ? [min, max] : xRange(latest.current, min, max)),
       },
       y:
         bars || latest.current.fromZero
@@ -130,14 +129,14 @@ export function options(latest: { current: ChartProps }, width: number): uPlot.O
         size: dated ? 42 : 26,
         space: dated ? 64 : 50,
         ...(steps && { incrs: steps }),
-        ...(xScale.endsWith("log") && { splits: powersOfTen, filter: (_: uPlot, ticks: number[]) => ticks }),
+        ...(xScale === "symlog" && { splits: powersOfTen, filter: (_: uPlot, ticks: number[]) => ticks }),
         grid: { ...AXIS.grid, show: !bars },
-        values: dated ? TIME_LABELS : labels(formatX ?? formatCompact),
+        values: dated ? TIME_LABELS : xLabels,
       },
       {
         ...AXIS,
         label: yLabel,
-        values: formatY ? labels(formatY) : (_, ticks) => ticks.map(formatFor(ticks)),
+        values: (_, ticks) => ticks.map(formatFor(ticks)),
         size: (_, texts) => 14 + 7 * Math.max(2, ...(texts ?? []).map((text) => text.length)),
       },
     ],

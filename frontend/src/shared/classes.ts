@@ -40,8 +40,9 @@ export function aroundZero(values: ArrayLike<number | null | undefined>, method:
 }
 
 export function classOf(value: number, { breaks }: Classes): number {
-  const above = breaks.findIndex((cut) => cut > value);
-  return above < 0 ? breaks.length : above;
+  let found = 0;
+  while (found < breaks.length && value >= breaks[found]!) found++;
+  return found;
 }
 
 const steps = (count: number) => Array.from({ length: count - 1 }, (_, index) => (index + 1) / count);

@@ -20,21 +20,26 @@ export const ACCENT = "#0b6a73";
 export const NO_VALUE = "#c3c9cf";
 
 /** For kinds that have no order: Okabe and Ito's colours, then Paul Tol's. */
-export const CATEGORIES =
-  "0072b2 d55e00 009e73 cc79a7 e69f00 56b4e9 332288 882255 999933 44aa99 661100 555555"
-    .split(" ")
-    .map((hex) => `#${hex}`);
+const CATEGORIES = "0072b2 d55e00 009e73 cc79a7 e69f00 56b4e9 332288 882255 999933 44aa99 661100 555555"
+  .split(" ")
+  .map((hex) => `#${hex}`);
 export const categoryColor = (index: number) => CATEGORIES[index % CATEGORIES.length]!;
 
-const channels = (hex: string) => [0, 2, 4].map((at) => Number.parseInt(hex.slice(at, at + 2), 16));
+/** Red, green and blue of "#rrggbb". */
+export const channels = (color: string) =>
+  [1, 3, 5].map((at) => Number.parseInt(color.slice(at, at + 2), 16));
+
+export function blend(from: string, to: string, share: number): string {
+  const ends = channels(to);
+  const mixed = channels(from).map((low, at) => Math.round(low + (ends[at]! - low) * share));
+  return `#${mixed.map((value) => value.toString(16).padStart(2, "0")).join("")}`;
+}
 
 /** The colour at a share of the ramp, from 0 to 1. */
 export function rampColor(ramp: Ramp, share: number): string {
-  const stops = STOPS[ramp].split(" ").map(channels);
+  const stops = STOPS[ramp].split(" ");
   const position = Math.min(Math.max(share, 0), 1) * (stops.length - 1);
-  const [below, above] = [stops[Math.floor(position)]!, stops[Math.ceil(position)]!];
-  const mixed = below.map((low, at) => Math.round(low + (above[at]! - low) * (position % 1)));
-  return `#${mixed.map((value) => value.toString(16).padStart(2, "0")).join("")}`;
+  return blend(`#${stops[Math.floor(position)]}`, `#${stops[Math.ceil(position)]}`, position % 1);
 }
 
 export function rampColors(ramp: Ramp, count: number): string[] {
@@ -43,7 +48,7 @@ export function rampColors(ramp: Ramp, count: number): string[] {
 
 /** Black or white, whichever reads better on this colour. */
 export function inkOn(color: string): string {
-  const [red, green, blue] = channels(color.slice(1)).map((value) => (value / 255) ** 2.2);
+  const [red, green, blue] = channels(color).map((value) => (value / 255) ** 2.2);
   return 0.2126 * red! + 0.7152 * green! + 0.0722 * blue! > 0.2 ? "#101820" : "#ffffff";
 }
 

@@ -1,10 +1,12 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Problem } from "../../shared/notices";
+import { NO_VALUE } from "../../shared/ramps";
 import { hideTooltip, showTooltip } from "../../shared/tooltip";
 import { address, DIRECTIONS, selectState } from "../address";
+import { FLOW_COLOURS, HIGHLIGHT } from "../colours";
 import { sizeOf } from "../flows";
-import { drawnAlone } from "../layers";
-import { FLOW_COLOURS, Overlay, StateTip } from "../Overlay";
+import { drawnStates } from "../layers";
+import { Overlay, StateTip } from "../Overlay";
 import { pointedAt, useGet, useTheScene } from "../scene";
 import type { Graph, Trail, Transitions } from "../server";
 import {
@@ -54,9 +56,9 @@ function Network({ size }: { size: Size }) {
   const graph = useGet<Graph>("graph", { ...focus.scope, size: networkSize(size) });
   const laid = useMemo(() => graph.data && network(graph.data, size), [graph.data, size]);
   useLayoutEffect(() => {
-    drawnAlone.value = laid?.nodes.map((node) => node.index) ?? null;
+    drawnStates.value = laid?.nodes.map((node) => node.index) ?? null;
     return () => {
-      drawnAlone.value = null;
+      drawnStates.value = null;
     };
   }, [laid]);
   if (!laid) return <Problem error={graph.error} retry={graph.reload} />;
@@ -132,7 +134,7 @@ function Neighbours({ size }: { size: Size }) {
 
 function Walk({ size, trail }: { size: Size; trail: Trail }) {
   const nodes = winding(trail.states, size);
-  const edges = nodes.slice(1).map((to, at) => ({ from: nodes[at]!, to, weight: 0.3, colour: "#d6247f" }));
+  const edges = nodes.slice(1).map((to, at) => ({ from: nodes[at]!, to, weight: 0.3, colour: HIGHLIGHT }));
   return (
     <Drawing size={size} label="Graph of the trail" nodes={nodes} edges={edges}>
       {nodes.length <= trail.steps && (
@@ -245,7 +247,7 @@ function Drawing({ size, label, nodes, edges, isFan, children }: DrawingProps) {
           >
             <circle
               r={own}
-              fill={node.isCentre ? "#ffffff" : node.isPlain ? "#c3c9cf" : paint?.colourOf(node.index)}
+              fill={node.isCentre ? "#ffffff" : node.isPlain ? NO_VALUE : paint?.colourOf(node.index)}
             />
             <text
               x={{ below: 0, left: -own - 6, right: own + 6 }[side]}

@@ -44,7 +44,7 @@ function slots({ width, height }: Size): { x: number; y: number }[] {
     Math.max(2, Math.floor(width / SLOT_WIDTH)),
     Math.max(2, Math.floor((height - 50) / SLOT_HEIGHT)),
   ];
-  const [legendWidth, legendHeight] = width > 500 ? [215, 235] : [215, 50];
+  const [legendWidth, legendHeight] = width > 500 ? [220 + SLOT_WIDTH / 2, 250] : [215, 50];
   return Array.from({ length: rows }, (_, row) =>
     Array.from({ length: columns - (row % 2) }, (_, column) => ({
       x: ((column + 0.5 + (row % 2) / 2) * width) / columns,
@@ -64,7 +64,7 @@ export function network({ states, edges }: Graph, size: Size): { nodes: Node[]; 
     .slice(0, free.length)
     .map((state) => ({ state }) as { state: State; x: number; y: number });
   const places = new Map(bodies.map((body, at) => [body.state.index, at]));
-  // Each state keeps its few strongest transitions. All of them would be a ball of wool.
+  // Each state keeps its few strongest transitions. With all of them, none could be made out.
   const degrees = bodies.map(() => 0);
   const links = edges.flatMap(([from, to, count]) => {
     const [source, target] = [places.get(from), places.get(to)];

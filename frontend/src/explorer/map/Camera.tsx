@@ -4,7 +4,7 @@ import { fitTo, useMap } from "../../shared/map/MapView";
 import { type Bounds, boundsOf } from "../../shared/map/view";
 import { address } from "../address";
 import { levelsCloser, MOST_LINES } from "../flows";
-import { summoned, useTheScene } from "../scene";
+import { useTheScene, zoomRequest } from "../scene";
 import type { Overview } from "../server";
 import type { Shapes } from "../shapes";
 
@@ -54,9 +54,9 @@ export function Camera({ shapes, overview }: { shapes: Shapes; overview: Overvie
     return map.on("resize", follow).unsubscribe;
   }, [flows?.state.id]);
 
-  const wanted = summoned.value;
+  const wanted = zoomRequest.value;
   useEffect(() => {
-    summoned.value = null;
+    zoomRequest.value = null;
     const box = wanted?.box ?? boundsOf(placesOf(wanted?.states ?? []));
     if (box) bringIntoView(map, box);
   }, [wanted]);

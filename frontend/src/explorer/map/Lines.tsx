@@ -5,14 +5,13 @@ import { useMap } from "../../shared/map/MapView";
 import { featureCollection, pointFeature } from "../../shared/map/view";
 import { rampColor } from "../../shared/ramps";
 import { address } from "../address";
+import { FLOW_COLOURS, HIGHLIGHT, INK } from "../colours";
 import { MOST_LINES, sizeOf } from "../flows";
-import { FLOW_COLOURS } from "../Overlay";
 import { pointedAt, useGet, useTheScene } from "../scene";
 import type { Pair } from "../server";
 import type { Shapes } from "../shapes";
 import { arc, arrowhead } from "./arcs";
 
-const INK = "#17222b";
 const BUSIEST = 60;
 
 const ARROWS: Style[] = [
@@ -109,7 +108,7 @@ export function Lines({ shapes }: { shapes: Shapes }) {
 
   const walked = useMemo(() => {
     const states = trail.data?.states.map((state) => state.index) ?? [];
-    const steps = states.slice(1).map((to, at) => ({ from: states[at]!, to, size: 1, colour: "#d6247f" }));
+    const steps = states.slice(1).map((to, at) => ({ from: states[at]!, to, size: 1, colour: HIGHLIGHT }));
     return featureCollection(arrows(shapes, steps, 3));
   }, [trail.data]);
 
@@ -117,8 +116,8 @@ export function Lines({ shapes }: { shapes: Shapes }) {
   const marks = useMemo(() => {
     const [first, last] = [trail.data?.states[0], trail.data?.states.at(-1)];
     return featureCollection([
-      ...(last ? mark(shapes, last.index, "#d6247f", "#ffffff").slice(1) : []),
-      ...(first ? mark(shapes, first.index, "#ffffff", "#d6247f").slice(1) : []),
+      ...(last ? mark(shapes, last.index, HIGHLIGHT, "#ffffff").slice(1) : []),
+      ...(first ? mark(shapes, first.index, "#ffffff", HIGHLIGHT).slice(1) : []),
       ...(pointed === null ? [] : mark(shapes, pointed, paint.data?.colourOf(pointed))),
       ...(chosen === undefined ? [] : mark(shapes, chosen)),
     ]);

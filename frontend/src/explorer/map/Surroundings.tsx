@@ -7,6 +7,7 @@ import { useMap } from "../../shared/map/MapView";
 import { type Bounds, featureCollection, pointFeature } from "../../shared/map/view";
 import { setParams } from "../../shared/url";
 import { address } from "../address";
+import { HIGHLIGHT, INK } from "../colours";
 import { isDrawingBox, useTheScene } from "../scene";
 import type { Pois } from "../server";
 
@@ -50,14 +51,14 @@ const POINTS: Style[] = [
     type: "circle",
     paint: {
       "circle-radius": ["case", ["get", "open"], 8, 3],
-      "circle-color": ["case", ["get", "open"], "#d6247f", "#17222b"],
+      "circle-color": ["case", ["get", "open"], HIGHLIGHT, INK],
       "circle-stroke-color": "#ffffff",
       "circle-stroke-width": 1,
     },
   },
 ];
 const BOX: Style[] = [
-  { type: "line", paint: { "line-color": "#17222b", "line-width": 1.5, "line-dasharray": [3, 2] } },
+  { type: "line", paint: { "line-color": INK, "line-width": 1.5, "line-dasharray": [3, 2] } },
 ];
 
 export const searchBox = (box: Bounds) =>

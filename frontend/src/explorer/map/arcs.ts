@@ -1,4 +1,4 @@
-// Lines that tell their direction: they bend to the right, and end in an arrowhead.
+// Lines that tell their direction: they bend to the right, and carry an arrowhead.
 import { mercatorY } from "../shapes";
 
 export type Position = [number, number];

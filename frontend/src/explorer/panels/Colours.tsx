@@ -4,14 +4,12 @@ import { Problem } from "../../shared/notices";
 import { DIVERGING, rampColors, SEQUENTIAL } from "../../shared/ramps";
 import { useResource } from "../../shared/resource";
 import { setParams } from "../../shared/url";
-import { address, CLASSINGS } from "../address";
+import { address, CLASS_COUNTS, CLASSINGS } from "../address";
 import { chosenMeasure } from "../layers";
 import { showsMap, useTheScene } from "../scene";
 import { getStates, type Overview } from "../server";
 import { measureLabel, STATISTICS } from "../words";
 import { Section, StateList } from "./parts";
-
-const COUNTS = ["3", "4", "5", "6", "7", "8", "9"] as const;
 
 export function Colours({ overview }: { overview: Overview }) {
   const { paint, labels } = useTheScene();
@@ -88,7 +86,7 @@ function ColourBy({ overview }: { overview: Overview }) {
               Where a hypothesis wins
             </option>
             <option value="contrast" disabled={!scope.filter}>
-              How the filtered differ
+              How the filtered transitions differ
             </option>
           </optgroup>
         </select>
@@ -115,7 +113,7 @@ function Classing() {
           <Select
             label="How many"
             value={address.count.value}
-            options={COUNTS}
+            options={CLASS_COUNTS}
             onChange={address.count.set}
           />
         )}

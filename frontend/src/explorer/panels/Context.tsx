@@ -6,7 +6,7 @@ import { useSettled } from "../../shared/resource";
 import { setParams } from "../../shared/url";
 import { address } from "../address";
 import { searchBox } from "../map/Surroundings";
-import { isDrawingBox, showsMap, summoned, useGet, useTheScene, visibleBox } from "../scene";
+import { isDrawingBox, showsMap, useGet, useTheScene, visibleBox, zoomRequest } from "../scene";
 import type { Overview, Point, Trail } from "../server";
 import { timeText } from "../words";
 import { Attributes, OutsideLink, Progress, Section, StateButton, StateList } from "./parts";
@@ -29,8 +29,8 @@ export function Context({ overview }: { overview: Overview }) {
   );
 }
 
-const summonPlace = (lon: number, lat: number) => {
-  summoned.value = { box: [lon, lat, lon, lat] };
+const zoomToPlace = (lon: number, lat: number) => {
+  zoomRequest.value = { box: [lon, lat, lon, lat] };
 };
 
 function PointsOfInterest() {
@@ -65,7 +65,7 @@ function PointsOfInterest() {
           <ol class="rows" aria-label="Largest points of interest">
             {found.pois.slice(0, 5).map(({ name, link, size, lon, lat }) => (
               <li key={`${name} ${lon} ${lat}`}>
-                <button type="button" class="name" onClick={() => summonPlace(lon, lat)}>
+                <button type="button" class="name" onClick={() => zoomToPlace(lon, lat)}>
                   <span>{name}</span>
                 </button>
                 {link && <OutsideLink href={link}>Read</OutsideLink>}
@@ -94,7 +94,7 @@ function Trails({ overview }: { overview: Overview }) {
   function toggle({ id, states }: Trail) {
     const isShown = address.trail.value === String(id);
     address.trail.set(isShown ? "" : String(id), { push: true });
-    if (!isShown) summoned.value = { states: states.map((state) => state.index) };
+    if (!isShown) zoomRequest.value = { states: states.map((state) => state.index) };
   }
 
   return (
@@ -186,7 +186,7 @@ function RawPoints({ isMap }: { isMap: boolean }) {
 
   function open(point: Point | null) {
     setOpenPoint(point);
-    if (point?.lon != null && point.lat !== null) summonPlace(point.lon, point.lat);
+    if (point?.lon != null && point.lat !== null) zoomToPlace(point.lon, point.lat);
   }
 
   function searchVisible() {

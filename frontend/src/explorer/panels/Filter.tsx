@@ -35,7 +35,7 @@ export function Filter({ overview }: { overview: Overview }) {
         <Values overview={overview} />
       </section>
       {scope.filter && <Contrast />}
-      <Discovery />
+      <SubgroupSearch />
     </>
   );
 }
@@ -129,7 +129,7 @@ function Contrast() {
   );
 }
 
-function Discovery() {
+function SubgroupSearch() {
   const { subgroups, ranking, focus, filtering } = useTheScene();
   const [against, setAgainst] = useState("");
   const names =

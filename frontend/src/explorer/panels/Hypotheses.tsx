@@ -25,7 +25,7 @@ export function Hypotheses({ overview }: { overview: Overview }) {
         </Section>
       )}
       {result && focus.first && focus.second && (
-        <Duel result={result} first={focus.first} second={focus.second} />
+        <WinsAndLosses result={result} first={focus.first} second={focus.second} />
       )}
     </>
   );
@@ -140,7 +140,7 @@ function Unjudged() {
   ));
 }
 
-function Duel({ result, first, second }: { result: Ranking; first: Standing; second: Standing }) {
+function WinsAndLosses({ result, first, second }: { result: Ranking; first: Standing; second: Standing }) {
   const { focus } = useTheScene();
   const isShown = focus.colouring === "wins";
   const asked = { ...focus.scope, first: first.hypothesis, second: second.hypothesis };

@@ -6,12 +6,13 @@ import { useResource } from "../../shared/resource";
 import { setParams } from "../../shared/url";
 import { address, DIRECTIONS, QUANTITIES, selectState } from "../address";
 import { MOST_LINES, sizeOf } from "../flows";
-import { showsMap, summoned, useTheScene } from "../scene";
+import { showsMap, useTheScene, zoomRequest } from "../scene";
 import { getStates, type Overview, type StateFacts } from "../server";
 import { measureLabel } from "../words";
 import { Attributes, StateButton } from "./parts";
 
 const SHOWN_STATISTICS = ["visits", "users", "in_degree", "out_degree"];
+const MOST_LISTED = 1600;
 const EVERYONE = "\n";
 
 /** The selected state: its figures, and its transitions beside what is expected. */
@@ -63,6 +64,7 @@ export function Inspector({ overview }: { overview: Overview }) {
           <>
             <Select
               label="Expected by"
+              hint={!focus.isUsual && "By its belief alone, not at its best kappa."}
               value={focus.isUsual ? EVERYONE : (focus.first?.hypothesis ?? "")}
               options={besides}
               onChange={(name) =>
@@ -95,7 +97,7 @@ function FlowTable({ isMap }: { isMap: boolean }) {
   const { transitions, total, count, show, direction, state, expected } = flows.data!;
   const largest = Math.max(...transitions.map((flow) => sizeOf(flow, show)));
   const zoom = () => {
-    summoned.value = { states: [state, ...transitions.slice(0, MOST_LINES)].map((each) => each.index) };
+    zoomRequest.value = { states: [state, ...transitions.slice(0, MOST_LINES)].map((each) => each.index) };
   };
   const isOut = direction === "out";
   const summary = count
@@ -122,7 +124,7 @@ function FlowTable({ isMap }: { isMap: boolean }) {
           <thead>
             <tr>
               <th>{isOut ? "To" : "From"}</th>
-              <th class="number">Seen</th>
+              <th class="number">Observed</th>
               {expected !== null && <th class="number">Expected</th>}
               {expected !== null && <th class="number">Diff.</th>}
             </tr>
@@ -141,7 +143,7 @@ function FlowTable({ isMap }: { isMap: boolean }) {
           </tbody>
         </table>
       )}
-      {transitions.length < Math.min(total, 1600) && (
+      {transitions.length < Math.min(total, MOST_LISTED) && (
         <Button small onClick={moreFlows}>
           Show more of {counted(total, "state")}
         </Button>

@@ -39,8 +39,10 @@ interface MapViewProps {
 export function fitTo(map: MapLibre, [west, south, east, north]: Bounds, animate = false): void {
   const { clientWidth, clientHeight } = map.getContainer();
   const side = Math.min(48, clientWidth / 10, clientHeight / 8);
-  // A narrow map has its legend across the bottom.
-  const padding = { top: side, left: side, right: side, bottom: clientWidth < 560 ? 2.4 * side : side };
+  // Labels need room at the sides.
+  const beside = Math.min(96, clientWidth / 10);
+  // The scale is at the bottom, and in a narrow map the legend too.
+  const padding = { top: side, left: beside, right: beside, bottom: side * (clientWidth < 560 ? 2.4 : 1.8) };
   map.fitBounds([west, Math.max(south, -85), east, Math.min(north, 85)], { padding, maxZoom: 17, animate });
 }
 

@@ -29,6 +29,7 @@ FILES = {
     ("arguments", "words"),
     [
         ("other.csv", ["other.csv has no column 'user_id'", "--user uid"]),
+        ("links.csv", ["links.csv has no column 'user_id'", "--layout"]),
         ("column.toml", ["column.toml", "no column 'evnt'", "state = 'event'"]),
         ("study.toml -H \"x=target('veiws')\"", ["no column 'veiws'", "Did you mean 'views'?"]),
         ("log.csv --states two.csv", ["'c'", "--unknown-states drop"]),

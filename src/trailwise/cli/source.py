@@ -165,7 +165,11 @@ class Source:
         try:
             yield
         except TrailwiseError as mistake:
-            raise TrailwiseError(self.reworded(str(mistake))) from None
+            message = self.reworded(str(mistake))
+            is_untold = not (self.study_file or self._given(("state", *OF_OTHER_LAYOUTS, *_OF_POINTS)))
+            if is_untold and re.search(r"with --(user|state)\.$", message):
+                message += " If its rows are no events, but paths, points or transitions, pass --layout."
+            raise TrailwiseError(message) from None
 
     def reworded(self, message: str, own: Iterable[str] = (), but: Collection[str] = ()) -> str:
         """With flags, or a study file's keys, for keywords. `own` are the command's, and `but` stay."""

@@ -10,12 +10,9 @@ import polars as pl
 from trailwise.errors import InputError, listing
 from trailwise.tables.faults import cause
 from trailwise.tables.files import File, TableFile
-from trailwise.tables.paths import state_lists
+from trailwise.tables.paths import INNER_SPACE, SEPARATORS, state_lists
 
-_SEPARATORS = "\t,;|"
 _QUOTED = r'"[^"]*"'
-# A space between two states' letters, and not padding around another separator.
-_INNER_SPACE = rf"[^\s{_SEPARATORS}] +[^\s{_SEPARATORS}]"
 _ARROW = "[-=]>|\u2192| > |^[^ <]+>[^ <]+$"
 _NO_TRAIL = "^([#%]( |$)|```|sep=.$)"
 _STEP = r"\b(?:[VX]|[Ss]tep_?)[0-3]\b"
@@ -84,14 +81,14 @@ def _inner_lists(text: str, name: str) -> pl.Series:
 def _has_own_marks(lines: pl.Series) -> bool:
     """Whether the lines are printed lists, or most have arrows."""
     are_lists = (lines.str.starts_with("[") & lines.str.ends_with("]")).all()
-    pointed, others = (lines.head(1000).str.contains(marks).sum() for marks in (_ARROW, f"[{_SEPARATORS}]"))
+    pointed, others = (lines.head(1000).str.contains(marks).sum() for marks in (_ARROW, f"[{SEPARATORS}]"))
     return len(lines) > 0 and (are_lists or pointed > others)
 
 
 def _separator(lines: pl.Series, name: str) -> str:
     bare = lines.str.replace_all(_QUOTED, "_")
-    found = [mark for mark in _SEPARATORS if bare.str.contains(mark, literal=True).any()]
-    if found and bare.str.contains(_INNER_SPACE).any():
+    found = [mark for mark in SEPARATORS if bare.str.contains(mark, literal=True).any()]
+    if found and bare.str.contains(INNER_SPACE).any():
         found.append(" ")
     if len(found) > 1:
         raise InputError(

@@ -12,8 +12,9 @@ from trailwise.tables.ids import id_text
 
 # A longer one hides those that are part of it.
 _ARROWS = ("-->", "->", "=>", "\u2192", "\u00bb", "\u203a", ">>", ">")
-_SIGNS = (";", "|", ",", "\t")
-_INNER_SPACE = r"[^\s;|,] +[^\s;|,]"
+SEPARATORS = "\t;|,"
+# A space between two states' letters, and not padding around another separator.
+INNER_SPACE = rf"[^\s{SEPARATORS}] +[^\s{SEPARATORS}]"
 
 
 def state_lists(cells: pl.Series, separator: str | None, owner: str) -> pl.Series:
@@ -57,17 +58,17 @@ def _printed_lists(text: pl.Series) -> pl.Series:
 
 def _evident_separator(text: pl.Series, owner: str) -> str:
     found, rest = [], text
-    for sign in (*_ARROWS, *_SIGNS):
+    for sign in (*_ARROWS, *SEPARATORS):
         if rest.str.contains(sign, literal=True).any():
             found.append(sign)
             rest = rest.str.replace_all(sign, "", literal=True) if len(sign) > 1 else rest
-    spaced = text.str.contains(_INNER_SPACE).sum()
+    spaced = text.str.contains(INNER_SPACE).sum()
     if not found:
         # A sign between spaces is hardly a state, and a URL's hyphen hardly a separator.
         found = text.str.extract(r" ([^\w\s<]+) ").drop_nulls().head(1).to_list() + [" "] * bool(spaced)
         if "-" not in found and text.str.contains("-", literal=True).any():
             found += ["/"] * (not found and text.str.contains("/", literal=True).any()) + ["-"]
-    elif found[0] in _SIGNS and spaced > 2 * text.str.contains(found[0], literal=True).sum():
+    elif found[0] in SEPARATORS and spaced > 2 * text.str.contains(found[0], literal=True).sum():
         found.append(" ")
     if len(found) != 1:
         has = f"holds {listing(found)}, and any of them could" if found else "has nothing that is known to"

@@ -180,11 +180,8 @@ def _ranking(chains: list[_Chain], alpha: float | None, choices: int, transition
     for k in ranked:
         chain, factor = chains[k], min(evidences[k] - evidences[best], 0)
         if k == best:
-            verdict = (
-                "decisively best"
-                if evidences[k] - evidences[second] > DECISIVE
-                else "best, but not decisively"
-            )
+            lead = evidences[k] - evidences[second]
+            verdict = "decisively best" if lead > DECISIVE else "best, but not decisively"
         elif factor >= -DECISIVE:
             verdict = "close to the best"
         else:

@@ -133,7 +133,8 @@ def test_the_command_line_equals_python_on_the_frame(command, verb, tmp_path, mo
     monkeypatch.chdir(tmp_path)
     EVENTS.write_csv("log.csv")
     STATES.write_csv("states.csv")
-    flags = ["--states", "states.csv", "--no-self-transitions", "-H", "popular=target('views')"]
+    flags = ["--states", "states.csv", "--no-self-transitions"]
+    flags += [] if command in ("order", "funnel") else ["-H", "popular=target('views')"]
     with pytest.raises(SystemExit):
         main([command, "log.csv", *flags, "--format", "json"])
     saved = verb(events(self_transitions=False)).save("python.json")

@@ -183,7 +183,7 @@ def _ranking(chains: list[_Chain], alpha: float | None, choices: int, transition
             lead = evidences[k] - evidences[second]
             verdict = "decisively best" if lead > DECISIVE else "best, but not decisively"
         elif factor >= -DECISIVE:
-            verdict = "close to the best"
+            verdict = "close to the best, with less memory" if k < best else "close to the best"
         else:
             verdict = "too little memory" if k < best else "more memory than these data support"
         aic, bic = (

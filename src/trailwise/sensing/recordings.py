@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import cast
 
 from trailwise.errors import InputError, LimitError
 from trailwise.sensing.importing import MOST_FILE_BYTES
@@ -55,7 +56,8 @@ def _unzipped(path: Path) -> Iterator[Recording]:
 def read_recording(path: Recording) -> bytes:
     """A NoiseCapture track and the `meta.properties` beside it become one archive, as in the app."""
     track = _TRACK.fullmatch(path.name)
-    if not (track and (meta := path.parent / f"meta{track[1]}.properties").is_file()):
+    folder = cast("Recording", path.parent)
+    if not (track and (meta := folder / f"meta{track[1]}.properties").is_file()):
         return _read(path)
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:

@@ -107,3 +107,10 @@ def test_the_keys_are_the_python_keywords():
     assert set(TableSection.model_fields) == keywords(tw.read, 0)
     assert set(CompareSection.model_fields) <= keywords(tw.compare, 2)
     assert all(callable(getattr(tw.Trails, method)) for method in PrepareSection.model_fields)
+
+
+@pytest.mark.parametrize("name", ["visits.csv", "VISITS.XLSX", "visits.csv.gz"])
+def test_a_table_is_told_from_a_study_file(name, tmp_path):
+    (tmp_path / name).write_text("user_id,event\nu,a\n")
+    with pytest.raises(tw.TrailwiseError, match="is a table, and no study file"):
+        tw.load_study(tmp_path / name)

@@ -144,4 +144,4 @@ class Workspace:
 
 def _columns(view: View) -> list[str]:
     """All that SQL from the page may name."""
-    return [*view.trails._plan.sights, *attribute_names(view.trails), *view.states.frame.columns]
+    return [*view.trails._plan.horizons, *attribute_names(view.trails), *view.states.frame.columns]

@@ -15,6 +15,7 @@ from trailwise.study.schema import VERSION, Section, StudyFile
 from trailwise.study.syntax import CURLY_QUOTES
 
 LARGEST = 1_000_000
+_TABLE_ENDINGS = {".csv", ".tsv", ".parquet", ".jsonl", ".xlsx", ".gpx", ".geojson", ".gz", ".zip"}
 _MOST_DOTS = 2_000
 _LINES_TRIED = 30
 _LONGEST_TRACED = 50_000
@@ -31,6 +32,11 @@ class Document:
 
     @classmethod
     def read(cls, path: Path) -> "Document":
+        if path.suffix.lower() in _TABLE_ENDINGS:
+            raise StudyError(
+                f"{path} is a table, and no study file. Make trails of it, as with tw.Trails.from_events, or "
+                "name it under [trails] in a study file."
+            )
         try:
             with path.open(encoding="utf-8-sig") as file:
                 text = file.read(LARGEST + 1)

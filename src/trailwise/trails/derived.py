@@ -12,7 +12,7 @@ from trailwise.tables.expressions import computed, expression, shown
 from trailwise.tables.faults import POLARS_FAULTS, explained
 from trailwise.tables.integers import narrowed, widened
 from trailwise.trails.origin import STANDARD, USER
-from trailwise.trails.plan import Column, Plan, Sight
+from trailwise.trails.plan import Column, Horizon, Plan
 
 MOST_SPELLED_OUT = 200_000_000
 _IDS = ("user", "source", "target", "previous")
@@ -37,7 +37,9 @@ def parse(plan: Plan, text_or_expr: str | pl.Expr, owner: str) -> pl.Expr:
     if "date" in plan.shown:
         clocks.pop("date", None)
     try:
-        return expression(text_or_expr, plan.sights, owner="The table of transitions", ids=ids, clocks=clocks)
+        return expression(
+            text_or_expr, plan.horizons, owner="The table of transitions", ids=ids, clocks=clocks
+        )
     except InputError as fault:
         raise InputError(f"{owner}: {fault}") from None
 
@@ -55,13 +57,13 @@ def is_rowwise(parsed: pl.Expr) -> bool:
 
 def foresight(plan: Plan, parsed: pl.Expr) -> list[str]:
     """The columns through which an expression sees the target or the next event."""
-    least = Sight.AHEAD
+    least = Horizon.AHEAD
     if not is_rowwise(parsed):
         # A later row's source is this row's target, and its attributes are the next event's.
         # With ends, the mere number of later rows tells which target is (end).
         sees_later = _LOOKS_AHEAD.search(str(parsed)) or (plan.origin.has_ends and _has_window(parsed))
-        least = Sight.NONE if sees_later else Sight.PAST
-    return [name for name in dict.fromkeys(parsed.meta.root_names()) if plan.sights[name] >= least]
+        least = Horizon.NONE if sees_later else Horizon.PAST
+    return [name for name in dict.fromkeys(parsed.meta.root_names()) if plan.horizons[name] >= least]
 
 
 def _has_window(parsed: pl.Expr) -> bool:
@@ -72,10 +74,10 @@ def _has_window(parsed: pl.Expr) -> bool:
     return True
 
 
-def sight(plan: Plan, parsed: pl.Expr) -> Sight:
+def horizon(plan: Plan, parsed: pl.Expr) -> Horizon:
     """The most that an expression can know."""
-    known = (plan.sights[name] for name in parsed.meta.root_names())
-    return Sight.AHEAD if foresight(plan, parsed) else max(known, default=Sight.NONE)
+    known = (plan.horizons[name] for name in parsed.meta.root_names())
+    return Horizon.AHEAD if foresight(plan, parsed) else max(known, default=Horizon.NONE)
 
 
 def value(plan: Plan, parsed: pl.Expr, label: str) -> Column:
@@ -95,7 +97,7 @@ def value(plan: Plan, parsed: pl.Expr, label: str) -> Column:
             )
         return firsts
 
-    return Column(needs, make, sight(plan, parsed), needs_all="" if is_rowwise(parsed) else label)
+    return Column(needs, make, horizon(plan, parsed), needs_all="" if is_rowwise(parsed) else label)
 
 
 def condition(plan: Plan, text_or_expr: str | pl.Expr) -> Column:
@@ -120,9 +122,9 @@ def user_value(plan: Plan, text_or_expr: str | pl.Expr, name: str) -> Column:
         raise InputError(not_one)
     needs, is_weighted = (USER, *parsed.meta.root_names()), _weighs_rows(plan, parsed)
     totals = (pl.len(), pl.sql_expr("count(*)"), pl.col("count").sum(), pl.sql_expr('sum("count")'))
-    knows = sight(plan, parsed)
+    knows = horizon(plan, parsed)
     if plan.origin.is_weighted and any(parsed.meta.eq(total) for total in totals):
-        parsed, is_weighted, knows = pl.col("count").sum(), False, Sight.NONE
+        parsed, is_weighted, knows = pl.col("count").sum(), False, Horizon.NONE
 
     def make(frame: pl.DataFrame) -> pl.Series:
         rows = _spelled_out(frame, needs, label) if is_weighted else frame
@@ -133,7 +135,7 @@ def user_value(plan: Plan, text_or_expr: str | pl.Expr, name: str) -> Column:
         found = frame.select(USER).join(values, on=USER, how="left", maintain_order="left")["value"]
         return narrowed(found)
 
-    return Column(needs, make, Sight.AHEAD if plan.origin.has_ends else knows, by_user=True)
+    return Column(needs, make, Horizon.AHEAD if plan.origin.has_ends else knows, by_user=True)
 
 
 def require_free(plan: Plan, name: str) -> None:

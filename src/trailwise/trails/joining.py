@@ -18,7 +18,9 @@ _MATCH = "\0match"
 def joined(plan: Plan, source: TableLike, on: str | Sequence[str]) -> Plan:
     """The plan with the table's other columns. They are null for a transition that has no row."""
     names: list[Any] = list(on) if isinstance(on, list | tuple) and on else [on]
-    keys = [find_column(name, plan.sights, owner="The table of transitions", keyword="on") for name in names]
+    keys = [
+        find_column(name, plan.horizons, owner="The table of transitions", keyword="on") for name in names
+    ]
     spellings = [_spellings(plan, key) for key in keys]
     table = Table(source, name="The joined table", hints=[name for each in spellings for name in each])
     own = [_own_key(table, each, is_alone=len(keys) == 1) for each in spellings]
@@ -65,13 +67,13 @@ def joined(plan: Plan, source: TableLike, on: str | Sequence[str]) -> Plan:
             lambda: require_match(plan.run(keys, lambda each: strangers(each, match(each))).results)
         )
         matches = Column(tuple(keys), match, prepare=check)
-    sight = max(plan.sights[key] for key in keys)
+    horizon = max(plan.horizons[key] for key in keys)
     columns: dict[str, Column] = {}
     for values in frame.drop(*own, _MATCH):
         free = values.name
         if free in plan.shown:
             free = unused_name(f"{keys[0]}_{free}", [*plan.shown, *frame.columns, *columns])
-        columns[free] = Column((_MATCH,), partial(_matched, table.typed(values)), sight)
+        columns[free] = Column((_MATCH,), partial(_matched, table.typed(values)), horizon)
     return plan.define({_MATCH: matches}).define(columns, show=True)
 
 

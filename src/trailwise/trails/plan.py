@@ -21,7 +21,7 @@ Result = TypeVar("Result")
 LeftOut = dict[str, int]
 
 
-class Sight(IntEnum):
+class Horizon(IntEnum):
     """What a column knows of the states that a trail visits."""
 
     NONE = 0
@@ -37,7 +37,7 @@ class Column:
 
     needs: tuple[str, ...]
     make: Callable[[pl.DataFrame], pl.Series]
-    sight: Sight = Sight.NONE
+    horizon: Horizon = Horizon.NONE
     needs_all: str = ""
     """What it is called, if a value can depend on other users' transitions, so that no block can make it."""
     by_user: bool = False
@@ -134,7 +134,7 @@ class Plan:
     """The way from an input to its transitions. Plans that grow from one origin share its reading."""
 
     origin: Origin
-    sights: Mapping[str, Sight]
+    horizons: Mapping[str, Horizon]
     """Every column that a user can name."""
     shown: tuple[str, ...]
     """Those that `.transitions` holds."""
@@ -142,9 +142,9 @@ class Plan:
 
     def define(self, columns: Mapping[str, Column], *, show: bool = False) -> "Plan":
         """This plan with further columns."""
-        named = {name: column.sight for name, column in columns.items() if not name.startswith("\0")}
+        named = {name: column.horizon for name, column in columns.items() if not name.startswith("\0")}
         shown = tuple(dict.fromkeys([*self.shown, *named])) if show else self.shown
-        return Plan(self.origin, {**self.sights, **named}, shown, (*self.steps, Define(columns)))
+        return Plan(self.origin, {**self.horizons, **named}, shown, (*self.steps, Define(columns)))
 
     def keep(self, test: Column, reason: str) -> "Plan":
         """This plan with fewer transitions. A test that is null fails."""

@@ -31,13 +31,13 @@ def sampled(plan: Plan, first: Origin, state_set: StateSet, size: Summary, most:
         for step in plan.steps
         if isinstance(step, Define)
         for name, column in step.columns.items()
-        if name in plan.sights
+        if name in plan.horizons
         and name not in plan.shown
         and (name in CALENDAR or {SOURCE, TARGET} & {*column.needs})
     }
     units = [TRAIL] if "trail" in origin.has else []
     frame = collected(
-        chosen, [SOURCE, TARGET, EVENT, *units, *(name for name in plan.sights if name not in late)]
+        chosen, [SOURCE, TARGET, EVENT, *units, *(name for name in plan.horizons if name not in late)]
     )
     if (total := int(frame["count"].sum())) > most:
         counts = np.random.default_rng(seed % 2**64).multivariate_hypergeometric(

@@ -14,7 +14,7 @@ from trailwise.trails.coding import EMPTY, places
 from trailwise.trails.ends import with_two_more
 from trailwise.trails.history import History
 from trailwise.trails.origin import BACK, SOURCE, STANDARD, TARGET, Origin
-from trailwise.trails.plan import Column, Define, Plan, Sight
+from trailwise.trails.plan import Column, Define, Horizon, Plan
 
 CALENDAR: dict[str, Callable[[pl.Series], pl.Series]] = {
     "hour": lambda time: time.dt.hour().cast(pl.Int64),
@@ -50,26 +50,26 @@ def first_plan(state_set: StateSet, self_transitions: bool) -> Plan:
     """The plan of an input as it stands."""
     origin = state_set.origin
     own = [name for name in STANDARD if name in origin.has]
-    sights = dict.fromkeys([*own, *origin.attributes], Sight.NONE)
-    sights |= {name: Sight.AHEAD for name in origin.attributes if name.startswith(("target_", "next_"))}
+    horizons = dict.fromkeys([*own, *origin.attributes], Horizon.NONE)
+    horizons |= {name: Horizon.AHEAD for name in origin.attributes if name.startswith(("target_", "next_"))}
     if origin.is_weighted:
         # A row's count is that of its source and its target together.
-        sights["count"] = Sight.AHEAD
+        horizons["count"] = Horizon.AHEAD
     if "duration" in origin.has:
-        sights.setdefault("duration", Sight.AHEAD)
-    plan = Plan(origin, sights, (*own, *origin.attributes))
+        horizons.setdefault("duration", Horizon.AHEAD)
+    plan = Plan(origin, horizons, (*own, *origin.attributes))
     if BACK in origin.has:
         plan = plan.keep(_ONWARD, "back click")
     columns: dict[str, Column] = {}
     if "time" in own:
         columns |= {
-            name: Column(("time",), partial(_calendar, name)) for name in CALENDAR if name not in sights
+            name: Column(("time",), partial(_calendar, name)) for name in CALENDAR if name not in horizons
         }
     plan = _in_state_set(plan.define(columns), state_set, self_transitions)
     # A column that became `user` or `time` still answers to its own name.
-    aliases = {name: role for name, role in origin.roles.items() if role and name not in plan.sights}
+    aliases = {name: role for name, role in origin.roles.items() if role and name not in plan.horizons}
     return plan.define(
-        {name: Column((role,), partial(_copy, role), plan.sights[role]) for name, role in aliases.items()}
+        {name: Column((role,), partial(_copy, role), plan.horizons[role]) for name, role in aliases.items()}
     )
 
 
@@ -101,7 +101,9 @@ def coarsened(
     if plan.origin.has_ends:
         coarse, new = with_two_more(coarse), new.append(pl.Series([len(ids), len(ids) + 1], dtype=new.dtype))
     stale = {f"{end}_{name}" for end in ("source", "target") for name in fine.columns}.difference(plan.shown)
-    plan = Plan(plan.origin, {k: v for k, v in plan.sights.items() if k not in stale}, plan.shown, plan.steps)
+    plan = Plan(
+        plan.origin, {k: v for k, v in plan.horizons.items() if k not in stale}, plan.shown, plan.steps
+    )
     plan = plan.define({end: Column((end,), partial(_gather, new, end)) for end in (SOURCE, TARGET)})
     if new.null_count():
         known = Column(
@@ -121,11 +123,11 @@ def _in_state_set(plan: Plan, state_set: StateSet, self_transitions: bool) -> Pl
 
     names = state_set.origin.state_columns if state_set.given is None else state_set.given.columns
     columns = {}
-    for role, end, sight in (("source", SOURCE, Sight.PAST), ("target", TARGET, Sight.AHEAD)):
-        columns[role] = Column((end,), partial(of_state, names[0], end), sight)
+    for role, end, horizon in (("source", SOURCE, Horizon.PAST), ("target", TARGET, Horizon.AHEAD)):
+        columns[role] = Column((end,), partial(of_state, names[0], end), horizon)
         for name in names:
             if f"{role}_{name}" not in plan.shown:
-                columns[f"{role}_{name}"] = Column((end,), partial(of_state, name, end), sight)
+                columns[f"{role}_{name}"] = Column((end,), partial(of_state, name, end), horizon)
     if "step" in plan.origin.has:
         step, previous = (f"\0{name} {len(plan.steps)}" for name in ("step", "previous"))
         *history, trail = History(state_set.recoded, self_transitions).columns(plan.origin)
@@ -134,7 +136,7 @@ def _in_state_set(plan: Plan, state_set: StateSet, self_transitions: bool) -> Pl
             early["trail"] = trail
         plan = replace(plan, steps=(Define(early), *plan.steps))
         columns["step"] = Column((step,), lambda frame: frame[step].cast(pl.Int64))
-        columns["previous"] = Column((previous,), partial(of_state, names[0], previous), Sight.PAST)
+        columns["previous"] = Column((previous,), partial(of_state, names[0], previous), Horizon.PAST)
     return (plan if self_transitions else without_stays(plan)).define(columns)
 
 

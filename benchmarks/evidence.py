@@ -56,7 +56,7 @@ def measure(counts, belief):
         15 if small else 1,
     )
     tw.evidence(counts, belief, KAPPAS)
-    ours, _, found = timed(lambda: tw.evidence(counts, belief, KAPPAS), 101 if small else 9)
+    ours, _, found = timed(lambda: tw.evidence(counts, belief, KAPPAS), 1001 if small else 9)
     np.testing.assert_allclose(found, expected, rtol=1e-6)
     return theirs, ours
 

@@ -12,7 +12,7 @@ from slow_groups import by_enumeration, by_polynomials
 
 import trailwise as tw
 from trailwise import beliefs as b
-from trailwise.inference.uncertain import exact, sampled
+from trailwise.inference.uncertain import exact, model, sampled
 from trailwise.inference.uncertain.particles import fill_uniform
 
 KINDS = ["equal", "alike", "any", "sharp", "two values", "some certain"]
@@ -223,3 +223,30 @@ def test_each_axis_of_a_lattice_has_a_point_in_each_stratum(size):
     strata = np.sort((points * size).astype(int).reshape(15, size))
     assert (strata == np.arange(size)).all()
     assert len(np.unique(points)) == points.size
+
+
+@pytest.mark.parametrize(
+    "kappas", [[0, 1, 10, 1e4], [30, 1e9, 1e10]], ids=["rising", "a peak after a trough"]
+)
+def test_only_points_far_below_the_peak_may_err_more(kappas, monkeypatch):
+    rng = np.random.default_rng(0)
+    phi, gamma = rng.dirichlet(np.full(12, 0.3), 3), rng.dirichlet(np.ones(3), 300)
+    sources = rng.integers(0, 12, 300)
+    targets = np.array([rng.choice(12, p=each @ phi) for each in gamma])
+    allowed, evidence = [], sampled.SampledRows.evidence
+
+    def watched(self, alpha, strength, error):
+        allowed.append((strength.min() - 12, error))
+        return evidence(self, alpha, strength, error)
+
+    monkeypatch.setattr(sampled.SampledRows, "evidence", watched)
+    monkeypatch.setattr(model, "_FAR", 0.5)
+    if kappas[0]:
+        # The largest kappa is made to look best, and the next one far worse.
+        certain = model.Certain.evidence
+        dip = np.array([0, -1000.0, -500])
+        monkeypatch.setattr(model.Certain, "evidence", lambda self, at: (certain(self, at)[0] + dip, 0 * dip))
+    curve = compared(targets, gamma, phi, kappas, sources=pl.Series(sources)).curves.filter(hypothesis="it")
+    last = {round(kappa): error for kappa, error in allowed}
+    assert last[curve["kappa"][curve["log_evidence"].arg_max()]] == sampled.ERROR
+    assert max(error for _, error in allowed) > 2 * sampled.ERROR

@@ -32,7 +32,7 @@ def solvable(entries: Entries) -> Any:
 class ExactRows:
     entries: Entries
 
-    def evidence(self, alpha: Floats, strength: Floats) -> tuple[Floats, Floats]:
+    def evidence(self, alpha: Floats, strength: Floats, _error: float = 0.0) -> tuple[Floats, Floats]:
         """Each row's log evidence and its variance, from alpha (cells by groups) and A (rows by groups)."""
         arguments = self._arguments(alpha, strength)
         parts = run_blocks(lambda *block: exact_rows(*arguments(*block)), self._blocks, "Summing over groups")

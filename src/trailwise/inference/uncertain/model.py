@@ -11,7 +11,11 @@ from trailwise.inference.dirichlet.priors import Prior
 from trailwise.inference.dirichlet.rising import log_rising_each
 from trailwise.inference.uncertain.entries import Entries
 from trailwise.inference.uncertain.exact import ExactRows, solvable
-from trailwise.inference.uncertain.sampled import SampledRows, Work
+from trailwise.inference.uncertain.sampled import ERROR, SampledRows, Work
+
+# A fixed error takes time that grows with the square of the data. So a point of a curve may err by this share
+# of its distance from the peak.
+_FAR = 1e-7
 
 
 @dataclass(frozen=True)
@@ -33,12 +37,25 @@ class Uncertain:
 
     def evidence(self, kappas: Floats) -> tuple[Floats, Floats]:
         values, variances = self.certain.evidence(kappas)
-        for k, kappa in enumerate(kappas):
-            for solver in self._solvers:
-                rows, row_variances = solver.evidence(*self._dirichlet(solver.entries, kappa))
-                values[k] += rows.sum()
-                variances[k] += row_variances.sum()
+        best, gap = -np.inf, 0.0
+        # Small kappas cost most to sample. Coming from above shows which of them lie far below the peak.
+        for k in np.argsort(-kappas):
+            value, variance = self._uncertain_transitions(kappas[k], gap)
+            if _FAR * gap > ERROR and best - values[k] - value < gap / 2:
+                value, variance = self._uncertain_transitions(kappas[k], 0.0)
+            values[k], variances[k] = values[k] + value, variances[k] + variance
+            best = max(best, values[k])
+            # A block of rows cannot tell where the peak of all rows is.
+            gap = 0.0 if self.shared_work else best - values[k]
         return values, np.sqrt(variances)
+
+    def _uncertain_transitions(self, kappa: float, gap: float) -> tuple[float, float]:
+        """Their log evidence and its variance, where the curve lies `gap` below its peak."""
+        value = variance = 0.0
+        for solver in self._solvers:
+            rows, variances = solver.evidence(*self._dirichlet(solver.entries, kappa), max(ERROR, _FAR * gap))
+            value, variance = value + rows.sum(), variance + variances.sum()
+        return value, variance
 
     def terms(self, kappa: float) -> tuple[Floats, Floats]:
         """A cell gets R(alpha, count), at its transitions' mean alpha. The rest of its row goes by count."""

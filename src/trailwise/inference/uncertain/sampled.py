@@ -17,7 +17,7 @@ from trailwise.inference.uncertain.estimate_posterior import SIZE, add_posterior
 from trailwise.inference.uncertain.rows import Centre, Rows
 
 LARGE = 48  # A cell with more transitions than this is large.
-_VARIANCE = 0.4  # Of all rows together.
+ERROR = 0.4**0.5  # Of all rows together.
 # Steps of one particle through one transition, per kappa: these are always spent, and these at most.
 _FEWEST_STEPS, _MOST_STEPS = 2e6, 8e9
 _AGREED = 0.5  # Replicates whose logarithms vary less are nearly normal, and so tell their own error well.
@@ -42,14 +42,14 @@ class SampledRows:
     def work(self) -> Work:
         return self.shared_work or Work(self._steps.sum(), len(self._steps), self._difficulty.sum())
 
-    def evidence(self, alpha: Floats, strength: Floats) -> tuple[Floats, Floats]:
+    def evidence(self, alpha: Floats, strength: Floats, error: float = ERROR) -> tuple[Floats, Floats]:
         """Each row's log evidence and its variance, from alpha (cells by groups) and A (rows by groups).
 
         Trial runs choose the number of particles. They are then thrown away: keeping those that happened to
         look good would bias the sum over many rows, and understate its error.
         """
         rows, work = self._rows(alpha, strength), self.work
-        allowed = _VARIANCE * (0.8 * self._difficulty / work.difficulty + 0.2 / work.rows)
+        allowed = error**2 * (0.8 * self._difficulty / work.difficulty + 0.2 / work.rows)
         fewest, most = self._particles(_FEWEST_STEPS, 2, 256), self._particles(_MOST_STEPS, 64, 1 << 15)
         # Over many rows, the errors of the errors even out. A few rows need more particles for that.
         fewest = max(fewest, 16 >> (work.rows - 1).bit_length())

@@ -89,6 +89,8 @@ def start_local(master: str | None = None, settings: Mapping[str, str] | None = 
         "spark.driver.extraJavaOptions": f'"-Dlog4j2.configurationFile={logging.as_uri()}"',
         "spark.driver.defaultJavaOptions": _QUICK_JAVA,
         "spark.executor.defaultJavaOptions": _QUICK_JAVA,
+        # Linux's loopback TCP can stall for good when Java and Python both fill their buffers.
+        "spark.python.unix.domain.socket.enabled": str(sys.platform == "linux").lower(),
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.warehouse.dir": (folder / "warehouse").as_uri(),

@@ -15,8 +15,9 @@ from trailwise import beliefs as b
 from trailwise.sensing.accounts.feeds import NewFeed, add_feed
 from trailwise.sensing.accounts.users import add_user, find_user
 from trailwise.sensing.database import open_database
-from trailwise.sensing.importing import import_file, read_recording, recordings
+from trailwise.sensing.importing import import_file
 from trailwise.sensing.raw import Intake
+from trailwise.sensing.recordings import read_recording, recordings
 from trailwise.sensing.views import catch_up
 
 LYON = (4.7, 45.65, 5.0, 45.85)

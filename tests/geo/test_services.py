@@ -6,6 +6,7 @@ import socket
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -137,7 +138,9 @@ def test_only_new_articles_are_asked_for(mock):
 
 @pytest.mark.parametrize("wait", ["1", "Wed, 21 Oct 2015 07:28:00 GMT", "soon"])
 def test_a_busy_service_is_waited_for(mock, monkeypatch, wait):
-    monkeypatch.setattr(services.time, "sleep", (waits := []).append)
+    # Other threads must still be able to sleep.
+    clock = SimpleNamespace(sleep=(waits := []).append, monotonic=time.monotonic, time=time.time)
+    monkeypatch.setattr(services, "time", clock)
     mock.troubles[2] = lambda reply: reply.send(429, "", **{"Retry-After": wait})
     assert len(points(mock)) == len(TITLES)
     assert waits == [0 if "GMT" in wait else 1]

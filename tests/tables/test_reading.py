@@ -50,7 +50,7 @@ def save(tmp_path):
         CLEAN.replace("user_id", " User_ID "),
         CLEAN.replace("7,b", "user_id,event,weight\n7,b"),
         '"user_id", "event", "weight"\n"007", "NA", "1.5"\n"7", "b c", "2"\n',
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
     ],
 )
 def test_files_as_people_save_them(save, content):
@@ -188,7 +188,7 @@ def test_chunks_never_cut_a_row(tmp_path_factory, cells, size):
         ((CLEAN + "8,é,1").encode("cp1252"), "a.csv", "not UTF-8.*encoding="),
         ((CLEAN + "8,a,1\n" * 9000 + "8,é,1").encode("cp1252"), "a.csv", "not UTF-8.*encoding="),
         (CLEAN.encode("utf-16-le"), "a.csv", "not UTF-8.*encoding="),
-        (gzip.compress(CLEAN.encode())[:-12], "a.csv.gz", "cannot be read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "a.csv.gz", "cannot be read"),
         ("PAR1 broken", "a.parquet", "cannot be read"),
         ("PK\x03\x04 broken", "a.xlsx", "as a workbook"),
         ('{"a": 1}\n{"a": \n', "a.jsonl", "not JSON Lines"),

@@ -190,18 +190,22 @@ def _outages() -> Iterator[None]:
 _PATIENT = f"PRAGMA busy_timeout = {PATIENCE * 1000:.0f}"
 
 
+def _when_free(connection: sqlite3.Connection, statement: str) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        try:
+            connection.execute(statement)
+            return
+        except sqlite3.OperationalError as fault:
+            if fault.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+
+
 def _take_turn(connection: sqlite3.Connection) -> None:
     """Begin to write. SQLite's own waiting naps for up to 100 ms, and so starves behind a busy writer."""
-    deadline = time.monotonic() + PATIENCE
     connection.execute("PRAGMA busy_timeout = 1")
     try:
-        while True:
-            try:
-                connection.execute("BEGIN IMMEDIATE")
-                return
-            except sqlite3.OperationalError as fault:
-                if fault.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
+        _when_free(connection, "BEGIN IMMEDIATE")
     finally:
         connection.execute(_PATIENT)
 
@@ -217,7 +221,8 @@ def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
         "foreign_keys = ON",
         "journal_size_limit = 67108864",
     ):
-        connection.execute(f"PRAGMA {setting}")
+        # Of two that turn a new file to WAL at once, SQLite refuses one without waiting.
+        _when_free(connection, f"PRAGMA {setting}")
 
 
 def _set_up_postgresql(connection: psycopg.Connection[Any], _: object) -> None:

@@ -5,15 +5,14 @@ Every task is a pure function of its rows, so a retry changes nothing.
 """
 
 import pickle
-import weakref
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import polars as pl
 
 from trailwise.engines import spark as engine
+from trailwise.engines.spark.broadcasts import unpersist_after
 from trailwise.errors import InputError
 from trailwise.tables import Table
 from trailwise.tables.parts import Part
@@ -124,7 +123,7 @@ class SparkStore:
         from pyspark import StorageLevel
 
         self._cells = cells.persist(StorageLevel.DISK_ONLY)
-        weakref.finalize(self, _release, self._cells).atexit = False
+        unpersist_after(self, self._cells)
 
     def run(
         self, work: Callable[[int, pl.DataFrame], Result], only: Collection[int] | None = None
@@ -169,8 +168,3 @@ def _cell(share: int, content: bytes) -> pl.DataFrame:
 
 def _results(cells: "DataFrame", label: str) -> list[Any]:
     return [pickle.loads(content) for content in engine.to_polars(cells, label).sort("share")["content"]]
-
-
-def _release(cells: "DataFrame") -> None:
-    with suppress(Exception):  # The session may have stopped.
-        cells.unpersist()

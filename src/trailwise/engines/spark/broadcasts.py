@@ -54,7 +54,7 @@ def share(spark: "SparkSession", value: Value, what: str, remedy: str = "") -> S
         )
     broadcast = running(spark).sparkContext.broadcast(_Packed(packed))
     shared: Shared[Value] = Shared(broadcast)
-    unpersist_after(shared, broadcast)
+    # It is not freed here: a frame that outlives the handle may run again. Spark's cleaner knows when.
     return shared
 
 
@@ -62,12 +62,11 @@ _unused: list[Any] = []
 
 
 def unpersist_after(owner: object, kept: Any) -> None:
-    """Free a broadcast or a frame once its owner is gone, and those whose owners are gone already.
+    """Free a cached frame once its owner is gone, and those whose owners are gone already.
 
     The garbage collector may strike in the middle of another call to Java, so it must not make one itself.
     """
     weakref.finalize(owner, _unused.append, kept).atexit = False
     while _unused:
-        # Not `destroy`: a frame that outlives the handle may run again, and then fetches the value anew.
         with suppress(Exception):  # The session may have stopped.
             _unused.pop().unpersist()

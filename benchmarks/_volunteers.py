@@ -20,12 +20,12 @@ _RECORD = (
 )
 
 
-def batches(volunteers, size, scattered=False):
+def batches(volunteers, size, scattered=False, seed=0):
     """Endless pairs of a volunteer and a batch. Every fourth volunteer tags their points.
 
     They walk at 1.4 m/s, and start more often near the centre. `scattered` points lie anywhere instead.
     """
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     templates = [np.frombuffer(_RECORD % tags, np.uint8) for tags in (b',"tags":"traffic"', b"")]
     for done in count(0, size):
         if done % WALK == 0:

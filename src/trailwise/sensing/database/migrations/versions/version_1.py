@@ -1,244 +1,174 @@
-"""Format version 1: the raw store, its views, and accounts."""
+"""Format version 1: the raw store, its views, and accounts.
+
+The models explain the columns. Nothing is imported from them, since they follow later versions.
+"""
+
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Integer, LargeBinary, String, Text
 
 revision = "1"
 down_revision = None
 
 
 def upgrade() -> None:
-    op.create_table(
-        "aggregates",
-        sa.Column(
-            "id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
-        ),
-        sa.Column("level", sa.BigInteger(), nullable=False),
-        sa.Column("numbers", sa.LargeBinary(), nullable=False),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_aggregates")),
-    )
-    op.create_table(
-        "arrivals",
-        sa.Column(
-            "id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
-        ),
-        sa.Column("last", sa.BigInteger(), nullable=False),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_arrivals")),
-    )
-    op.create_table(
-        "attempts",
-        sa.Column("digest", sa.String(), nullable=False),
-        sa.Column("count", sa.Integer(), nullable=False),
-        sa.Column("expires", sa.BigInteger(), nullable=False),
-        sa.PrimaryKeyConstraint("digest", name=op.f("pk_attempts")),
-    )
-    op.create_index(op.f("ix_attempts_expires"), "attempts", ["expires"], unique=False)
-    op.create_table(
-        "chunks",
-        sa.Column(
-            "id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
-        ),
-        sa.Column("generation", sa.BigInteger(), nullable=False),
-        sa.Column("feed", sa.BigInteger(), nullable=False),
-        sa.Column("user_id", sa.BigInteger(), nullable=False),
-        sa.Column("source", sa.Text(), nullable=False),
-        sa.Column("track", sa.BigInteger(), nullable=False),
-        sa.Column("count", sa.BigInteger(), nullable=False),
-        sa.Column("pile", sa.BigInteger(), nullable=True),
-        sa.Column("first", sa.BigInteger(), nullable=False),
-        sa.Column("last", sa.BigInteger(), nullable=False),
-        sa.Column("oldest", sa.BigInteger(), nullable=False),
-        sa.Column("newest", sa.BigInteger(), nullable=False),
-        sa.Column("west", sa.Double(), nullable=True),
-        sa.Column("south", sa.Double(), nullable=True),
-        sa.Column("east", sa.Double(), nullable=True),
-        sa.Column("north", sa.Double(), nullable=True),
-        sa.Column("tagged", sa.Boolean(), nullable=False),
-        sa.Column("shape", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_chunks")),
-    )
-    op.create_index(
-        op.f("ix_chunks_generation_feed_newest"), "chunks", ["generation", "feed", "newest"], unique=False
-    )
-    op.create_index(op.f("ix_chunks_track_last"), "chunks", ["track", "last"], unique=False)
-    op.create_index(op.f("ix_chunks_track_pile"), "chunks", ["track", "pile"], unique=False)
-    op.create_index(op.f("ix_chunks_user_id"), "chunks", ["user_id"], unique=False)
-    op.create_table(
-        "contents",
-        sa.Column(
-            "id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
-        ),
-        sa.Column("texts", sa.Text(), nullable=False),
-        sa.Column("numbers", sa.LargeBinary(), nullable=False),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_contents")),
-    )
-    op.create_table(
-        "edition",
-        sa.Column(
-            "id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
-        ),
-        sa.Column("number", sa.BigInteger(), nullable=False),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_edition")),
-    )
-    op.create_table(
-        "extensions",
-        sa.Column("generation", sa.BigInteger(), nullable=False),
-        sa.Column("feed", sa.BigInteger(), nullable=False),
-        sa.Column("user_id", sa.BigInteger(), nullable=False),
-        sa.Column("source", sa.Text(), nullable=False),
-        sa.Column("submission", sa.BigInteger(), nullable=False),
-        sa.Column("author", sa.BigInteger(), nullable=False),
-        sa.Column("target", sa.Text(), nullable=False),
-        sa.Column("change", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("generation", "submission", name=op.f("pk_extensions")),
-    )
-    op.create_index(op.f("ix_extensions_user_id"), "extensions", ["user_id"], unique=False)
-    op.create_table(
-        "failures",
-        sa.Column("generation", sa.BigInteger(), nullable=False),
-        sa.Column("feed", sa.BigInteger(), nullable=False),
-        sa.Column("user_id", sa.BigInteger(), nullable=False),
-        sa.Column("source", sa.Text(), nullable=False),
-        sa.Column("submission", sa.BigInteger(), nullable=False),
-        sa.Column("record", sa.BigInteger(), nullable=False),
-        sa.Column("processor", sa.Text(), nullable=False),
-        sa.Column("reason", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("generation", "feed", "submission", "record", name=op.f("pk_failures")),
-    )
-    op.create_index(op.f("ix_failures_user_id"), "failures", ["user_id"], unique=False)
-    op.create_table(
-        "feeds",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("name", sa.String(), nullable=False),
-        sa.Column("folded_name", sa.String(), nullable=False),
-        sa.Column("description", sa.String(), nullable=False),
-        sa.Column("open_to_read", sa.Boolean(), nullable=False),
-        sa.Column("open_to_write", sa.Boolean(), nullable=False),
-        sa.Column("pseudonym_key", sa.String(), nullable=False),
-        sa.Column("questionnaire", sa.JSON(), nullable=True),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_feeds")),
-        sa.UniqueConstraint("folded_name", name=op.f("uq_feeds_folded_name")),
-        sqlite_autoincrement=True,
-    )
-    op.create_table(
-        "generations",
-        sa.Column(
-            "id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
-        ),
-        sa.Column("state", sa.Text(), nullable=False),
-        sa.Column("processors", sa.Text(), nullable=False),
-        sa.Column("processed", sa.BigInteger(), nullable=False),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_generations")),
-    )
-    op.create_table(
-        "retired_feeds",
-        sa.Column(
-            "id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
-        ),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_retired_feeds")),
-    )
-    op.create_table(
-        "retired_users",
-        sa.Column(
-            "id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
-        ),
-        sa.Column("successor", sa.BigInteger(), nullable=True),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_retired_users")),
-    )
-    op.create_table(
-        "sessions",
-        sa.Column("generation", sa.BigInteger(), nullable=False),
-        sa.Column("feed", sa.BigInteger(), nullable=False),
-        sa.Column("user_id", sa.BigInteger(), nullable=False),
-        sa.Column("source", sa.Text(), nullable=False),
-        sa.Column("track", sa.BigInteger(), nullable=False),
-        sa.Column("first", sa.BigInteger(), nullable=False),
-        sa.Column("last", sa.BigInteger(), nullable=False),
-        sa.Column("count", sa.BigInteger(), nullable=False),
-        sa.Column("submission", sa.BigInteger(), nullable=False),
-        sa.Column("record", sa.BigInteger(), nullable=False),
-        sa.Column("name", sa.Text(), nullable=True),
-        sa.Column("mark", sa.BigInteger(), nullable=False),
-        sa.PrimaryKeyConstraint("track", "mark", name=op.f("pk_sessions")),
-    )
-    op.create_index(
-        op.f("ix_sessions_generation_feed_first"), "sessions", ["generation", "feed", "first"], unique=False
-    )
-    op.create_index(op.f("ix_sessions_user_id"), "sessions", ["user_id"], unique=False)
-    op.create_table(
-        "submissions",
-        sa.Column(
-            "id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False
-        ),
-        sa.Column("digest", sa.LargeBinary(), nullable=False),
-        sa.Column("user_id", sa.BigInteger(), nullable=False),
-        sa.Column("author", sa.BigInteger(), nullable=True),
-        sa.Column("target", sa.Text(), nullable=True),
-        sa.Column("feeds", sa.Text(), nullable=False),
-        sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("source", sa.Text(), nullable=False),
-        sa.Column("format", sa.Text(), nullable=False),
-        sa.Column("attributes", sa.Text(), nullable=False),
-        sa.Column("size", sa.BigInteger(), nullable=False),
-        sa.Column("content", sa.LargeBinary(), nullable=False),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_submissions")),
-    )
-    op.create_index(op.f("ix_submissions_author"), "submissions", ["author"], unique=False)
-    op.create_index(op.f("ix_submissions_digest"), "submissions", ["digest"], unique=True)
-    op.create_index(op.f("ix_submissions_user_id_id"), "submissions", ["user_id", "id"], unique=False)
-    op.create_table(
-        "users",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("name", sa.String(), nullable=False),
-        sa.Column("folded_name", sa.String(), nullable=False),
-        sa.Column("anonymous", sa.Boolean(), nullable=False),
-        sa.Column("password_hash", sa.String(), nullable=True),
-        sa.Column("known_address", sa.String(), nullable=True),
-        sa.Column("created", sa.BigInteger(), nullable=False),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_users")),
-        sa.UniqueConstraint("folded_name", name=op.f("uq_users_folded_name")),
-        sqlite_autoincrement=True,
-    )
-    op.create_table(
-        "dashboards",
-        sa.Column("id", sa.String(), nullable=False),
-        sa.Column("user_id", sa.Integer(), nullable=False),
-        sa.Column("name", sa.String(), nullable=False),
-        sa.Column("shared", sa.Boolean(), nullable=False),
-        sa.Column("widgets", sa.JSON(), nullable=False),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_dashboards_user_id")),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_dashboards")),
-    )
-    op.create_index(op.f("ix_dashboards_user_id"), "dashboards", ["user_id"], unique=False)
-    op.create_table(
-        "members",
-        sa.Column("feed_id", sa.Integer(), nullable=False),
-        sa.Column("user_id", sa.Integer(), nullable=False),
-        sa.Column("role", sa.String(), nullable=False),
-        sa.ForeignKeyConstraint(["feed_id"], ["feeds.id"], name=op.f("fk_members_feed_id")),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_members_user_id")),
-        sa.PrimaryKeyConstraint("feed_id", "user_id", name=op.f("pk_members")),
-    )
-    op.create_index(op.f("ix_members_user_id"), "members", ["user_id"], unique=False)
-    op.create_table(
-        "tokens",
-        sa.Column("id", sa.String(), nullable=False),
-        sa.Column("digest", sa.String(), nullable=False),
-        sa.Column("user_id", sa.Integer(), nullable=False),
-        sa.Column("scope", sa.String(), nullable=False),
-        sa.Column("label", sa.String(), nullable=False),
-        sa.Column("created", sa.BigInteger(), nullable=False),
-        sa.Column("expires", sa.BigInteger(), nullable=True),
-        sa.Column("made_from", sa.String(), nullable=True),
-        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_tokens_user_id")),
-        sa.PrimaryKeyConstraint("id", name=op.f("pk_tokens")),
-        sa.UniqueConstraint("digest", name=op.f("uq_tokens_digest")),
-    )
-    op.create_index(op.f("ix_tokens_user_id"), "tokens", ["user_id"], unique=False)
-    op.execute("INSERT INTO edition (id, number) VALUES (1, 0)")
-    op.execute("INSERT INTO arrivals (id, last) VALUES (1, 0)")
-    op.execute("INSERT INTO generations (id, state, processors, processed) VALUES (1, 'live', '{}', 0)")
+    _raw_store()
+    _views()
+    _accounts()
     if op.get_bind().dialect.name == "postgresql":
         # Compressing these would take longer than all else that is done with them.
         for table, column in (("submissions", "content"), ("contents", "numbers"), ("aggregates", "numbers")):
             op.execute(f"ALTER TABLE {table} ALTER COLUMN {column} SET STORAGE EXTERNAL")
+
+
+def _raw_store() -> None:
+    _table(
+        "submissions",
+        _id(),
+        *_needed(LargeBinary, "digest"),
+        *_needed(BigInteger, "user_id"),
+        Column("author", BigInteger),
+        Column("target", Text),
+        *_needed(Text, "feeds", "kind", "source", "format", "attributes"),
+        *_needed(BigInteger, "size"),
+        *_needed(LargeBinary, "content"),
+    )
+    _index("submissions", "author")
+    _index("submissions", "digest", unique=True)
+    _index("submissions", "user_id", "id")
+    _table("arrivals", _id(), *_needed(BigInteger, "last"))
+    op.execute("INSERT INTO arrivals (id, last) VALUES (1, 0)")
+    _table("edition", _id(), *_needed(BigInteger, "number"))
+    op.execute("INSERT INTO edition (id, number) VALUES (1, 0)")
+    _table("retired_users", _id(), Column("successor", BigInteger))
+    _table("retired_feeds", _id())
+
+
+def _views() -> None:
+    _table("generations", _id(), *_needed(Text, "state", "processors"), *_needed(BigInteger, "processed"))
+    op.execute("INSERT INTO generations (id, state, processors, processed) VALUES (1, 'live', '{}', 0)")
+    _table(
+        "chunks",
+        _id(),
+        *_owner(),
+        *_needed(BigInteger, "track", "count"),
+        Column("pile", BigInteger),
+        *_needed(BigInteger, "first", "last", "oldest", "newest"),
+        *(Column(side, Double) for side in ("west", "south", "east", "north")),
+        *_needed(Boolean, "tagged"),
+        *_needed(Text, "shape"),
+    )
+    _index("chunks", "generation", "feed", "newest")
+    _index("chunks", "track", "last")
+    _index("chunks", "track", "pile")
+    _table("contents", _id(), *_needed(Text, "texts"), *_needed(LargeBinary, "numbers"))
+    _table("aggregates", _id(), *_needed(BigInteger, "level"), *_needed(LargeBinary, "numbers"))
+    _table(
+        "sessions",
+        *_owner(),
+        *_needed(BigInteger, "track", "first", "last", "count", "submission", "record"),
+        Column("name", Text),
+        *_needed(BigInteger, "mark"),
+        key=("track", "mark"),
+    )
+    _index("sessions", "generation", "feed", "first")
+    _table(
+        "extensions",
+        *_owner(),
+        *_needed(BigInteger, "submission", "author"),
+        *_needed(Text, "target", "change"),
+        key=("generation", "submission"),
+    )
+    _table(
+        "failures",
+        *_owner(),
+        *_needed(BigInteger, "submission", "record"),
+        *_needed(Text, "processor", "reason"),
+        key=("generation", "feed", "submission", "record"),
+    )
+    for table in ("chunks", "sessions", "extensions", "failures"):
+        _index(table, "user_id")
+
+
+def _accounts() -> None:
+    _table(
+        "users",
+        *_needed(Integer, "id"),
+        *_needed(String, "name", "folded_name"),
+        *_needed(Boolean, "anonymous"),
+        Column("password_hash", String),
+        Column("known_address", String),
+        *_needed(BigInteger, "created"),
+        sa.UniqueConstraint("folded_name", name="uq_users_folded_name"),
+        sqlite_autoincrement=True,
+    )
+    _table(
+        "feeds",
+        *_needed(Integer, "id"),
+        *_needed(String, "name", "folded_name", "description"),
+        *_needed(Boolean, "open_to_read", "open_to_write"),
+        *_needed(String, "pseudonym_key"),
+        Column("questionnaire", JSON),
+        sa.UniqueConstraint("folded_name", name="uq_feeds_folded_name"),
+        sqlite_autoincrement=True,
+    )
+    _table(
+        "members",
+        *_needed(Integer, "feed_id", "user_id"),
+        *_needed(String, "role"),
+        sa.ForeignKeyConstraint(["feed_id"], ["feeds.id"], name="fk_members_feed_id"),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_members_user_id"),
+        key=("feed_id", "user_id"),
+    )
+    _table(
+        "tokens",
+        *_needed(String, "id", "digest"),
+        *_needed(Integer, "user_id"),
+        *_needed(String, "scope", "label"),
+        *_needed(BigInteger, "created"),
+        Column("expires", BigInteger),
+        Column("made_from", String),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_tokens_user_id"),
+        sa.UniqueConstraint("digest", name="uq_tokens_digest"),
+    )
+    _table(
+        "dashboards",
+        *_needed(String, "id"),
+        *_needed(Integer, "user_id"),
+        *_needed(String, "name"),
+        *_needed(Boolean, "shared"),
+        *_needed(JSON, "widgets"),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name="fk_dashboards_user_id"),
+    )
+    for table in ("members", "tokens", "dashboards"):
+        _index(table, "user_id")
+    _table(
+        "attempts",
+        *_needed(String, "digest"),
+        *_needed(Integer, "count"),
+        *_needed(BigInteger, "expires"),
+        key=("digest",),
+    )
+    _index("attempts", "expires")
+
+
+def _table(name: str, *parts: sa.schema.SchemaItem, key: tuple[str, ...] = ("id",), **options: Any) -> None:
+    op.create_table(name, *parts, sa.PrimaryKeyConstraint(*key, name=f"pk_{name}"), **options)
+
+
+def _index(table: str, *columns: str, unique: bool = False) -> None:
+    op.create_index("_".join(("ix", table, *columns)), table, columns, unique=unique)
+
+
+def _id() -> Column[int]:
+    return Column("id", BigInteger().with_variant(Integer, "sqlite"), autoincrement=False, nullable=False)
+
+
+def _owner() -> list[Column[Any]]:
+    return [*_needed(BigInteger, "generation", "feed", "user_id"), *_needed(Text, "source")]
+
+
+def _needed(kind: Any, *names: str) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False) for name in names]

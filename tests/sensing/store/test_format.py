@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import polars as pl
@@ -15,7 +17,15 @@ from databases import Location
 
 from trailwise.errors import InputError
 from trailwise.sensing.accounts.users import add_user, find_user
-from trailwise.sensing.database import Unavailable, backup, backups, metadata, open_database, restore
+from trailwise.sensing.database import (
+    Database,
+    Unavailable,
+    backup,
+    backups,
+    metadata,
+    open_database,
+    restore,
+)
 from trailwise.sensing.database.opening import FILE_NAME
 from trailwise.sensing.database.schema import chunks, submissions
 from trailwise.sensing.ownership import erase
@@ -81,6 +91,27 @@ def test_processes_that_start_together_make_one_database(empty):
         for db in pool.map(lambda _: empty.open(), range(3)):
             with db:
                 assert points(db) == []
+
+
+def test_a_new_file_that_another_process_holds_is_waited_for(tmp_path):
+    """While another is about to write, SQLite refuses to turn a file to WAL, whatever the busy timeout."""
+    path, tries = tmp_path / FILE_NAME, []
+
+    def let_go_after_one_refusal(statement):
+        if "journal_mode = WAL" in statement:
+            tries.append(statement)
+            if len(tries) == 2:
+                other.rollback()
+
+    def watch(connection, _):
+        connection.set_trace_callback(let_go_after_one_refusal)
+
+    with closing(sqlite3.connect(path)) as other, Database(sa.URL.create("sqlite", database=str(path))) as db:
+        other.execute("BEGIN IMMEDIATE")
+        sa.event.listen(db.engine, "connect", watch, insert=True)
+        with db.read() as connection:
+            assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+    assert len(tries) == 2
 
 
 def test_what_is_no_sensing_database_is_left_alone(tmp_path):

@@ -85,6 +85,7 @@ class Source:
     time_zone: Annotated[Text, _trails("ZONE", "Such as Europe/Berlin. Default: UTC.")] = None
     states: Annotated[Text, _trails("TABLE", "The states, id first, with columns for beliefs.")] = None
     unknown_states: Annotated[Text, _trails("RULE", "For states not in --states: error or drop.")] = None
+    letter_case: Annotated[Text, _trails("RULE", "For ids such as Home and home: ignore or keep.")] = None
     self_transitions: Annotated[
         bool | None,
         switch("--self-transitions/--no-self-transitions", "Keep or drop those that stay put.", _TRAILS),

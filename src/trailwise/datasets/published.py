@@ -19,7 +19,7 @@ def clickstream(path: Path, *, referrers: bool = False, **options: Any) -> Trail
     """The clicks from article to article in a file of Wikimedia's clickstream, or in a glob of them.
 
     With `referrers`, the sources outside the wiki, such as other-search, are states too. Each transition has
-    the column `type`. `options` are `states`, `unknown_states` and `self_transitions`.
+    the column `type`. `options` are those of every layout. Titles keep their letter case.
     """
     return Trails.from_transitions(
         TableFile(path, format="clickstream-all" if referrers else "clickstream"), **options

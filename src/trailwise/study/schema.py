@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 VERSION = 1
 
-_EVERY_LAYOUT = ("states", "unknown_states", "self_transitions")
+_EVERY_LAYOUT = ("states", "unknown_states", "letter_case", "self_transitions")
 _TIMES = ("time", "time_format", "time_zone")
 _CLEANING = ("max_accuracy", "accuracy", "max_jump", "max_speed", "min_stay", "stay_radius")
 # For each `Trails.from_<layout>`, the keys that go with it.
@@ -125,6 +125,7 @@ class TrailsSection(Section):
     attributes: Table | None = _key(_TABLE)
     states: Table | list[Id] | None = _key(f"a list of ids, or {_TABLE}")
     unknown_states: str | None = _key(_TEXT)
+    letter_case: str | None = _key(_TEXT)
     self_transitions: bool | None = _key("true or false, without quotes")
 
 

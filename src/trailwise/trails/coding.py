@@ -15,6 +15,7 @@ from trailwise.arrays import Codes
 from trailwise.errors import InputError, LimitError
 from trailwise.tables.growing import Growing
 from trailwise.tables.ids import as_range, id_text, plain_numbers
+from trailwise.tables.letter_case import Speller
 from trailwise.tables.room import MOST_ROWS
 
 EMPTY = -1
@@ -105,10 +106,11 @@ def coded(*columns: pl.Series, empty: Sequence[str] = ()) -> tuple[Codes, pl.Ser
 class Index:
     """Finds ids among distinct ones, at 11 bytes for each. A join takes several times that, each time."""
 
-    def __init__(self, ids: pl.Series | range) -> None:
+    def __init__(self, ids: pl.Series | range, letter_case: str | None = "keep") -> None:
         self._range = ids if isinstance(ids, range) else as_range(ids)
         self._ids, self._lock = pl.Series(dtype=pl.String) if isinstance(ids, range) else ids, Lock()
         self._slots: NDArray[np.uint64] | None = None
+        self._speller = Speller(self._ids.clear() if self._range else self._ids, letter_case)
 
     @classmethod
     def empty(cls) -> "Index":
@@ -116,7 +118,7 @@ class Index:
         return cls(pl.Series(dtype=pl.String))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Index, (self._range or self._ids,)
+        return Index, (self._range or self._ids, self._speller.letter_case)
 
     def find(self, ids: pl.Series) -> Codes:
         """Where each id is, or `EMPTY`."""
@@ -135,6 +137,13 @@ class Index:
                 real = self._ids.is_in(some.gather(wrong).implode()).arg_true()
                 among = places(some.gather(wrong), self._ids.gather(real))
                 own[wrong.to_numpy()] = np.append(real.cast(pl.Int32).to_numpy(), EMPTY)[among]
+        return found
+
+    def match(self, ids: pl.Series, owner: str = "The table") -> Codes:
+        """`find`, for tidy ids that may be in another letter case. `owner` is what has them."""
+        found = self.find(ids)
+        if self._speller.letter_case != "keep" and len(missed := np.flatnonzero(found == EMPTY)):
+            found[missed] = self.find(self._speller.respelled(ids.gather(missed), lambda _: owner))
         return found
 
     def _filled(self) -> NDArray[np.uint64]:

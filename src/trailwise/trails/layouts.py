@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Self
 
 from trailwise.errors import InputError
-from trailwise.tables import TableLike
+from trailwise.tables import TableFile, TableLike
 from trailwise.tables.times import Clock
 from trailwise.trails.linking import Cuts
 from trailwise.trails.logs import event_origin, transition_origin
@@ -30,7 +30,7 @@ class Layouts(ABC):
 
     @classmethod
     @abstractmethod
-    def _of(cls, origin: Origin, self_transitions: bool) -> Self:
+    def _of(cls, origin: Origin, self_transitions: bool, letter_case: str | None) -> Self:
         """The trails of an input as it stands."""
 
     @classmethod
@@ -47,6 +47,7 @@ class Layouts(ABC):
         *,
         states: StatesLike | None = None,
         unknown_states: str = "error",
+        letter_case: str | None = None,
         self_transitions: bool = True,
         time_format: str | None = None,
         time_zone: str = "UTC",
@@ -61,8 +62,11 @@ class Layouts(ABC):
         """
         columns = {"user": user, "state": state, "time": time, "trail": trail}
         cuts = Cuts(None if max_gap is None else seconds(max_gap, "max_gap"), ties, seed)
-        options, clock = StateOptions(states, unknown_states, state), Clock(time_format, time_zone)
-        return cls._of(event_origin(table, columns, options, clock, cuts), self_transitions)
+        options, clock = (
+            StateOptions(states, unknown_states, letter_case, state),
+            Clock(time_format, time_zone),
+        )
+        return cls._of(event_origin(table, columns, options, clock, cuts), self_transitions, letter_case)
 
     @classmethod
     @noted
@@ -88,6 +92,7 @@ class Layouts(ABC):
         crs: str | int | None = None,
         states: StatesLike | None = None,
         unknown_states: str = "error",
+        letter_case: str | None = None,
         self_transitions: bool = False,
         time_format: str | None = None,
         time_zone: str = "UTC",
@@ -111,7 +116,9 @@ class Layouts(ABC):
         cleaning = Cleaning.of(max_accuracy, max_gap, max_jump, max_speed, min_stay, stay_radius)
         placing = Placing(Grid() if space is None else space, crs, states, unknown_states, outside)
         clock, cuts = Clock(time_format, time_zone), Cuts(cleaning.max_gap, ties, seed)
-        return cls._of(point_origin(table, columns, placing, clock, cuts, cleaning), self_transitions)
+        return cls._of(
+            point_origin(table, columns, placing, clock, cuts, cleaning), self_transitions, letter_case
+        )
 
     @classmethod
     @noted
@@ -128,6 +135,7 @@ class Layouts(ABC):
         crs: str | int | None = None,
         states: StatesLike | None = None,
         unknown_states: str = "error",
+        letter_case: str | None = None,
         self_transitions: bool = True,
         time_format: str | None = None,
         time_zone: str = "UTC",
@@ -139,19 +147,27 @@ class Layouts(ABC):
         `source=("start_lat", "start_lon")`.
         """
         columns, clock = {"count": count, "user": user, "time": time}, Clock(time_format, time_zone)
+        if isinstance(table, TableFile) and table.format:
+            # A program wrote these ids, and Wikipedia has both Red_Dwarf and Red_dwarf.
+            letter_case = letter_case or "keep"
         if space is not None:
             from trailwise.trails.placing import Placing
             from trailwise.trails.points import trip_origin
 
-            placing = Placing(space, crs, states, unknown_states)
-            return cls._of(trip_origin(table, source, target, columns, placing, clock), self_transitions)
+            # The ids that a space gives to coordinates are never misspelled.
+            placing = Placing(
+                space, crs, states, unknown_states, None, letter_case if isinstance(source, str) else "keep"
+            )
+            return cls._of(
+                trip_origin(table, source, target, columns, placing, clock), self_transitions, letter_case
+            )
         if crs is not None or isinstance(source, list | tuple) or isinstance(target, list | tuple):
             raise InputError(
                 "Coordinates need a space to become states. Pass one, as in space=tw.geo.Grid('200m')."
             )
         columns = {"source": source, "target": target, **columns}
-        options = StateOptions(states, unknown_states)
-        return cls._of(transition_origin(table, columns, options, clock), self_transitions)
+        options = StateOptions(states, unknown_states, letter_case)
+        return cls._of(transition_origin(table, columns, options, clock), self_transitions, letter_case)
 
     @classmethod
     @noted
@@ -162,14 +178,15 @@ class Layouts(ABC):
         *,
         states: StatesLike | None = None,
         unknown_states: str = "error",
+        letter_case: str | None = None,
         self_transitions: bool = True,
     ) -> Self:
         """From lists of states, or a text file with one on each line.
 
         Each is one user, numbered from 0, and has one row in `attributes`.
         """
-        options = StateOptions(states, unknown_states)
-        return cls._of(sequence_origin(sequences, attributes, options), self_transitions)
+        options = StateOptions(states, unknown_states, letter_case)
+        return cls._of(sequence_origin(sequences, attributes, options), self_transitions, letter_case)
 
     @classmethod
     @noted
@@ -185,6 +202,7 @@ class Layouts(ABC):
         *,
         states: StatesLike | None = None,
         unknown_states: str = "error",
+        letter_case: str | None = None,
         self_transitions: bool = True,
         time_format: str | None = None,
         time_zone: str = "UTC",
@@ -200,8 +218,10 @@ class Layouts(ABC):
         [('a', 'b'), ('a', 'c')]
         """
         columns = {"path": path, "user": user, "time": time, "count": count}
-        options, clock = StateOptions(states, unknown_states), Clock(time_format, time_zone)
-        return cls._of(path_origin(table, columns, separator, back, options, clock), self_transitions)
+        options, clock = StateOptions(states, unknown_states, letter_case), Clock(time_format, time_zone)
+        return cls._of(
+            path_origin(table, columns, separator, back, options, clock), self_transitions, letter_case
+        )
 
     @classmethod
     @noted
@@ -213,11 +233,14 @@ class Layouts(ABC):
         *,
         states: StatesLike | None = None,
         unknown_states: str = "error",
+        letter_case: str | None = None,
         self_transitions: bool = True,
     ) -> Self:
         """From a table with one row for each trail. `steps` names its columns: "first:last", or a list."""
         return cls._of(
-            wide_origin(table, steps, user, StateOptions(states, unknown_states)), self_transitions
+            wide_origin(table, steps, user, StateOptions(states, unknown_states, letter_case)),
+            self_transitions,
+            letter_case,
         )
 
     @classmethod
@@ -228,10 +251,15 @@ class Layouts(ABC):
         *,
         states: StatesLike | None = None,
         unknown_states: str = "error",
+        letter_case: str | None = None,
         self_transitions: bool = True,
     ) -> Self:
         """From a matrix of counts, with sources as rows: NumPy's or SciPy's, a crosstab, or a file of one.
 
         Without labels, the states default to 0..n-1.
         """
-        return cls._of(matrix_origin(counts, StateOptions(states, unknown_states)), self_transitions)
+        return cls._of(
+            matrix_origin(counts, StateOptions(states, unknown_states, letter_case)),
+            self_transitions,
+            letter_case,
+        )

@@ -17,13 +17,13 @@ _ENDS = ("source", "target")
 
 
 def placed_pairs(
-    table: TableLike, columns: Mapping[str, str], states: pl.Series
+    table: TableLike, columns: Mapping[str, str], states: pl.Series, letter_case: str | None = None
 ) -> tuple[Codes, Floats, pl.Series]:
     """The sources and targets as two rows, the weights, and the ids that are no states and so are `EMPTY`.
 
     `columns` has the keywords source, target and perhaps weight.
     """
-    opened, index = Table(table, columns), Index(states)
+    opened, index = Table(table, columns), Index(states, letter_case)
     size, is_weighted = opened.size(), "weight" in columns
     ends, weights = [Growing(np.int32, size) for _ in _ENDS], Growing(np.float64, size)
     no_ids = pl.Series(dtype=pl.String)
@@ -38,7 +38,7 @@ def placed_pairs(
             found[:] = index.find(values) if values.dtype == pl.String else EMPTY
             missed = np.flatnonzero(found == EMPTY)
             ids = required_ids(opened, values.gather(missed), rows.gather(missed))
-            found[missed] = index.find(ids)
+            found[missed] = index.match(ids, opened.name)
             unknown[at].add(ids.filter(found[missed] == EMPTY).unique(maintain_order=True) + "")
         if is_weighted:
             weights.extend(len(frame))[:] = opened.numbers(frame[opened.found["weight"]], rows, "weight")

@@ -21,7 +21,7 @@ EXAMPLES = 1000
 
 
 class Placing(StateOptions):
-    """The options `space`, `crs` and `outside`, with `states` and `unknown_states`."""
+    """The options `space`, `crs` and `outside`, with those of the states."""
 
     def __init__(
         self,
@@ -30,13 +30,14 @@ class Placing(StateOptions):
         states: StatesLike | None = None,
         unknown_states: str = "error",
         outside: str | None = None,
+        letter_case: str | None = "keep",
     ) -> None:
         require_space(space)
         if outside is not None:
             require_choice("outside", outside, ("break", "skip"))
         # Areas touch, so a point outside them hides a state. Between places, there is only the way.
         self.skips = isinstance(space, Places) if outside is None else outside == "skip"
-        super().__init__(states, unknown_states)
+        super().__init__(states, unknown_states, letter_case)
         self.space, self._is_listed = space, self.given is not None
         self._unproject = None if crs is None else to_degrees(crs)
         if self.given is None:

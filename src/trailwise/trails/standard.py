@@ -10,6 +10,7 @@ import polars as pl
 from trailwise.errors import InputError
 from trailwise.tables.expressions import evaluate, shown
 from trailwise.tables.ids import id_text, natural_order
+from trailwise.tables.letter_case import Speller, one_of_each
 from trailwise.trails.coding import EMPTY, places
 from trailwise.trails.ends import with_two_more
 from trailwise.trails.history import History
@@ -79,12 +80,18 @@ def without_stays(plan: Plan) -> Plan:
 
 
 def coarsened(
-    plan: Plan, state_set: StateSet, by: str | pl.Expr, self_transitions: bool
+    plan: Plan, state_set: StateSet, by: str | pl.Expr, self_transitions: bool, letter_case: str | None
 ) -> tuple[Plan, StateSet]:
     """The plan and the states after each state has become its value of `by`."""
     fine = state_set.states[:-2] if plan.origin.has_ends else state_set.states
     values = id_text(evaluate(fine, by, owner="The table of states"))
-    ids = values.drop_nulls().unique()
+
+    def whose(value: str) -> str:
+        return f"the state {fine.to_series().filter(values == value)[0]!r:.100}"
+
+    ids = one_of_each(values.drop_nulls().unique(), letter_case, whose)
+    if letter_case == "ignore":
+        values = Speller(ids, letter_case).respelled(values, whose).alias(values.name)
     if ids.is_empty():
         raise InputError(f"{shown(by)} is empty for every state. Coarsen by a column that has values.")
     ids = ids.gather(natural_order(ids))

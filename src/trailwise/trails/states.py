@@ -16,6 +16,7 @@ from trailwise.tables.columns import matching
 from trailwise.tables.frames import python_text
 from trailwise.tables.ids import id_text, natural_order
 from trailwise.tables.keyed import keyed_records
+from trailwise.tables.letter_case import Speller, one_of_each
 from trailwise.trails.coding import EMPTY, places, recode
 
 StatesLike: TypeAlias = TableLike | Iterable[Any]
@@ -24,14 +25,20 @@ UNKNOWN = -2
 
 
 class StateOptions:
-    """The options `states` and `unknown_states`. A table of states is read at once.
+    """The options `states`, `unknown_states` and `letter_case`. A table of states is read at once.
 
     Its ids are in the column that is named like the log's own, `state`, or else in the first.
     """
 
-    def __init__(self, states: StatesLike | None, unknown_states: str, state: object = None) -> None:
+    def __init__(
+        self,
+        states: StatesLike | None,
+        unknown_states: str,
+        letter_case: str | None = None,
+        state: object = None,
+    ) -> None:
         require_choice("unknown_states", unknown_states, ("error", "drop"))
-        self._drop = unknown_states == "drop"
+        self._drop, self.letter_case = unknown_states == "drop", letter_case
         self.given: pl.DataFrame | None = None
         self._named: str | None = None
         self._rival: str | None = None
@@ -66,9 +73,12 @@ class StateOptions:
                 flags[codes] = True
             return flags[:-1]
 
+        def whose(state: str) -> str:
+            return where(_first_row(columns, (ids == state).to_numpy()))
+
         states = self.given
         if states is None:
-            kept = ids.filter(seen())
+            kept = one_of_each(ids.filter(seen()), self.letter_case, whose)
             _require_one_spelling(kept)
             states = kept.gather(natural_order(kept)).to_frame("state")
         if self._rival in states.columns[1:]:
@@ -76,8 +86,12 @@ class StateOptions:
         new = places(ids, states.to_series())
         if (new == EMPTY).any() and (unknown := (new == EMPTY) & seen()).any():
             self._require_header(ids.filter(unknown))
-            if not self._drop:
-                row = min(int(np.argmax(at)) for c in columns if (at := np.append(unknown, False)[c]).any())
+            respelled = Speller(states.to_series(), self.letter_case).respelled(ids.filter(unknown), whose)
+            if respelled.count():
+                new[unknown] = places(respelled, states.to_series())
+                unknown &= new == EMPTY
+            if not self._drop and unknown.any():
+                row = _first_row(columns, unknown)
                 first = next(int(codes[row]) for codes in columns if codes[row] >= 0 and unknown[codes[row]])
                 raise self._refusal(where(row), ids[first], ids.filter(unknown), states.to_series())
             new[unknown] = UNKNOWN
@@ -125,6 +139,11 @@ class StateOptions:
             f"{known.name!r}, has {listing(known.head(3))}{', ...' if len(known) > 3 else ''}.{hint}{more} "
             "Add what is missing, or pass unknown_states='drop'."
         )
+
+
+def _first_row(columns: list[Codes], marked: Flags) -> int:
+    """The first that holds a marked code."""
+    return min(int(np.argmax(at)) for codes in columns if (at := np.append(marked, False)[codes]).any())
 
 
 def _require_one_spelling(ids: pl.Series) -> None:

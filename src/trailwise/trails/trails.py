@@ -12,7 +12,7 @@ import polars as pl
 
 from trailwise.engines.progress import stage
 from trailwise.engines.spark import session
-from trailwise.errors import InputError, TrailwiseError, require_whole
+from trailwise.errors import InputError, TrailwiseError, require_choice, require_whole
 from trailwise.tables import TableLike
 from trailwise.tables.expressions import shown
 from trailwise.tables.faults import explained
@@ -47,6 +47,7 @@ class Trails(Layouts):
 
     - `states`: a table with the id first or named like `state`, or a list of ids. By default, those seen.
     - `unknown_states`: "error", or "drop" to break a trail at a state that `states` lacks.
+    - `letter_case`: for ids such as Home and home, "ignore" it or "keep" it. By default, an error asks.
     - `self_transitions`: False drops them, before `step` and `previous` are worked out.
 
     >>> Trails.from_sequences([["a", "b", "b"], ["b", "a"]]).counts().toarray().tolist()
@@ -57,6 +58,8 @@ class Trails(Layouts):
     _state_set: StateSet
     self_transitions: bool
     """Whether a state can follow itself."""
+    letter_case: str | None
+    """Whether ids in another case are the same state, if that was said. It also holds for links."""
     _recipe: Recipe["Trails"] | None = None
     _calls: tuple[Call, ...] = field(default=(), init=False)
     """How a user made them, or nothing if that is not known."""
@@ -67,11 +70,13 @@ class Trails(Layouts):
         return super().__new__(cls)
 
     @classmethod
-    def _of(cls, origin: Origin, self_transitions: bool) -> Self:
+    def _of(cls, origin: Origin, self_transitions: bool, letter_case: str | None) -> Self:
         if not isinstance(self_transitions, bool | np.bool_):
             raise InputError(f"self_transitions is {self_transitions!r:.100}, but must be True or False.")
-        state_set = StateSet(origin, origin.states)
-        return cls(first_plan(state_set, bool(self_transitions)), state_set, bool(self_transitions))
+        if letter_case is not None:
+            require_choice("letter_case", letter_case, ("ignore", "keep"))
+        state_set, stays = StateSet(origin, origin.states), bool(self_transitions)
+        return cls(first_plan(state_set, stays), state_set, stays, letter_case)
 
     @property
     def states(self) -> pl.DataFrame:
@@ -134,7 +139,9 @@ class Trails(Layouts):
         if not (origin.deal and origin.deals_on_spark and origin.table and origin.table.is_in_files):
             return replace(self, _plan=replace(self._plan, origin=self._plan.origin.sent_to(spark)))
         if spark not in (moved := recipe.first._on_sessions):
-            moved[spark] = self._of(replace(origin, spark=spark), recipe.first.self_transitions)
+            moved[spark] = self._of(
+                replace(origin, spark=spark), recipe.first.self_transitions, self.letter_case
+            )
         return self._remade(moved[spark])
 
     @cached_property
@@ -173,7 +180,9 @@ class Trails(Layouts):
         """
         most = require_whole("most", most, 1)
         plan = sampled(self._plan, self._first_origin, self._state_set, self.summary, most, seed)
-        sample = Trails(plan, StateSet(plan.origin, self._state_set.states), self.self_transitions)
+        sample = Trails(
+            plan, StateSet(plan.origin, self._state_set.states), self.self_transitions, self.letter_case
+        )
         if not self.has_ends:
             return sample
         # Beliefs are bound to the same users' trails without their ends.
@@ -225,7 +234,9 @@ class Trails(Layouts):
     def coarsen(self, column: str | pl.Expr) -> "Trails":
         """Replace each state by its value in a column of the states, such as its genre."""
         with explained(f"The states cannot be coarsened by {shown(column)}"):
-            plan, state_set = coarsened(self._plan, self._state_set, column, self.self_transitions)
+            plan, state_set = coarsened(
+                self._plan, self._state_set, column, self.self_transitions, self.letter_case
+            )
         return replace(self, _plan=plan, _state_set=state_set)
 
     def split(self, fraction: float = 0.5, seed: int = 0) -> tuple["Trails", "Trails"]:
@@ -249,7 +260,9 @@ class Trails(Layouts):
         ['a', 'b', '(end)', 'a', '(end)']
         """
         recipe = self._recipe or Recipe(self)
-        first = self._of(ended(recipe.first._plan.origin, timeout, until), recipe.first.self_transitions)
+        first = self._of(
+            ended(recipe.first._plan.origin, timeout, until), recipe.first.self_transitions, self.letter_case
+        )
         return self._beside(
             recipe.applied_to(replace(first, _recipe=Recipe(recipe.first, ends=(timeout, until))))
         )

@@ -21,7 +21,7 @@ from trailwise.engines.threads import even_blocks
 from trailwise.errors import BeliefError, listing, require_choice
 from trailwise.tables import Table, TableFile, TableLike, load_table
 from trailwise.trails import Trails
-from trailwise.trails.coding import Coder, hashed, places
+from trailwise.trails.coding import Coder, Index, hashed
 from trailwise.trails.ends import END, START
 from trailwise.trails.pairs import placed_pairs
 from trailwise.trails.shares.spark_frames import header
@@ -87,7 +87,9 @@ class Links(Belief):
         return {"source": self.source, "target": self.target, **weight}
 
     def shape(self, states: States, *parts: Shape) -> Shape:
-        return states.remember(states.ids.to_frame(), lambda: self._sparse(states), self._stamp())
+        return states.remember(
+            states.ids.to_frame(), lambda: self._sparse(states), (self._stamp(), states.trails.letter_case)
+        )
 
     def is_made_from(self, trails: Trails) -> bool:
         return copies_counts(self, trails)
@@ -115,11 +117,12 @@ class Links(Belief):
         )
 
     def _sparse(self, states: States) -> Sparse:
+        letter_case = states.trails.letter_case
         if isinstance(self._origin, TableFile):
-            ends, weights, unknown = placed_pairs(self._origin, self.columns, states.ids)
+            ends, weights, unknown = placed_pairs(self._origin, self.columns, states.ids, letter_case)
         else:
             ids, ends, weights = self._coded()
-            found = places(ids, states.ids)
+            found = Index(states.ids, letter_case).match(ids, "The table of links")
             ends, unknown = found[ends], ids.filter(found < 0)
         known = (ends >= 0).all(axis=0)
         if not known.any() or (self.unknown_states == "error" and not known.all()):

@@ -62,7 +62,7 @@ def _link_parcel(
     outline: Shared[Outline], formula: str, drop: bool, directed: bool, table: Table, rows: pl.DataFrame
 ) -> pl.DataFrame:
     states, ids = States(outline.value.trails, Dealt(formula, False, 0)), [table.found[end] for end in _ENDS]
-    ends = np.array([state_codes(rows[name], outline.value.index) for name in ids])
+    ends = np.array([state_codes(rows[name], outline.value.index, table.name) for name in ids])
     if not (whole := (ends != EMPTY).all(axis=0)).all():
         _require_blank(table, rows.filter(~whole))
         rows, ends = rows.filter(whole), ends[:, whole]

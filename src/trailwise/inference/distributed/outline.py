@@ -28,18 +28,19 @@ class Outline:
     states: pl.DataFrame
     self_transitions: bool
     has_ends: bool
+    letter_case: str | None
     block_counts: Any = None
     tables: Mapping[int, Cells] = field(default_factory=dict)
     """The block's rows of each `Dealt` belief."""
 
     @classmethod
     def of(cls, trails: Trails) -> "Outline":
-        return cls(trails.states, trails.self_transitions, trails.has_ends)
+        return cls(trails.states, trails.self_transitions, trails.has_ends, trails.letter_case)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Numbered states travel as their range.
         ids = self.states.to_series(0)
-        fields = self.self_transitions, self.has_ends, self.block_counts, self.tables
+        fields = self.self_transitions, self.has_ends, self.letter_case, self.block_counts, self.tables
         return _restored, (ids.name, as_range(ids) or ids, self.states.get_columns()[1:], *fields)
 
     @property
@@ -59,7 +60,7 @@ class Outline:
 
     @cached_property
     def index(self) -> Index:
-        return Index(self.states.to_series(0))
+        return Index(self.states.to_series(0), self.letter_case)
 
     @cached_property
     def shapes(self) -> dict[int, Shape]:

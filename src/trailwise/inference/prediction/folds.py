@@ -105,7 +105,12 @@ class Part:
         if self.deal.users is not None:
             return whole.filter(pl.col("user").is_in(self.deal.users.gather(self.units).implode()))
         counts = sparse.csr_array((seen.counts, (seen.sources, seen.targets)), shape=(seen.n, seen.n))
-        return Trails.from_matrix(counts, states=whole.states, self_transitions=whole.self_transitions)
+        return Trails.from_matrix(
+            counts,
+            states=whole.states,
+            letter_case=whole.letter_case,
+            self_transitions=whole.self_transitions,
+        )
 
     @cached_property
     def halves(self) -> tuple["Part", "Part"]:

@@ -82,7 +82,14 @@ def simulate(
     events = pl.DataFrame({"user": plan.owners[trail], "trail": trail, "target": state})
     events = events.with_columns(column.gather(trail) for column in plan.attributes)
     made = Trails.from_events(
-        events, "user", "target", None, "trail", states=table, self_transitions=like.self_transitions
+        events,
+        "user",
+        "target",
+        None,
+        "trail",
+        states=table,
+        letter_case=like.letter_case,
+        self_transitions=like.self_transitions,
     )
     return made.with_ends() if like.has_ends else made
 

@@ -45,7 +45,9 @@ class Dealings:
         self.dealer, self.plain, self._options, self._attributes = dealer, reading, options, attributes
         self._columns = list(dict.fromkeys(reading.table.found.values()))
         self._dealt: dict[bool, Dealing] = {}
-        self._index = None if options.given is None else Index(options.given.to_series())
+        # Any question about letter case is asked with the states, where it can name the line.
+        self._letter_case = options.letter_case or "keep"
+        self._index = None if options.given is None else Index(options.given.to_series(), self._letter_case)
 
     @cached_property
     def survey(self) -> Survey:
@@ -145,7 +147,7 @@ class Dealings:
 
     def _state_index(self) -> Index:
         # An index of millions of states is too large to keep for a dealing that may never come.
-        index, self._index = self._index or Index(self.states.to_series()), None
+        index, self._index = self._index or Index(self.states.to_series(), self._letter_case), None
         return index
 
     def _linking(self, store: Store, partitioning: Partitioning) -> Linking:

@@ -140,11 +140,11 @@ class Reading:
         return {end: pl.Series(codes) for end, codes in zip(self.ends, ends, strict=True)}
 
 
-def state_codes(values: pl.Series, states: Index) -> Codes:
+def state_codes(values: pl.Series, states: Index, owner: str = "The table") -> Codes:
     """The place of each stored id among the states, or `EMPTY`, or `UNKNOWN`."""
 
     def placed(ids: pl.Series) -> Codes:
-        codes = states.find(ids)
+        codes = states.match(ids, owner)
         codes[(codes == EMPTY) & ids.is_not_null().to_numpy()] = UNKNOWN
         return codes
 

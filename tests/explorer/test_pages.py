@@ -18,7 +18,7 @@ from playwright.sync_api import expect
 
 import trailwise as tw
 from trailwise import beliefs as b
-from trailwise.engines.progress import stage
+from trailwise.engines.progress import open_stages, stage
 
 NARROW = {"viewport": {"width": 375, "height": 700}}
 
@@ -374,15 +374,17 @@ def test_grid_sizes_where_the_tiles_fail(page, tmp_path, expected_errors):
 def test_names_stay_text_and_a_slow_formula_is_cancelled(page):
     name, note = '<img src=x onerror="window.ran=1">/..', "<script>window.ran=1</script>"
     states = {"id": [name, "..", "c"], "note": [note, "javascript:window.ran=1", note]}
-    is_slow, ended = threading.Event(), threading.Event()
+    ended = threading.Event()
 
     def weigh(_, target):
-        try:
-            while is_slow.is_set():
-                with stage("Pondering"):
-                    threading.Event().wait(0.01)
-        finally:
-            ended.set()
+        # Only the job is slow, and not what the page asks of `own` meanwhile.
+        if any(each.label == "slow" for each in open_stages()):
+            try:
+                while True:
+                    with stage("Pondering"):
+                        ended.wait(0.01)
+            finally:
+                ended.set()
         return np.ones(len(target))
 
     trails = tw.Trails.from_sequences([[name, "..", "c", name]] * 3, states=states)
@@ -390,8 +392,6 @@ def test_names_stay_text_and_a_slow_formula_is_cancelled(page):
         page.goto(f"{explorer.url}/?measure=note&tab=hypotheses")
         expect(legend(page)).to_contain_text(note)
         expect(ranked(page).filter(has_text=note)).to_have_count(1)
-        is_slow.set()
-        ended.clear()
         judge(page, "own ** 2", "slow")
         expect(page.get_by_role("status").filter(has_text="Pondering")).to_be_visible()
         button(page, name).click()
@@ -437,6 +437,8 @@ def test_a_stale_link_an_early_question_and_a_slow_filter(page, town, slow_filte
         tab(page, "Filter")
         page.get_by_label("Condition").fill(slow_filter.condition)
         page.keyboard.press("Enter")
+        expect(button(page, "Cancel")).to_be_visible()
+        assert slow_filter.began.wait(30)
         button(page, "Cancel").click()
         expect(page.get_by_text("Cancelled.")).to_be_visible()
         assert slow_filter.ended.wait(30)
@@ -450,6 +452,14 @@ def test_the_map_owns_up_to_states_without_a_place(page):
         page.goto(f"{explorer.url}/?state=c")
         expect(page.get_by_text("Not on the map: 1 state without a place.")).to_be_visible()
         expect(first_flow(page).first).to_have_text("a")
+        page.close()
+
+
+def test_the_graph_tells_what_keeps_the_states_off_the_map(page):
+    states = {"id": ["a", "b"], "lat": [144.9, 145.0], "lon": [-37.8, -37.9]}
+    with explored(tw.Trails.from_sequences([["a", "b", "a"]], states=states)) as explorer:
+        page.goto(explorer.url)
+        expect(page.get_by_text("There is no map.")).to_contain_text("Are the columns lat and lon swapped?")
         page.close()
 
 

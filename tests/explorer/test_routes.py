@@ -12,6 +12,7 @@ import shapely
 
 import trailwise as tw
 from trailwise import beliefs as b
+from trailwise.errors import InputError
 
 ODD = ["a/b", "it's", 'a"b', "<script>", "Zürich ✓", "007", "7", "a b?c#d%", "x/transitions"]
 
@@ -203,6 +204,16 @@ def test_a_picture_is_a_web_link_or_nothing(command, tmp_path, monkeypatch):
         assert [each["picture"] for each in found] == due
 
 
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_ids_that_were_saved_as_floats_still_find_their_pictures(command, tmp_path, monkeypatch, ending):
+    monkeypatch.chdir(tmp_path)
+    log = pl.DataFrame({"user_id": 1, "event": list("abab"), "photo_id": [70.0, 71.0, None, 7.05]})
+    getattr(log, f"write_{ending}")(f"log.{ending}")
+    client = command(f"log.{ending} --no-time --picture https://example.org/{{photo_id}}.jpg")
+    assert [each["id"] for each in client.json("points")["points"]] == ["70", "71", "", "7.05"]
+    assert client.json("points", id="71")["points"][0]["picture"] == "https://example.org/71.jpg"
+
+
 def test_polygons_keep_their_parts_and_holes(serve):
     ring = shapely.box(0, 0, 3, 3).difference(shapely.box(1, 1, 2, 2))
     shapes = [ring, shapely.MultiPolygon([shapely.box(1, 1, 2, 2), shapely.box(5, 0, 6, 1)]), None]
@@ -219,6 +230,29 @@ def test_polygons_keep_their_parts_and_holes(serve):
     packed = client.get("/api/shapes").content
     assert np.frombuffer(packed, "<i4", 3, 16).tolist() == [3, 4, 20]
     assert np.frombuffer(packed, "<i4", 8, 52).tolist() == [5, 10, 15, 20, 0, -1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("lat", "problem"),
+    [
+        ([52.5, 52.6], None),
+        (["52,5", " 52,6"], None),
+        (["52.5", "about 52"], "The state 'b' has 'about 52' in 'lat'"),
+        ([None, 144.9], "The state 'b' has the latitude 144.9"),
+        ([None, None], "No state has a value in both 'lat' and 'lon'"),
+    ],
+)
+def test_states_are_on_a_map_or_it_is_told_why_not(serve, lat, problem):
+    trails = tw.Trails.from_sequences(
+        [["a", "b"]], states={"id": ["a", "b"], "lat": lat, "lon": [13.4, 13.5]}
+    )
+    overview = serve(trails).json("overview")
+    if problem:
+        assert (overview["kind"], overview["no_map"][: len(problem)]) == ("graph", problem)
+        with pytest.raises(InputError, match=problem):
+            tw.map_visits(trails)
+    else:
+        assert (overview["bounds"], overview["no_map"]) == ([13.4, 52.5, 13.5, 52.6], None)
 
 
 def test_trails_with_ends_and_from_a_matrix(serve, town):

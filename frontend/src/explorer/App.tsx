@@ -55,6 +55,9 @@ function Explorer({ study }: { study: Study }) {
           <>
             <aside class="sidebar" aria-label="Controls">
               <Tabs label="Controls" value={address.tab.value} options={TABS} onChange={address.tab.set}>
+                {overview.no_map && Panel === Colours && (
+                  <p class="notice warning no-map">There is no map. {overview.no_map}</p>
+                )}
                 <Panel overview={overview} />
               </Tabs>
             </aside>

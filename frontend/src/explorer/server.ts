@@ -16,6 +16,7 @@ export interface Measure {
 
 export interface Overview {
   kind: "areas" | "points" | "graph";
+  no_map: string | null;
   bounds: Bounds | null;
   states: number;
   transitions: number;

@@ -35,7 +35,10 @@ def explore(
     from trailwise.tables import Table
 
     workspace, section = of_study(source.open(), source.flags())
-    workspace = with_pois(workspace, {Path(Table(table).name).name: table for table in pois or ()})
+    layers = {Table(table).name: table for table in pois or ()}
+    # Only files of one name need their folders.
+    short = {Path(name).name: table for name, table in layers.items()}
+    workspace = with_pois(workspace, short if len(short) == len(layers) else layers)
     workspace.point_id, workspace.picture = point_id or workspace.point_id, picture or workspace.picture
     explorer = Explorer(workspace, base_map or section.base_map or "openfreemap", port)
     show(explorer.url)

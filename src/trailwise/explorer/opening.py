@@ -55,6 +55,8 @@ def of_study(study: Study, flags: Flags) -> tuple[Workspace, ExploreSection]:
         pois = {}
         for number, layer in enumerate(section.pois, 1):
             name = layer.name or "Points of interest" + f" {number}" * (len(section.pois) > 1)
+            if name in pois:
+                raise InputError(f"Two layers of points of interest are named {name!r:.100}. Rename one.")
             pois[name] = PoiLayer.of_section(layer, folder)
     options, search = (each.given() if each else {} for each in (file.compare, file.subgroups))
     title = path.name if path else shortened(Path(study.trails._plan.origin.name).name, 60)

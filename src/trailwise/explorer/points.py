@@ -116,7 +116,7 @@ class Points:
     def _ids(self) -> pl.Series:
         frame, rows = self._frame
         if self._id:
-            ids = id_text(frame[self._id])
+            ids = _as_typed(frame[self._id])
             # A guess such as VendorID, which few values share, tells no point from another.
             if self._is_id_told or ids.head(10_000).n_unique() > min(len(ids), 10_000) / 2:
                 return ids
@@ -137,7 +137,8 @@ class Points:
         stored = self._frame[0][rows]
         lat, lon = (pl.Series(each[rows]).fill_nan(None) for each in self._coordinates)
         states = [state if state >= 0 else None for state in self._coarse(self._states[rows]).tolist()]
-        pictures = [self._link(row) for row in stored.iter_rows(named=True)]
+        slots = (_as_typed(stored[name]) for name in set(_SLOT.findall(self._picture or "")))
+        pictures = [self._link(row) for row in stored.with_columns(slots).iter_rows(named=True)]
         columns = (self._ids.gather(rows).fill_null(""), lat, lon, states, pictures, records(stored))
         return [Point(*each) for each in zip(*columns, strict=True)]
 
@@ -154,8 +155,13 @@ class Points:
         elif whole := _SLOT.fullmatch(self._picture):
             links = [row[whole[1]]]
         else:
-            links = [_SLOT.sub(lambda slot: quote(str(row[slot[1]]).strip(), safe="@"), self._picture)]
+            links = [_SLOT.sub(lambda slot: quote(row[slot[1]], safe="@"), self._picture)]
         return next((link for each in links if (link := web_address(each))), None)
+
+
+def _as_typed(ids: pl.Series) -> pl.Series:
+    """Ids as text. pandas saves 7 as 7.0 as soon as another is missing."""
+    return id_text(ids).str.replace(r"^([0-9]+)\.0$", "${1}")
 
 
 def web_address(text: object) -> str | None:

@@ -4,19 +4,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from trailwise.errors import InputError, LimitError, listing
 from trailwise.explorer.points import web_address
-from trailwise.report.maps.atlas import coordinates
-from trailwise.report.names import state_names
+from trailwise.geo.coordinates import coordinate_pairs, degrees, place_degrees
+from trailwise.report.names import name_column
 from trailwise.study.paths import Folder
 from trailwise.study.schema import PoisSection
 from trailwise.tables import Table, TableFile, TableLike
 from trailwise.tables.columns import find_column, matching
 from trailwise.tables.ids import id_text
+from trailwise.wording import shortened
 
 MOST_POIS = 100_000
+_UNNAMED = "(no name)"
 Box = Sequence[float]
 
 
@@ -65,23 +68,32 @@ class PoiLayer:
     def within(self, box: Box) -> tuple[str | None, list[Poi]]:
         """The column that sizes them, and the points, largest first."""
         table = Table(self.fetch(box), name="The table of points of interest")
-        stored = table.records()[0]
-        frame = pl.DataFrame([table.typed(values) for values in stored])
-        if len(frame) > MOST_POIS:
+        records, rows = table.records()
+        if len(records) > MOST_POIS:
             raise LimitError(f"{table.name} has over {MOST_POIS:,} rows, too many to draw. Keep the largest.")
-        if frame.is_empty():
+        if records.is_empty():
             return None, []
-        if (found := coordinates(frame.select(pl.lit(0).alias("\0"), pl.all()))) is None:
-            raise InputError(f"{table.name} needs the columns lat and lon. It has {listing(frame.columns)}.")
-        size = self.size or next(iter(matching("views", frame.columns)), None)
-        size = size and find_column(size, frame.columns, owner=table.name, keyword="size")
-        rows = pl.int_range(len(frame), eager=True)
-        sizes = table.numbers(stored[size], rows, "size") if size else pl.Series([None] * len(frame))
-        ids = id_text(stored.to_series()).fill_null("")
-        names = state_names(frame.with_columns(ids.alias(frame.columns[0])), ids)
-        pois = [
-            Poi(names[each], lat, lon, weight, next(filter(None, map(web_address, row[::-1])), None))
-            for each, lat, lon, weight, row in zip(ids, *found, sizes, frame.iter_rows(), strict=True)
-            if lat is not None and lon is not None
-        ]
+        if not (pairs := coordinate_pairs(table.columns)):
+            raise InputError(f"{table.name} needs the columns lat and lon. It has {listing(table.columns)}.")
+        ends = dict(zip(("lat", "lon"), pairs[0], strict=True))
+        lat, lon = (degrees(table, records[name], rows, key) for key, name in ends.items())
+        placed = ~np.isnan(lat + lon)
+        records, rows = records.filter(placed), rows.filter(placed)
+        size = self.size or next(iter(matching("views", records.columns)), None)
+        size = size and find_column(size, records.columns, owner=table.name, keyword="size")
+        sizes = table.numbers(records[size], rows, "size") if size else [None] * len(records)
+        names = _names(records.drop(*pairs[0], *[size] if size else []), len(records))
+        links = (next(filter(None, map(web_address, row[::-1])), None) for row in records.iter_rows())
+        places = (each.tolist() for each in place_degrees(table, records, rows, ends))
+        pois = map(Poi, names, *places, sizes, links)
         return size, sorted(pois, key=lambda poi: -(poi.size or 0))
+
+
+def _names(others: pl.DataFrame, rows: int) -> list[str]:
+    """Each point's name, or else what the first of these columns says of it."""
+    plain = others.select(~pl.selectors.nested())
+    if not plain.width:
+        return [_UNNAMED] * rows
+    first = id_text(plain.to_series())
+    names = id_text(plain[column]).fill_null(first) if (column := name_column(plain)) else first
+    return [shortened(name, 80) for name in names.fill_null(_UNNAMED)]

@@ -44,6 +44,7 @@ class Measure(BaseModel):
 
 class Overview(BaseModel):
     kind: Kind
+    no_map: str | None = Field(description="What is wrong with the states' coordinates, if that is why.")
     bounds: list[float] | None = Field(description="West, south, east and north of the states that matter.")
     states: int
     transitions: int
@@ -90,6 +91,7 @@ def overview(view: InView) -> Overview:
     summary, kinds, statistics = view.trails.summary, view.states.categories, view.statistics
     return Overview(
         kind=view.states.shapes.kind,
+        no_map=view.states.shapes.problem,
         bounds=view.whole.bounds,
         states=summary.states,
         transitions=summary.transitions,

@@ -1,6 +1,7 @@
 """Where the states are, and which part of the world a map of them shows."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,9 @@ import polars as pl
 from trailwise.arrays import Floats, Indices
 from trailwise.errors import InputError
 from trailwise.geo.coordinates import coordinate_pairs
-from trailwise.geo.distances import EARTH_RADIUS, haversine, unit_vectors
+from trailwise.geo.distances import EARTH_RADIUS, check_coordinates, haversine, unit_vectors
+from trailwise.tables.ids import id_text
+from trailwise.tables.values import numbers
 
 _DEGREE = math.radians(EARTH_RADIUS)
 _MOST, _BEYOND = 0.9, 2.5
@@ -18,12 +21,48 @@ _MOST, _BEYOND = 0.9, 2.5
 
 def coordinates(states: pl.DataFrame) -> tuple[pl.Series, pl.Series] | None:
     """The states' latitudes and longitudes, from columns such as lat and lon, or poiLat and poiLon."""
-    numeric = (values.name for values in states.get_columns()[1:] if values.dtype.is_numeric())
-    for pair in coordinate_pairs(numeric):
-        lat, lon = (states[name].cast(pl.Float64).fill_nan(None) for name in pair)
-        if (lat.abs() <= 90).all() and (lon.abs() <= 360).all() and (lat + lon).count():
-            return lat, lon
+    for pair in coordinate_pairs(states.columns[1:]):
+        with suppress(InputError):
+            return _degrees(states, pair)
     return None
+
+
+def why_unplaced(states: pl.DataFrame) -> str | None:
+    """What keeps states off the map though they have columns such as lat and lon."""
+    faults = []
+    for pair in coordinate_pairs(states.columns[1:]):
+        try:
+            _degrees(states, pair)
+        except InputError as fault:
+            faults.append(str(fault))
+        else:
+            return None
+    return next(iter(faults), None)
+
+
+def _degrees(states: pl.DataFrame, pair: tuple[str, str]) -> tuple[pl.Series, pl.Series]:
+    lat, lon = (_numbers(states, name).fill_nan(None) for name in pair)
+    if not len(placed := (lat + lon).is_not_null().arg_true()):
+        raise InputError(f"No state has a value in both {pair[0]!r} and {pair[1]!r}. Fill them in.")
+    check_coordinates(
+        lat.gather(placed).to_numpy(),
+        lon.gather(placed).to_numpy(),
+        lambda at: f"The state {states.item(placed[at], 0)!r:.100}",
+    )
+    return lat, lon
+
+
+def _numbers(states: pl.DataFrame, name: str) -> pl.Series:
+    if states[name].dtype.is_numeric():
+        return states[name].cast(pl.Float64)
+    text = id_text(states[name])
+    found = numbers(text, None)
+    if len(odd := (found.is_null() & text.is_not_null()).arg_true()):
+        raise InputError(
+            f"The state {states.item(odd[0], 0)!r:.100} has {text[odd[0]]!r:.60} in {name!r}. "
+            "Give degrees as a plain number, such as 52.52."
+        )
+    return found
 
 
 def is_drawable(states: pl.DataFrame) -> bool:
@@ -61,10 +100,8 @@ class Atlas:
     def __init__(self, states: pl.DataFrame) -> None:
         found = coordinates(states)
         if found is None:
-            raise InputError(
-                "A map needs states that have places. Make the trails with from_points, "
-                "or give the states the columns lat and lon."
-            )
+            remedy = "Make the trails with from_points, or give the states the columns lat and lon."
+            raise InputError(f"A map needs states that have places. {why_unplaced(states) or remedy}")
         placed = (found[0] + found[1]).is_not_null()
         self.states = states.filter(placed)
         self.ids = self.states.to_series()

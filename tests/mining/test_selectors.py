@@ -47,7 +47,7 @@ def with_moves(frame, **options):
     frame = frame.with_columns(
         source=rng.integers(2, size=len(frame)), target=rng.integers(3, size=len(frame))
     )
-    return tw.Trails.from_transitions(frame, **options)
+    return tw.Trails.from_transitions(frame, count="1", **options)
 
 
 def made_from(trails, attributes=None, exclude=None, own=None, min_size=1):

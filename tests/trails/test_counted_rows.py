@@ -67,5 +67,7 @@ def test_subgroups_leave_the_length_out_and_keep_what_is_blind():
 
 def test_whole_numbers_do_not_wrap_in_a_users_aggregate():
     table = pl.DataFrame(FLOWS).with_columns(x=pl.lit(2_000_000_000, pl.Int32))
-    trails = tw.Trails.from_transitions(table, user="who").with_user_columns(s="sum(x)", q="sum(x * x * x)")
+    trails = tw.Trails.from_transitions(table, count="1", user="who").with_user_columns(
+        s="sum(x)", q="sum(x * x * x)"
+    )
     assert trails.transitions.select("s", "q").row(0) == (4_000_000_000, 1.6e28)

@@ -139,3 +139,8 @@ def test_a_crosstab_is_read_by_its_labels():
 def test_bad_matrices(counts, message):
     with pytest.raises(InputError, match=message):
         tw.Trails.from_matrix(counts).counts()
+
+
+def test_a_count_with_thousands(tmp_path):
+    (tmp_path / "flows.tsv").write_text("source\ttarget\tcount\na\tb\t2,000\nb\ta\t15\n")
+    assert pairs(tw.Trails.from_transitions(tmp_path / "flows.tsv")) == {"a>b": 2000, "b>a": 15}

@@ -93,19 +93,3 @@ def test_months_and_years_are_not_taken_for_seconds(log, times, gap, pattern):
 def test_clock_times_without_a_leading_zero(log, pattern, end):
     trails = log(f"u,b,10:05{end}", f"u,a,9:05{end}", time_format=pattern)
     assert trails.with_columns(h="hour").transitions["source", "h"].rows() == [("a", 9)]
-
-
-def test_flows_are_not_counted_once_without_asking(file):
-    path = file("Source,Target,Weight", "a,b,30", "b,a,4", "a,c,7")
-    with pytest.raises(InputError, match=r"count='Weight'.*count='1'"):
-        tw.Trails.from_transitions(path).counts()
-    assert tw.Trails.from_transitions(path, count="Weight").counts().sum() == 41
-    assert tw.Trails.from_transitions(path, count="1").counts().sum() == 3
-    for others in ({"id": [1, 2, 3]}, {"share": [0.5, 2, 1]}, {"age": [30, 4, 7], "target": list("bab")}):
-        table = {"source": list("aba"), "target": list("bac")} | others
-        assert tw.Trails.from_transitions(table).counts().sum() == 3
-
-
-def test_a_count_with_thousands(file):
-    path = file("source\ttarget\tcount", "a\tb\t2,000", "b\ta\t15", name="flows.tsv")
-    assert tw.Trails.from_transitions(path).transitions["count"].to_list() == [2000, 15]

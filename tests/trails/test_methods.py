@@ -141,7 +141,7 @@ def test_a_count_of_three_is_three_rows(use):
         }
     )
     counted = use(tw.Trails.from_transitions(table, count="n", user="who"))
-    listed = use(tw.Trails.from_transitions(table[[0] * 3 + [1] + [2] * 2 + [3] * 5], user="who"))
+    listed = use(tw.Trails.from_transitions(table[[0] * 3 + [1] + [2] * 2 + [3] * 5], count="1", user="who"))
     assert counted.tally({"v": "v"}).equals(listed.tally({"v": "v"}))
     assert counted.summary == listed.summary
 

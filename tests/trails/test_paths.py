@@ -155,16 +155,3 @@ def test_brackets_around_a_state_stay():
 def test_a_path_that_could_be_cut_wrongly_is_refused(cell, words):
     with pytest.raises(InputError, match=words):
         tw.Trails.from_paths({"path": [cell]}).counts()
-
-
-@pytest.mark.parametrize("name", ["Sessions", "total_conversions", "n", "count(1)"])
-def test_an_export_by_device_asks_for_its_counts(name):
-    rest = {"device": ["phone", "desktop"], name: [30, 4]}
-    for make, table in (
-        (tw.Trails.from_paths, {"path": ["a > b"] * 2, **rest}),
-        (tw.Trails.from_transitions, {"source": ["a"] * 2, "target": ["b"] * 2, **rest}),
-    ):
-        with pytest.raises(InputError, match="pass count='1'"):
-            make(table)
-        assert [make(table, count=count).summary.transitions for count in (name, "1")] == [34, 2]
-        assert make(table, user="device").summary.transitions == 2

@@ -59,5 +59,5 @@ def soccer_game(passes: int = 160, seed: int = 0) -> Experiment:
         for name, (first, second) in _PAIRS.items():
             groups = group(beliefs[first], when=f"{column} = 1"), group(beliefs[second])
             hypotheses[f"{title}: {name}"] = mixed(*groups)
-    trails = Trails.from_transitions(table, states=list(_STATES), self_transitions=False)
+    trails = Trails.from_transitions(table, count="1", states=list(_STATES), self_transitions=False)
     return Experiment(trails, hypotheses, "halves: offence, defence", beliefs)

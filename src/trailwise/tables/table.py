@@ -2,7 +2,7 @@
 
 import os
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from copy import copy
 from itertools import chain, pairwise
 from typing import Any, Protocol, TypeAlias
@@ -149,7 +149,7 @@ class Table:
             return self._source.identity == other._source.identity
         return mine == theirs if mine else self._source is other._source
 
-    def batches(self, columns: Sequence[str]) -> Iterator[pl.DataFrame]:
+    def batches(self, columns: Sequence[str]) -> Generator[pl.DataFrame, None, None]:
         """Those columns, as stored, a batch of rows at a time."""
         columns, starts = list(dict.fromkeys(columns)), [0]
         for part in self._parts:

@@ -21,8 +21,9 @@ from trailwise.trails.coding import EMPTY, Coder, Hashed, hashed, places, recode
 from trailwise.trails.linking import TIES, Cuts, Events, link
 from trailwise.trails.origin import EVENT, ROW, SOURCE, TARGET, USER, Observation, Origin
 from trailwise.trails.pipeline import ahead
-from trailwise.trails.row_counts import refuse_named_counts, require_no_counts, whole_counts
+from trailwise.trails.row_counts import whole_counts
 from trailwise.trails.states import UNKNOWN, StateOptions
+from trailwise.trails.unnamed_counts import require_no_counts
 
 if TYPE_CHECKING:
     from trailwise.trails.shares.dealt import Dealt
@@ -82,15 +83,20 @@ def _dealable(
     states: StateOptions,
     clock: Clock,
     cuts: Cuts | None,
-    may_be_flows: bool = False,
+    check: Callable[[], None] = lambda: None,
 ) -> Origin:
-    """The origin of a log that need not fit in memory. Without `cuts`, its rows are transitions."""
+    """The origin of a log that need not fit in memory. Without `cuts`, its rows are transitions.
+
+    `check` is what `observe` would ask of the table before it reads it.
+    """
     frame = source if is_spark_frame(source) else None
 
     def deal(spark: Any) -> "Dealt | None":
         from trailwise.trails.shares.dealt import dealt_log
 
-        return dealt_log(origin, frame, spark, states, clock, cuts, may_be_flows)
+        if dealt := dealt_log(origin, frame, spark, states, clock, cuts):
+            check()
+        return dealt
 
     return replace(origin, deal=deal, spark=None if frame is None else session(frame))
 
@@ -123,7 +129,7 @@ def transition_origin(
     ends: Ends | None = None,
 ) -> Origin:
     """`columns` has the keywords source, target, count, user and time."""
-    table, is_told = open_counted(source, columns, required=("source", "target"))
+    table, check = open_counted(source, columns, ("source", "target"), "transition")
 
     def by_id(table: Table, log: Log) -> tuple[list[Codes], pl.DataFrame]:
         ids = pl.concat([log.ids["source"], log.ids["target"]]).unique(maintain_order=True)
@@ -134,14 +140,12 @@ def transition_origin(
         return ends, states.place(ends, ids, table.place)
 
     placing = ends or Ends({}, by_id)
-    may_be_flows = not is_told and table.found.keys() == {"source", "target"}
 
     def observe() -> Observation:
+        check()
         log = read_log(table, clock, placing.numbers)
         ends, found = placing.place(table, log)
         counts = whole_counts(table, log.counts, ends[0] == EMPTY)
-        if may_be_flows:
-            require_no_counts(table, ends)
         return observed_rows(log, ends, counts, found, (placing.empty, placing.unknown))
 
     has = ("source", "target", "count", *(keyword for keyword in ("user", "time") if keyword in table.found))
@@ -150,7 +154,7 @@ def transition_origin(
         table.name, observe, has, states.given, table, roles, "count" in table.found, prefix="row"
     )
     if ends is None and type(states) is StateOptions:
-        return _dealable(origin, source, states, clock, None, may_be_flows)
+        return _dealable(origin, source, states, clock, None, check)
     require_local(source, "from_transitions with a space")
     return origin
 
@@ -211,18 +215,16 @@ def open_log(
 
 
 def open_counted(
-    source: TableLike, columns: Mapping[str, Named | None], required: tuple[str, ...]
-) -> tuple[Table, bool]:
-    """`open_log` where rows may have a count, and whether it is known how much each counts."""
+    source: TableLike, columns: Mapping[str, Named | None], required: tuple[str, ...], unit: str
+) -> tuple[Table, Callable[[], None]]:
+    """`open_log` where rows may have a count, and the check for counts that nobody named."""
     once = str(columns.get("count")) == "1"
     table = open_log(source, {**columns, "count": None} if once else columns, required)
-    # To pass over a column of this name would give each row the same weight.
     named = [name for name in matching("count", table.columns) if name not in table.found.values()]
     if named and not once:
         table.found.setdefault("count", named[0])
-    if not once and not table.found.keys() & {"count", "user"}:
-        refuse_named_counts(table)
-    return table, once or "count" in table.found
+    is_told = once or "count" in table.found
+    return table, lambda: None if is_told else require_no_counts(table, source, unit)
 
 
 def read_log(

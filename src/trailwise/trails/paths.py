@@ -17,7 +17,7 @@ from trailwise.trails.coding import EMPTY, coded
 from trailwise.trails.linking import Cuts, Events, link
 from trailwise.trails.logs import open_counted, require_local
 from trailwise.trails.origin import BACK, Observation, Origin
-from trailwise.trails.row_counts import refuse_likely_counts, whole_counts
+from trailwise.trails.row_counts import whole_counts
 from trailwise.trails.sequences import COLUMNS, row_users
 from trailwise.trails.states import StateOptions
 
@@ -37,17 +37,13 @@ def path_origin(
         if text is not None and not (isinstance(text, str) and text):
             raise InputError(f"{keyword} is {text!r:.100}, but must be text, as it stands in the paths.")
     require_local(source, "from_paths")
-    table, is_told = open_counted(source, columns, required=("path",))
+    table, check = open_counted(source, columns, ("path",), "trail")
 
     def observe() -> Observation:
+        check()
         frame, rows = table.records(list(table.found.values()))
         own, cells = table.excerpt(rows), {keyword: frame[name] for keyword, name in table.found.items()}
         lists = state_lists(cells["path"], separator, table.name)
-        if not is_told and len(cells) == 1 and len(rows) > 1 and lists.is_unique().all():
-            others = [name for name in table.columns if name != table.found["path"]]
-            refuse_likely_counts(
-                table, (table.stored([name])[name][rows] for name in others), rows.to_numpy(), "trail"
-            )
         state, row, ids, backs = _events(own, lists, back, states)
         found = states.place([state], ids, lambda at: own.place(row[at]))
         lengths = np.bincount(row, minlength=len(rows))

@@ -14,7 +14,7 @@ from trailwise.tables.witnesses import type_witnesses
 from trailwise.trails.chains import Chain
 from trailwise.trails.coding import EMPTY, Index, places
 from trailwise.trails.origin import ARRIVAL, ROW
-from trailwise.trails.row_counts import refuse_likely_counts, repeats_a_pair, require_countable
+from trailwise.trails.row_counts import require_countable
 from trailwise.trails.shares.dealers import Dealer, Store
 from trailwise.trails.shares.partitioning import Partitioning
 from trailwise.trails.shares.reading import ATTRIBUTE, LATER, TICKS, Linking, Reading
@@ -54,9 +54,7 @@ class Dealings:
         options, table = self._options, self.plain.table
         known = None if options.needs_known_ids else self._index
         task = partial(surveyed, self.plain, known, SAMPLE_EVERY)
-        survey = self.dealer.scan(
-            [*self._columns, *self.plain.others], task, partial(survey_accumulator, table.mark)
-        )
+        survey = self.dealer.scan(self._columns, task, partial(survey_accumulator, table.mark))
         require_countable(survey.transitions, table.name)
         return survey
 
@@ -87,15 +85,7 @@ class Dealings:
         sample = pl.concat(
             [self.reading.coded(rows, no_states) for rows in survey.sample] or [pl.DataFrame()]
         )
-        partitioning = Partitioning.of(sample, SAMPLE_EVERY, survey.rows, size, self.times)
-        # To see whether any pair of states comes twice, equal pairs must meet.
-        return (
-            Partitioning(partitioning.common, ["source", "target"]) if self._may_have_counts else partitioning
-        )
-
-    @property
-    def _may_have_counts(self) -> bool:
-        return bool(self.plain.others) and not self.survey.repeats and self.survey.rows > 1
+        return Partitioning.of(sample, SAMPLE_EVERY, survey.rows, size, self.times)
 
     def dealing(self, needs: Collection[str], by_user: bool) -> Dealing:
         """A dealing that has those columns."""
@@ -126,9 +116,6 @@ class Dealings:
             lambda chunk: partitioning.dealt(reading.coded(chunk, index, columns)),
             partitioning.shares,
         )
-        if self._may_have_counts and not any(store.run(_repeats_a_pair)):
-            head = self.survey.head[0]
-            refuse_likely_counts(table, head.drop(ROW), head[ROW].to_numpy())
         linking = self._linking(store, partitioning)
         if names:
             stored = [ATTRIBUTE + column for column in columns]
@@ -161,11 +148,6 @@ class Dealings:
 def _of_records(rows: pl.DataFrame) -> pl.DataFrame:
     """A row of totals has no say in a column's type."""
     return rows.filter(pl.col("source") != EMPTY) if "source" in rows else rows
-
-
-def _repeats_a_pair(_: int, rows: pl.DataFrame) -> bool:
-    pairs = rows.filter(pl.col("source") >= 0, pl.col("target") >= 0)
-    return repeats_a_pair(pairs["source"].to_numpy(), pairs["target"].to_numpy())
 
 
 def _with_halos(linking: Linking, store: Store, partitioning: Partitioning) -> Linking:

@@ -46,7 +46,6 @@ def dealt_log(
     states: StateOptions,
     clock: Clock,
     cuts: Cuts | None,
-    may_be_flows: bool,
 ) -> "Dealt | None":
     """The shares of a log, unless it is best held in memory."""
     table, has_many_states = origin.table, origin.states is not None and len(origin.states) > HELD_STATES
@@ -54,8 +53,7 @@ def dealt_log(
     if spark is None and is_best_held(table) and (table.is_held or not has_many_states):
         return None
     dealer: Dealer = DiskDealer(table) if spark is None else SparkDealer(spark, table, frame)
-    others = [name for name in table.columns if name not in origin.roles] if may_be_flows else []
-    log = Dealings(dealer, Reading(dealer.table, clock, cuts, others), states, origin.attributes)
+    log = Dealings(dealer, Reading(dealer.table, clock, cuts), states, origin.attributes)
     doubt = doubt_of_times(frame, table) if frame is not None and clock.zone == "UTC" else ""
     return Dealt(log, spark, doubt)
 

@@ -43,8 +43,6 @@ class Reading:
     table: Table
     clock: Clock
     cuts: Cuts | None
-    others: Sequence[str] = ()
-    """The columns that might be counts."""
     witnesses: Sequence[pl.DataFrame] = ()
     text_ids: frozenset[str] = frozenset()
 

@@ -14,7 +14,6 @@ from trailwise.trails.coding import EMPTY, Index
 from trailwise.trails.origin import ROW
 from trailwise.trails.shares.reading import Reading
 
-_HEAD_ROWS = 10_000
 _SEEN = {"id": pl.String, "end": pl.Int8, ROW: pl.Int64}
 
 
@@ -34,10 +33,6 @@ class Survey:
     """The keywords of those ids that are not whole numbers throughout."""
     sample: list[pl.DataFrame] = field(default_factory=list)
     """Rows drawn at random, which show who is busy, and when."""
-    head: list[pl.DataFrame] = field(default_factory=list)
-    """The first rows, where further columns might be counts."""
-    repeats: bool = False
-    """There, whether some chunk has a pair of states twice."""
 
 
 def surveyed(reading: Reading, known: Index | None, every: int, chunk: pl.DataFrame) -> Survey:
@@ -57,13 +52,6 @@ def surveyed(reading: Reading, known: Index | None, every: int, chunk: pl.DataFr
         rows = rows.filter(*(reading.ids(rows, end).is_not_null() for end in reading.ends))
     firsts = (_firsts(rows, found[end], at, known) for at, end in enumerate(reading.ends))
     survey.seen = pl.concat([survey.seen, *firsts])
-    if reading.others:
-        survey.repeats = rows.select(
-            pl.struct(found[end] for end in reading.ends).is_duplicated().any()
-        ).item()
-        survey.head = [
-            rows.head(_HEAD_ROWS).select(pl.col(reading.others).cast(pl.String, strict=False) + "", ROW)
-        ]
     return survey
 
 
@@ -87,11 +75,9 @@ def survey_accumulator(mark: str | None) -> Accumulator[Survey]:
             sorted((each for each in witnesses if len(each)), key=lambda each: each[ROW][0]),
             set(every("text_ids")),
             by_type(every("sample")),
-            [each.sort(ROW).head(_HEAD_ROWS) for each in by_type(every("head"))],
-            any(survey.repeats for survey in surveys),
         )
 
-    return Accumulator(merged, lambda survey: len(survey.seen) + sum(map(len, survey.head)))
+    return Accumulator(merged, lambda survey: len(survey.seen))
 
 
 def _firsts(rows: pl.DataFrame, column: str, end: int, known: Index | None) -> pl.DataFrame:

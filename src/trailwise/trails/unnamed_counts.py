@@ -1,0 +1,143 @@
+"""Noticing a column of counts that nobody named. To pass over it would give each row the same weight.
+
+Whole numbers may be counts unless their name, their values or the other columns say that they are not.
+The first rows decide, so a log in memory, on disk and on Spark gets the same question, and gets it at once.
+"""
+
+import re
+from contextlib import closing
+from typing import Any
+
+import polars as pl
+
+from trailwise.engines.spark import is_spark_frame, to_polars
+from trailwise.errors import InputError, listing
+from trailwise.tables import Table
+from trailwise.tables.values import without_placeholders
+
+GLANCE = 10_000
+
+_COUNTS = re.compile(
+    "n|cnt|counts?|freq|frequency|totals?|weights?|volume|qty|quantity|flows?|occurrences|times"
+    "|trips|journeys|rides|moves|transitions|paths|clicks|hits|(page)?views|visits|sessions|conversions"
+    "|events|users|visitors|people|persons|passengers|commuters"
+    "|anzahl|häufigkeit|nombre|effectif|cantidad|recuento|frecuencia|aantal|antal|conteggio"
+)
+_FILLERS = re.compile(
+    "of|num|number|no|nb|sum|unique|uniq|distinct|all|path|session|user|trip|event|click|row"
+)
+_MEASURES = re.compile(
+    "duration|dauer|(date)?time|timestamp|ms|millis|sec(ond)?s?|min(ute)?s?|hours?|(week)?day|week|month|year|jahr"
+    "|date|age|alter|id|key|code|zip|index|step|position|rank|type|class|group|category|status|version"
+    "|distance|length|km|m|met(er|re)s|miles|speed|price|cost|fare|revenue|income|rating|score"
+    "|user|uid|session|visitor|customer|person|trail"
+)
+_WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")
+_GROUPED = "^[1-9][0-9]{0,2}([.,' \u00a0\u202f\u2019][0-9]{3})+$"
+# A clock time off the five-minute marks, or a time since 1970 whose seconds do not end in 0.
+_MOMENT = r"[0-9]:[0-5][1-46-9]|^1[0-9]{8}[1-9]([0-9]{3})*(\.[0-9]+)?$"
+_MOST_LEVELS = 12
+
+
+def require_no_counts(table: Table, source: object, unit: str) -> None:
+    """Refuse to count each row once, as one `unit`, where a column may say how many it stands for."""
+    others = [name for name in table.columns if name not in table.found.values()]
+    if not (names := [name for name in others if not _names_a_measure(name)]):
+        return
+    head = _first_rows(table, source)
+    is_cut, user = len(head) == GLANCE, table.found.get("user")
+    keys = [name for keyword, name in table.found.items() if keyword != "time"]
+    head = head.drop_nulls(keys)
+    is_each_once = len(head) > 1 and not head[keys].is_duplicated().any()
+    are_flows = is_each_once and not table.found.keys() & {"user", "time"}
+    are_single = not are_flows and any(2 * each.str.contains(_MOMENT).sum() > len(head) for each in head)
+
+    def may_be_counts(name: str) -> bool:
+        numbers, words = _whole_numbers(head[name]), _words(name)
+        # A table that is sorted by its counts may start with nothing but ones.
+        if numbers.is_empty() or not ((numbers > 1).any() or (is_cut and (numbers == 1).all())):
+            return False
+        if user and head.n_unique([user, name]) == head[user].n_unique() <= len(head) / 2:
+            return False
+        says_so = any(map(_COUNTS.fullmatch, words))
+        if says_so and all(_COUNTS.fullmatch(word) or _FILLERS.fullmatch(word) for word in words):
+            return True
+        if are_single or _number_rows(numbers) or _are_years(numbers):
+            return False
+        return (
+            says_so
+            or are_flows
+            or (len(head) > 1 and (is_each_once or not user) and not _are_levels(numbers))
+        )
+
+    if likely := sorted(
+        filter(may_be_counts, names), key=lambda name: not any(map(_COUNTS.fullmatch, _words(name)))
+    ):
+        raise InputError(
+            f"{table.name} has whole numbers in {listing(likely)}. If they say how many {unit}s each row "
+            f"stands for, pass count={likely[0]!r}. If each row is one {unit}, pass count='1'."
+        )
+
+
+def _first_rows(table: Table, source: Any) -> pl.DataFrame:
+    """As text."""
+    if is_spark_frame(source):
+        from trailwise.trails.shares.spark_frames import plain
+
+        rows = to_polars(plain(source).limit(GLANCE), f"Reading {table.name}")
+        return pl.DataFrame(dict(zip(table.columns, map(_text, rows), strict=True)))
+    frames = [pl.DataFrame(schema=dict.fromkeys(table.columns, pl.String))]
+    with closing(table.batches(table.columns)) as batches:
+        while (left := GLANCE - sum(map(len, frames))) and (batch := next(batches, None)) is not None:
+            frames.append(pl.DataFrame([_text(values) for values in batch.head(left)]))
+    return pl.concat(frames)
+
+
+def _text(values: pl.Series) -> pl.Series:
+    if values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary, pl.Duration):
+        return pl.Series(values.name, map(repr, values.to_list()), pl.String)
+    return values.cast(pl.String)
+
+
+def _words(name: str) -> list[str]:
+    """
+    >>> _words("durationInSec"), _words("N_TRIPS"), _words("count(*)")
+    (['duration', 'in', 'sec'], ['n', 'trips'], ['count'])
+    """
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def _names_a_measure(name: str) -> bool:
+    """`birth_year` does, but `moves_per_year` and `count(id)` do not."""
+    words = _words(name)
+    is_rate = any(_COUNTS.fullmatch(word) or word in ("per", "pro", "by") for word in words)
+    return bool(words and _MEASURES.fullmatch(words[-1])) and not is_rate
+
+
+def _whole_numbers(text: pl.Series) -> pl.Series:
+    """Nothing, unless most values are numbers and those are all whole. `<5` may be among the others."""
+    text = without_placeholders(text).drop_nulls()
+    numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False)
+    if not (numbers == numbers.floor()).all() or numbers.has_nulls():
+        grouped = text.str.replace_all("[^0-9]", "").cast(pl.Float64, strict=False)
+        numbers = grouped.zip_with(text.str.contains(_GROUPED), numbers).drop_nulls()
+    are_whole = 2 * len(numbers) >= len(text) and ((numbers >= 0) & (numbers == numbers.floor())).all()
+    return numbers if are_whole else numbers.clear()
+
+
+def _number_rows(numbers: pl.Series) -> bool:
+    """An index that was saved with the table, perhaps after a filter."""
+    steps = numbers.diff().drop_nulls()
+    is_nameless = numbers.name in ("column_1", "Unnamed: 0", "...1", "X") and numbers.is_unique().all()
+    return is_nameless or (len(numbers) > 2 and numbers[0] <= 1 and (steps == 1).all())
+
+
+def _are_years(numbers: pl.Series) -> bool:
+    return numbers.is_between(1900, 2100).all()
+
+
+def _are_levels(numbers: pl.Series) -> bool:
+    """Codes are a few neighbouring numbers that each come often. Small counts are mostly the lowest."""
+    sizes = numbers.alias("level").value_counts().sort("level")
+    are_few = sizes["level"][-1] - sizes["level"][0] < len(sizes) <= min(_MOST_LEVELS, len(numbers) / 3)
+    return bool(are_few and (len(sizes) < 3 or sizes["count"][0] <= 3 * sizes["count"][-1]))

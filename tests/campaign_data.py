@@ -6,7 +6,7 @@ from trailwise.sensing import queries as q
 from trailwise.sensing.accounts.feeds import NewFeed, add_feed
 from trailwise.sensing.accounts.users import insert_user
 from trailwise.sensing.raw import Intake, Submission
-from trailwise.sensing.views import catch_up
+from trailwise.sensing.views import catch_up, rebuild
 
 START = 1_700_000_100_000  # On a quarter of an hour.
 MINUTE = 60_000
@@ -61,6 +61,13 @@ def everything(db, feed=TOWN):
     shown = {query.__name__: query(db, whole) for query in queries}
     shown |= {"cells": q.cells(db, noise, 16), "series": q.series(db, noise), "points": points(db, feed)}
     return rounded(shown | {"csv": b"".join(q.export(db, whole, "csv")).decode()})
+
+
+def assert_rebuilds_alike(db):
+    shown = [everything(db, feed) for feed in (TOWN, PARK)]
+    rebuild(db)
+    catch_up(db)
+    assert [everything(db, feed) for feed in (TOWN, PARK)] == shown
 
 
 def rounded(value):

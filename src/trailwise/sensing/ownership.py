@@ -4,7 +4,7 @@ import json
 import time
 import zipfile
 from collections.abc import Callable, Container, Iterator, Mapping
-from typing import IO, Any
+from typing import IO
 
 import sqlalchemy as sa
 
@@ -14,32 +14,20 @@ from trailwise.sensing.database.connections import Database
 from trailwise.sensing.database.schema import (
     chunks,
     extensions,
-    generations,
     retired_feeds,
     retired_users,
     sessions,
     submissions,
 )
 from trailwise.sensing.database.wiping import note_erasure, wipe
-from trailwise.sensing.processors.chain import Chain
 from trailwise.sensing.queries.exports import WRITERS, spooled
 from trailwise.sensing.queries.frames import Frames
 from trailwise.sensing.queries.selection import Selection
 from trailwise.sensing.raw.intake import lock_arrivals
 from trailwise.sensing.raw.submissions import Submission
-from trailwise.sensing.views.generations import (
-    LIVE,
-    LIVE_ID,
-    OLD,
-    VIEWS,
-    begin,
-    current,
-    delete_views,
-    wanted,
-)
-from trailwise.sensing.views.tracks import Track
-from trailwise.sensing.views.updates import Update
-from trailwise.sensing.views.worker import Worker, next_ids, submission_rows
+from trailwise.sensing.views.generations import LIVE_ID, VIEWS, delete_views
+from trailwise.sensing.views.replaying import replay, tracks_of
+from trailwise.sensing.views.worker import Worker, batches
 
 # The caller's own changes, for the same transaction.
 Also = Callable[[sa.Connection], object] | None
@@ -71,11 +59,9 @@ def erase(db: Database, user: int, also: Also = None) -> None:
     with db.exclusive("views"), db.write() as connection:
         note_erasure(db)
         _retire(connection, user, None)
-        extended = set(connection.scalars(sa.select(submissions.c.user_id).filter_by(author=user)))
         connection.execute(submissions.delete().where(_from(user)))
         delete_views(connection, user_id=user)
-        for other in extended - {user}:
-            _replay(connection, other)
+        _take_back_extensions(connection, user)
         if also:
             also(connection)
     wipe(db)
@@ -108,7 +94,7 @@ def export_user(
                 archive.writestr(name, content)
             names = dict(connection.execute(sa.select(feeds.c.id, feeds.c.name)).all())
             own = (submissions.c.author == user) | (_from(user) & submissions.c.author.is_(None))
-            for rows in _batches(connection, own):
+            for rows in batches(connection, own):
                 for row in rows:
                     _write_raw(archive, row[0], Submission.of_row(row), names)
             for feed in connection.scalars(sa.select(chunks.c.feed).filter_by(user_id=user).distinct()).all():
@@ -143,41 +129,22 @@ def _retire(connection: sa.Connection, user: int, successor: int | None) -> None
     connection.execute(retired_users.insert().values(id=user, successor=successor))
 
 
+def _take_back_extensions(connection: sa.Connection, author: int) -> None:
+    query = sa.select(*extensions.c["generation", "feed", "user_id"]).filter_by(author=author).distinct()
+    extended = connection.execute(query).mappings().all()
+    connection.execute(extensions.delete().filter_by(author=author))
+    replay(connection, {track for each in extended for track in tracks_of(connection, **each)})
+
+
 def _move_views(connection: sa.Connection, old: int, new: int) -> None:
-    query = sa.select(sessions.c.generation, sessions.c.feed, sessions.c.source).distinct()
-    theirs, ours = (
-        {tuple(row) for row in connection.execute(query.filter_by(user_id=id))} for id in (old, new)
-    )
-    if theirs & ours:
-        # One source under both names: its duplicates and sessions must be worked out anew.
-        delete_views(connection, user_id=old)
-        _replay(connection, new)
-        return
-    for generation, feed, source in theirs:
-        before, after = (Track(generation, feed, id, source).id for id in (old, new))
+    ours, merged = tracks_of(connection, user_id=new), set()
+    for before in tracks_of(connection, user_id=old):
+        if (after := before._replace(user=new)) in ours:
+            # One source under both names: its duplicates and sessions must be worked out anew.
+            connection.execute(sessions.delete().filter_by(track=before.id))
+            merged.add(after)
         for table in (chunks, sessions):
-            connection.execute(table.update().filter_by(track=before).values(track=after))
+            connection.execute(table.update().filter_by(track=before.id).values(track=after.id))
     for table in VIEWS:
         connection.execute(table.update().filter_by(user_id=old).values(user_id=new))
-
-
-def _replay(connection: sa.Connection, user: int) -> None:
-    """Make one user's views anew from the raw store."""
-    chain = Chain()
-    delete_views(connection, user_id=user)
-    for generation in connection.execute(sa.select(generations).where(generations.c.state != OLD)).all():
-        for rows in _batches(
-            connection, (submissions.c.user_id == user) & (submissions.c.id <= generation.processed)
-        ):
-            Update(connection, chain, generation.id, rows).save(connection)
-    if (found := current(connection))[LIVE].processed and wanted(found) != chain.signature:
-        # This process lacks the workers' processors, so it may have left points out.
-        begin(connection, wanted(found))
-
-
-def _batches(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> Iterator[list[tuple[Any, ...]]]:
-    last, is_all = 0, False
-    while not is_all:
-        ids, is_all = next_ids(connection, condition & (submissions.c.id > last))
-        yield submission_rows(connection, ids)
-        last = max(ids, default=last)
+    replay(connection, merged)

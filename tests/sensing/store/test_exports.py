@@ -95,7 +95,7 @@ def test_reading_makes_no_database(tmp_path):
 def test_points_that_all_differ_in_channels_and_tags_are_exported_whole(db):
     values = [1.5, "text", 2.5]
     send(db, [packet(k, k or None, tags=f"t{k}", mixed=values[k % 3], **{f"c{k}": k}) for k in range(60)])
-    table = pl.read_parquet(b"".join(q.export(db, q.Selection(TOWN), "parquet")))
+    table = pl.read_parquet(exported(db, "parquet"))
     for k, row in enumerate(table.to_dicts()):
         assert (row["lat"], row["tags"], row["mixed"]) == (k or None, f"t{k}", str(values[k % 3]))
         assert [row[f"c{other}"] for other in range(60)] == [k if other == k else None for other in range(60)]

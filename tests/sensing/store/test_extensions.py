@@ -1,9 +1,20 @@
 import pytest
-from campaign_data import ADA, BOB, MINUTE, START, TOWN, everything, packet, points, send
+from campaign_data import (
+    ADA,
+    BOB,
+    MINUTE,
+    START,
+    TOWN,
+    assert_rebuilds_alike,
+    everything,
+    packet,
+    points,
+    send,
+)
 
 from trailwise.errors import InputError, LimitError
 from trailwise.sensing import queries as q
-from trailwise.sensing.views import catch_up, extend, rebuild
+from trailwise.sensing.views import extend
 
 NOISE = q.Selection(TOWN, channel="noise")
 
@@ -31,9 +42,8 @@ def test_a_correction_shows_everywhere_and_outlasts_rebuilds_and_resends(db):
     shown = everything(db)
     assert shown["tags"] == {"tags": [{"tag": "dropped", "count": 1}]}
     assert ",10.0,20.0,dropped,60.0,,wind\n" in shown["csv"]
-    rebuild(db)
-    catch_up(db)
-    assert (everything(db), q.point(db, TOWN, id)) == (shown, point)
+    assert_rebuilds_alike(db)
+    assert q.point(db, TOWN, id) == point
 
 
 def test_a_sessions_extension_reaches_late_points_within_it(db):
@@ -54,10 +64,7 @@ def test_a_sessions_extension_reaches_late_points_within_it(db):
         START + 20 * MINUTE,
     ]
     assert len(points(db, tag="Work")) == 3
-    shown = everything(db)
-    rebuild(db)
-    catch_up(db)
-    assert everything(db) == shown
+    assert_rebuilds_alike(db)
 
 
 def test_tagging_again_is_no_resend(db):

@@ -167,8 +167,11 @@ def test_overload_is_refused_at_once(db, monkeypatch):
     with Intake(db) as way, db.write() as connection:
         intake.lock_arrivals(connection)
         futures = [way.submit(submission([k])) for k in range(20)]
-        assert isinstance(futures[-1].exception(timeout=0), Unavailable)
-    assert len(raw(db)) == sum(future.exception() is None for future in futures)
+        # Five fit into the queue, and at some moment the thread takes up to five more and gets stuck.
+        refused = [future.exception() for future in futures if future.done()]
+        assert 10 <= len(refused) <= 15
+        assert all(isinstance(each, Unavailable) for each in refused)
+    assert len(raw(db)) == 20 - len(refused)
 
 
 def test_an_answer_is_reused_until_any_process_makes_an_edit(db, location):

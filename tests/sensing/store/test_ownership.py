@@ -12,9 +12,11 @@ from campaign_data import (
     ADA,
     BOB,
     CY,
+    MINUTE,
     PARK,
     TOWN,
     add_people,
+    assert_rebuilds_alike,
     everything,
     packet,
     points,
@@ -26,16 +28,10 @@ from campaign_data import (
 from trailwise.sensing import queries as q
 from trailwise.sensing.database import metadata, wiping
 from trailwise.sensing.ownership import claim, drop_feed, erase, export_user
-from trailwise.sensing.views import Worker, catch_up, extend, rebuild
+from trailwise.sensing.processors import Chain
+from trailwise.sensing.views import Worker, extend, rebuild
 
 LAT = 12.3456789
-
-
-def assert_rebuilds_alike(db):
-    shown = everything(db)
-    rebuild(db)
-    catch_up(db)
-    assert everything(db) == shown
 
 
 @pytest.mark.parametrize(("source", "counts"), [("box", [4]), ("phone", [2, 3])])
@@ -61,6 +57,30 @@ def test_a_correction_outlasts_a_claim_that_makes_its_point_a_repeat(db):
     claim(db, CY, ADA)
     assert [point["channels"] for point in points(db)] == [{"noise": 40}]
     assert_rebuilds_alike(db)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_claim_and_an_erasure_give_what_a_rebuild_gives(db, seed):
+    rng = random.Random(seed)
+    for _ in range(16):
+        records = [packet(20 * MINUTE * at, noise=50) for at in rng.sample(range(12), 3)]
+        user, feeds = rng.choice([ADA, CY]), rng.choice([[TOWN], [PARK], [TOWN, PARK]])
+        send(db, [*records, None], user=user, feeds=feeds, source=rng.choice(["box", "box", f"of {user}"]))
+        target = {rng.choice(["point", "session"]): rng.choice(points(db, feeds[0]))["id"]}
+        extend(db, feeds[0], rng.choice([ADA, BOB]), **target, offsets={"noise": 1})
+    claim(db, CY, ADA)
+    assert_rebuilds_alike(db)
+    erase(db, BOB)
+    assert_rebuilds_alike(db)
+
+
+def test_a_claim_reads_again_only_the_tracks_that_it_joins(db, monkeypatch):
+    for described in ({"user": CY}, {}, {"source": "watch"}, {"feeds": [PARK]}):
+        send(db, [packet(noise=50)], **described)
+    seen, read = [], Chain.read
+    monkeypatch.setattr(Chain, "read", lambda chain, sent: seen.append(sent) or read(chain, sent))
+    claim(db, CY, ADA)
+    assert [(each.source, each.feeds) for each in seen] == [("box", (TOWN,))] * 2
 
 
 def test_an_erased_user_is_not_served_from_memory(db, location):

@@ -2,10 +2,10 @@
 
 import os
 import sys
-import time
 
 import pytest
 from campaign_data import ADA, BOB, TOWN, packet, points, send, store, submission
+from sensing_servers import eventually
 
 from trailwise.errors import InputError
 from trailwise.sensing import queries as q
@@ -45,7 +45,6 @@ class Nosy(Pulse):
 @pytest.fixture
 def install(tmp_path, monkeypatch):
     """Puts a package with an entry point on the path, here and in child processes."""
-
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
 
     def install(target="pulse_plug_in:Pulse"):
@@ -65,22 +64,15 @@ def reasons(db):
     return [each["reason"] for each in q.failures(db, q.Selection(TOWN))["failures"]][::-1]
 
 
-def until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
 def test_a_running_worker_takes_up_a_new_plug_in_which_reads_what_came_before_it(db, location, install):
     store(db, submission(b"1000 61\noops\n2000 64", kind="pulse"))
     with worker_process(location.folder, location.url):
-        until(lambda: reasons(db))
+        eventually(lambda: reasons(db))
         assert "No processor reads 'pulse'" in reasons(db)[0]
         install()
         catch_up(db)
         store(db, submission(b"3000 70", kind="pulse"))
-        until(lambda: len(points(db)) == 3)
+        eventually(lambda: len(points(db)) == 3)
     assert [point["channels"]["pulse"] for point in points(db)] == [61, 64, 70]
     (failure,) = q.failures(db, q.Selection(TOWN))["failures"]
     assert (failure["processor"], failure["record"], failure["reason"][:10]) == ("pulse", 1, "ValueError")

@@ -4,10 +4,10 @@ import csv
 import random
 from collections import defaultdict
 
-from campaign_data import ADA, MINUTE, START, TOWN, everything, packet, points, send
+from campaign_data import ADA, MINUTE, START, TOWN, assert_rebuilds_alike, everything, packet, points, send
 
 from trailwise.sensing import queries as q
-from trailwise.sensing.views import catch_up, extend, rebuild
+from trailwise.sensing.views import extend
 
 SEGMENT = "<trkseg>" + '<trkpt lat="1" lon="2"><time>2023-11-14T{}Z</time></trkpt>' * 2 + "</trkseg>"
 
@@ -56,9 +56,7 @@ def test_sessions_that_overlap_and_come_late_equal_their_twin(db):
     for row, point in zip(csv.DictReader(shown["csv"].splitlines()), points(db), strict=True):
         exported[row["session"]].append(point["time"])
     assert exported == dict(zip((each["id"] for each in sessions(db)), found, strict=True))
-    rebuild(db)
-    catch_up(db)
-    assert everything(db) == shown
+    assert_rebuilds_alike(db)
 
 
 def test_each_recorded_track_is_a_session(db):

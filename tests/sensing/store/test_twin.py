@@ -9,14 +9,25 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import pytest
-from campaign_data import MINUTE, PARK, START, TOWN, everything, packet, points, store, submission
+from campaign_data import (
+    MINUTE,
+    PARK,
+    START,
+    TOWN,
+    assert_rebuilds_alike,
+    everything,
+    packet,
+    points,
+    store,
+    submission,
+)
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from trailwise.sensing import queries as q
 from trailwise.sensing.database.schema import aggregates
 from trailwise.sensing.queries import frames
-from trailwise.sensing.views import catch_up, rebuild
+from trailwise.sensing.views import catch_up
 
 NAMES = {1: "ada", 2: "bob", None: None}
 ZONE = "Asia/Kathmandu"
@@ -255,9 +266,8 @@ def test_queries_equal_their_twins(db):
         if s.is_by_content:
             check_sessions(db, expected, s)
         assert [point["time"] for point in q.points(db, s, 50)["points"]] == times[:50]
-        assert [point["time"] for point in q.points(db, s, 50, newest_first=True)["points"]] == times[::-1][
-            :50
-        ]
+        newest = q.points(db, s, 50, newest_first=True)["points"]
+        assert [point["time"] for point in newest] == times[::-1][:50]
 
     check()
 
@@ -282,10 +292,7 @@ def test_late_points_give_the_same_as_a_batch_in_order(db, monkeypatch):
     names = ("start", "end", "count", "user", "source", "tags")
     assert [[each[name] for name in names] for each in found] == sorted(expected, reverse=True)
 
-    incremental = everything(db)
-    rows = [line.split(",")[1:6] for line in incremental["csv"].splitlines()[1:]]
+    rows = [line.split(",")[1:6] for line in everything(db)["csv"].splitlines()[1:]]
     assert rows == sorted(rows, key=lambda row: (row[1], row[2], row[4]))
     assert Counter(row[3] for row in rows) == {each["id"]: each["count"] for each in found}
-    rebuild(db)
-    catch_up(db)
-    assert everything(db) == incremental
+    assert_rebuilds_alike(db)

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,10 +26,18 @@ Shapes = dict[int, str]  # The shapes of chunks, by their ids.
 
 
 class Update:
-    """Whoever makes one holds the lock "views" until it is saved."""
+    """Whoever makes one holds the lock "views" until it is saved.
+
+    With `only`, it gives nothing but the points and sessions of these tracks.
+    """
 
     def __init__(
-        self, connection: sa.Connection, chain: Chain, generation: int, rows: Iterable[Sequence[Any]]
+        self,
+        connection: sa.Connection,
+        chain: Chain,
+        generation: int,
+        rows: Iterable[Sequence[Any]],
+        only: Container[Track] | None = None,
     ) -> None:
         self._generation = generation
         self._arrived: defaultdict[Track, list[Block]] = defaultdict(list)
@@ -43,6 +51,10 @@ class Update:
             submission = Submission.of_row(row)
             if feeds := [feed for feed in submission.feeds if feed not in retired]:
                 self._read(chain, row[0], submission, feeds)
+        if only is not None:
+            self._rows.clear()
+            for track in [each for each in self._arrived if each not in only]:
+                del self._arrived[track]
         self._plan(connection)
 
     def save(self, connection: sa.Connection) -> None:

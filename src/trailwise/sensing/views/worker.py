@@ -6,6 +6,7 @@ any moment, and each submission still counts exactly once.
 
 import logging
 import threading
+from collections.abc import Iterator
 from typing import Any
 
 import sqlalchemy as sa
@@ -100,7 +101,7 @@ class Worker:
     def _advance(self, generation: Any) -> bool:
         """Add the next submissions to a generation. True if it then has all that there were."""
         with self._db.read() as connection:
-            ids, is_all = next_ids(connection, submissions.c.id > generation.processed)
+            ids, is_all = _next_ids(connection, submissions.c.id > generation.processed)
             reached = connection.scalar(sa.select(arrivals.c.last)) if is_all else ids[-1]
             if reached == generation.processed and generation.state == LIVE:
                 return True
@@ -125,7 +126,16 @@ def catch_up(db: Database, chain: Chain | None = None, adopts: bool = True) -> N
         pass
 
 
-def next_ids(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> tuple[list[int], bool]:
+def batches(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> Iterator[list[tuple[Any, ...]]]:
+    """The rows of some submissions, in order and a step's worth at a time."""
+    last, is_all = 0, False
+    while not is_all:
+        ids, is_all = _next_ids(connection, condition & (submissions.c.id > last))
+        yield submission_rows(connection, ids)
+        last = max(ids, default=last)
+
+
+def _next_ids(connection: sa.Connection, condition: sa.ColumnElement[bool]) -> tuple[list[int], bool]:
     """The first submissions that fit into one step, and whether these are all."""
     query = sa.select(submissions.c.id, submissions.c.size).where(condition).order_by(submissions.c.id)
     rows = connection.execute(query.limit(MOST_SUBMISSIONS + 1)).all()

@@ -1,7 +1,9 @@
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given
+from dealt_logs import assert_same
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import trailwise as tw
@@ -93,8 +95,48 @@ def test_users_times_and_attributes():
 def test_a_count_is_so_many_rows():
     counted = tw.Trails.from_paths({"path": ["a>b>c", "b>a", "c>a"], "count": [2, 1, 0]})
     assert counted.transitions.equals(tw.Trails.from_paths({"path": ["a>b>c", "a>b>c", "b>a"]}).transitions)
-    with pytest.raises(LimitError, match="from_transitions"):
-        tw.Trails.from_paths({"path": ["a>b"], "count": [10**14]}).counts()
+
+
+ROWS = st.tuples(
+    st.lists(st.sampled_from([*"aabcx<", ""]), max_size=6).map(";".join),
+    st.integers(1, 3),
+    st.sampled_from(["u", "v", None]),
+    st.sampled_from([1, 2, 9, None]),
+)
+USES = [
+    lambda t: t,
+    lambda t: t.with_ends(),
+    lambda t: t.filter("step > 1 AND count = 1"),
+    lambda t: t.moves().coarsen("kind").with_ends(5 if "time" in t.columns else None).filter("step > 1"),
+    lambda t: t.filter("step < avg(step)"),
+    lambda t: t.split(0.5)[0],
+]
+
+
+@settings(max_examples=20)
+@given(st.lists(ROWS, max_size=6), st.sampled_from([None, "who"]), st.sampled_from([None, "at"]))
+def test_counted_paths_are_as_the_listed_ones_in_every_method(rows, user, time):
+    rows = [("a;b;c;a", 2, "u", 1), ("b;c;a;c", 1, "v", 1), *rows]
+    counted = pl.DataFrame(rows, ["path", "count", "who", "at"], orient="row")
+    listed = counted[np.repeat(range(len(rows)), counted["count"])].drop("count")
+    options = {"states": {"id": list("abc"), "kind": list("kkl")}, "unknown_states": "drop", "back": "<"}
+    options |= {"user": user, "time": time}
+    pair = tw.Trails.from_paths(counted, **options), tw.Trails.from_paths(listed, count="1", **options)
+    for use in USES:
+        found, expected = map(use, pair)
+        assert_same(found, expected, {"step": "step", "previous": "previous"})
+        assert found.tally({"trail": "trail"}).equals(expected.tally({"trail": "trail"}))
+        assert found.transitions.equals(expected.transitions)
+
+
+def test_huge_counts_cost_nothing_until_single_trails_are_needed():
+    trails = tw.Trails.from_paths({"path": ["a>b>c", "b>a"], "count": [10**12, 5], "device": ["pc", "phone"]})
+    assert (trails.summary.transitions, trails.summary.users) == (2 * 10**12 + 5, 10**12 + 5)
+    assert trails.filter("device = 'phone'").with_ends().summary.transitions == 15
+    assert tw.compare(trails).summary == trails.summary
+    assert len(tw.funnel(trails).table) > 0
+    with pytest.raises(LimitError, match="each trail of the table on its own"):
+        trails.split()[0].counts()
 
 
 @pytest.mark.parametrize(

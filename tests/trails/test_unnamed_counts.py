@@ -71,7 +71,7 @@ def test_a_breakdown_by_user_or_time_has_counts_too(columns, options):
 @pytest.mark.parametrize(
     ("columns", "options"),
     [
-        ({name: COUNTS for name in ("duration", "durationInSec", "Age", "bike_id", "user")}, {}),
+        (dict.fromkeys(("duration", "durationInSec", "Age", "bike_id", "user"), COUNTS), {}),
         ({"built": 1950 + COUNTS, "wave": [1, 2, 3] * 40, "flag": [0, 1] * 60, "row": range(ROWS)}, {}),
         ({"share": COUNTS / 7, "change": COUNTS - 5, "users": ["some"] * ROWS, "tags": [[3]] * ROWS}, {}),
         ({"passenger_count": FEW, "started": MOMENTS}, {}),

@@ -1,6 +1,6 @@
 """Events in order, from which the columns of their transitions are made on demand."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from trailwise.arrays import Codes
+from trailwise.arrays import Codes, Flags
 from trailwise.engines.threads import weighted_blocks
 from trailwise.tables.times import Times
 from trailwise.trails.origin import EVENT, ROW, SOURCE, TARGET, TRAIL, USER, Block
@@ -31,6 +31,14 @@ class Chain:
     group_name: pl.Series | None
     group_row: Codes | None
     times: Times | None
+    group_count: NDArray[np.int64] | None = field(default=None, kw_only=True)
+    """How many equal groups each stands for, if not just for itself."""
+
+    def total(self, flags: Flags) -> int:
+        """How many events the flagged ones stand for."""
+        if self.group_count is None:
+            return int(np.count_nonzero(flags))
+        return int(self.group_count @ np.diff(np.searchsorted(np.flatnonzero(flags), self.ends)))
 
     def blocks(self) -> tuple[Block, list[Block]]:
         """All transitions as one block, and as many."""
@@ -59,7 +67,7 @@ class Chain:
         def of_source(values: NDArray[Any]) -> pl.Series:
             return pl.Series(values).filter(pl.Series(linked[: len(values)]))
 
-        def of_group(values: Codes) -> pl.Series:
+        def of_group(values: NDArray[Any]) -> pl.Series:
             return of_source(np.repeat(values, np.diff(self.ends[first : last + 1])))
 
         if name in (SOURCE, TARGET):
@@ -68,6 +76,8 @@ class Chain:
             return of_group(self.group_user[first:last])
         if name == ROW and self.group_row is not None:
             return of_group(self.group_row[first:last])
+        if name == "count" and self.group_count is not None:
+            return of_group(self.group_count[first:last])
         if name in (ROW, EVENT):
             return of_source(rows)
         if name == TRAIL:

@@ -55,6 +55,7 @@ def indexed(plan: Plan, columns: Mapping[str, str | pl.Expr], *, summed: bool) -
         accumulator.add(total(frame, keys))
         return len(frame)
 
+    plan = plan.compacted(keys)
     run = plan.run([*keys, "count"], add)
     require_some(plan, sum(run.results), run.left_out)
     return accumulator.merged().sort(list(keys)).rename(keys)

@@ -1,6 +1,6 @@
 """The matrix of counts and the summary, from one run of a plan."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -34,14 +34,21 @@ class Figures(NamedTuple):
     last_trail: int
 
     @classmethod
-    def of(cls, frame: pl.DataFrame) -> "Figures":
+    def of(cls, frame: pl.DataFrame, counted: Collection[str] = ()) -> "Figures":
+        """A `count` stands for so many of the units in `counted`, users or trails."""
         stays, has = frame[SOURCE] == frame[TARGET], frame.columns
         sums = (frame["count"].sum(), frame["count"].filter(stays).sum()) if "count" in has else None
         spread = frame[SPREAD].drop_nulls().unique().to_list() if SPREAD in has else []
-        users = _distinct(frame[USER], are_sorted=TRAIL in has) - len(spread) if USER in has else 0
+
+        def distinct(unit: str) -> int:
+            if unit in counted:
+                return int(frame["count"].filter(frame[unit].is_first_distinct()).sum())
+            return _distinct(frame[unit], are_sorted=TRAIL in has)
+
+        users = distinct(USER) - len(spread) if USER in has else 0
         trails = (0, 0, 0)
         if TRAIL in has and len(frame):
-            trails = (_distinct(frame[TRAIL], are_sorted=True), frame[TRAIL][0], frame[TRAIL][-1])
+            trails = (distinct(TRAIL), frame[TRAIL][0], frame[TRAIL][-1])
         transitions, stayed = map(int, sums or (len(frame), stays.sum()))
         return cls(len(frame), transitions, stayed, users, spread, *trails)
 
@@ -56,6 +63,9 @@ def figure_columns(plan: Plan) -> list[str]:
 
 def count_transitions(plan: Plan, size: int) -> tuple[Any, Summary]:
     """The canonical CSR array of counts between so many states, and what there is to say about it."""
+    plan, counted = plan.compacted([SOURCE, TARGET]), []
+    if plan.origin.is_weighted and "trail" in plan.origin.has:
+        counted = [TRAIL] if "user" in plan.origin.roles.values() else [TRAIL, USER]
     bits, is_weighted, is_dealt = size.bit_length(), plan.origin.is_weighted, bool(plan.origin.dealt)
     accumulator = Accumulator[Cells](_merged, lambda cells: len(cells[0]) if is_dealt else 0)
 
@@ -66,10 +76,10 @@ def count_transitions(plan: Plan, size: int) -> tuple[Any, Summary]:
         own = cells, frame["count"].to_numpy() if is_weighted else np.empty(0, np.int64)
         if len(cells):
             accumulator.add(_merged([own]) if is_dealt else own)
-        return Figures.of(frame)
+        return Figures.of(frame, counted)
 
     # Where no step leaves anything out, the events know their users and trails without a column of each.
-    chain = None if is_dealt or plan.keeps_some else plan.origin.observed.chain
+    chain = None if is_dealt or counted or plan.keeps_some else plan.origin.observed.chain
     run = plan.run([SOURCE, TARGET] if chain else figure_columns(plan), count)
     require_some(plan, sum(figures.rows for figures in run.results), run.left_out)
     cells, counts = accumulator.merged()

@@ -68,7 +68,8 @@ def ended(origin: Origin, timeout: str | float | timedelta | None, until: Any) -
         observed = origin.observed
         return replace(_with_ends(name, wait, until, None, observed), states=with_two_more(observed.states))
 
-    return replace(origin, observe=observe, deal=deal, states=given, has_ends=True)
+    compact = origin.compact and ended(origin.compact, timeout, until)
+    return replace(origin, observe=observe, deal=deal, states=given, has_ends=True, compact=compact)
 
 
 def with_two_more(states: pl.DataFrame) -> pl.DataFrame:
@@ -149,9 +150,9 @@ def _with_ends(
         running = chain.rows >= observed.last_step
     known = chain.states >= 0
     enters, stops = parted[:-1] & known, parted[1:] & known
+    left_out = {**observed.left_out, "cut off": chain.total(stops & running)}
     chain = _padded(chain, enters, stops & ~running, len(observed.states))
     whole, blocks = chain.blocks()
-    left_out = {**observed.left_out, "cut off": int(np.count_nonzero(stops & running))}
     return replace(observed, whole=whole, blocks=blocks, chain=chain, left_out=left_out)
 
 
@@ -173,4 +174,6 @@ def _padded(chain: Chain, enters: Flags, leaves: Flags, start: int) -> Chain:
     states[entries], states[exits] = start, start + 1
     linked[entries] = linked[exits - 1] = True
     rows, groups = np.repeat(chain.rows, copies), (chain.group_user, chain.group_name, chain.group_row)
-    return _EndedChain(firsts[chain.ends], rows, states, linked, *groups, chain.times, start)
+    return _EndedChain(
+        firsts[chain.ends], rows, states, linked, *groups, chain.times, start, group_count=chain.group_count
+    )

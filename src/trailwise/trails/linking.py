@@ -45,6 +45,8 @@ class Events:
     """Where a group was cut beforehand, each event's piece of it."""
     earlier: int = 0
     """Where these are a slice of one group's events, how many come before it."""
+    group_count: NDArray[np.int64] | None = None
+    """How many equal groups each stands for, if not just for itself."""
 
 
 @dataclass(frozen=True)
@@ -93,13 +95,16 @@ def link(events: Events, cuts: Cuts, *, is_share: bool = False) -> Observation:
     moves += tied_moves * (cuts.ties == "break")
     if not is_share:
         require_tie_choice(events.name, cuts, tied_moves, moves)
+    groups = events.group_user, events.group_name, events.group_row
+    chain = Chain(ends, rows, states, linked, *groups, times, group_count=events.group_count)
+    if events.group_count is not None:
+        empty, unknown = (chain.total(states == code) for code in (EMPTY, UNKNOWN))
     left_out = {
         "empty state": empty,
         "unknown state": unknown,
         "gap": gaps,
         "tie": ties * (cuts.ties == "break"),
     }
-    chain = Chain(ends, rows, states, linked, events.group_user, events.group_name, events.group_row, times)
     return Observation(
         *chain.blocks(),
         states=events.states,

@@ -124,6 +124,8 @@ class Origin:
     spark: "SparkSession | None" = None
     drawn_from: "Origin | None" = None
     """For a sample, the input whose numbers its events have."""
+    compact: "Origin | None" = None
+    """For counted paths, the same input with each row's trail once, and a `count` for its transitions."""
     _attributes: dict[str, pl.Series] = field(default_factory=dict)
 
     @cached_property
@@ -147,7 +149,7 @@ class Origin:
 
     @property
     def found_states(self) -> pl.DataFrame:
-        return (self.dealt or self.observed).states
+        return (self.dealt or (self.compact or self).observed).states
 
     @property
     def rows(self) -> int:

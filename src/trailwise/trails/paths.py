@@ -13,11 +13,12 @@ from trailwise.tables.columns import Named
 from trailwise.tables.paths import state_lists
 from trailwise.tables.room import room
 from trailwise.tables.times import NO_TIME, Clock, TimeReader, Times
+from trailwise.trails.chains import Chain
 from trailwise.trails.coding import EMPTY, coded
 from trailwise.trails.linking import Cuts, Events, link
 from trailwise.trails.logs import open_counted, require_local
 from trailwise.trails.origin import BACK, Observation, Origin
-from trailwise.trails.row_counts import whole_counts
+from trailwise.trails.row_counts import require_countable, whole_counts
 from trailwise.trails.sequences import COLUMNS, row_users
 from trailwise.trails.states import StateOptions
 
@@ -48,10 +49,10 @@ def path_origin(
         found = states.place([state], ids, lambda at: own.place(row[at]))
         lengths = np.bincount(row, minlength=len(rows))
 
-        trail_row, times, left_out = _trails(own, cells, lengths, clock)
+        trail_row, counts, times, left_out = _trails(own, cells, lengths, clock)
         owner, users = row_users(cells["user"].gather(trail_row) if "user" in cells else len(trail_row))
-        left_out["no user"] = int(np.count_nonzero(owner == EMPTY))
-        order = np.argsort(owner, kind="stable")[left_out["no user"] :]
+        left_out["no user"] = int(counts[trail_row[owner == EMPTY]].sum())
+        order = np.argsort(owner, kind="stable")[np.count_nonzero(owner == EMPTY) :]
         trail_row, sizes = trail_row[order], lengths[trail_row[order]]
         at = runs((np.cumsum(lengths) - lengths)[trail_row], sizes)
         group = np.repeat(np.arange(len(order), dtype=np.int32), sizes)
@@ -59,6 +60,7 @@ def path_origin(
         events = replace(
             events,
             group_row=rows.cast(pl.Int32).to_numpy()[trail_row],
+            group_count=counts[trail_row] if "count" in cells else None,
             times=times and replace(times, ticks=times.ticks[row[at]], repeated={}),
         )
         skipped = np.setdiff1d(np.arange(table.rows_read), rows.to_numpy(), assume_unique=True)
@@ -68,7 +70,44 @@ def path_origin(
 
     has = (*COLUMNS, *["time"] * ("time" in table.found), *[BACK] * bool(back))
     roles = {name: keyword if keyword in ("user", "time") else "" for keyword, name in table.found.items()}
-    return Origin(table.name, observe, has, states.given, table, roles, prefix="row")
+    origin = Origin(table.name, observe, has, states.given, table, roles, prefix="row")
+    if "count" not in table.found:
+        return origin
+    compact = replace(origin, is_weighted=True)
+    return replace(origin, observe=lambda: _spelled_out(compact), compact=compact)
+
+
+def _spelled_out(compact: Origin) -> Observation:
+    """Each trail on its own, for what tells equal ones apart."""
+    observed, chain = compact.observed, compact.observed.chain
+    assert isinstance(chain, Chain)
+    assert chain.group_count is not None
+    assert chain.group_row is not None
+    assert observed.backs is not None
+    if (events := int(chain.group_count @ np.diff(chain.ends))) > room():
+        raise LimitError(
+            f"This needs each trail of {compact.name} on its own, which makes {events:,} events, and this "
+            f"machine has room for about {room():,}. Use fewer of the paths. compare, funnel, counts and "
+            "tally take all of them."
+        )
+    copied = np.repeat(np.arange(len(chain.group_count), dtype=np.int32), chain.group_count)
+    sizes = np.diff(chain.ends)[copied]
+    at = runs(chain.ends[copied], sizes)
+    are_named = "user" in compact.roles.values()
+    owner, users = (chain.group_user[copied], observed.users) if are_named else row_users(len(copied))
+    chain = Chain(
+        np.append(0, np.cumsum(sizes)),
+        np.arange(events, dtype=np.int32),
+        chain.states[at],
+        chain.linked[at],
+        owner,
+        None,
+        chain.group_row[copied],
+        chain.times and replace(chain.times, ticks=chain.times.ticks[at]),
+    )
+    whole, blocks = chain.blocks()
+    rows, backs = observed.rows + events - len(observed.backs), pl.Series(observed.backs.to_numpy()[at])
+    return replace(observed, whole=whole, blocks=blocks, chain=chain, users=users, rows=rows, backs=backs)
 
 
 def _events(
@@ -98,17 +137,13 @@ def _events(
 
 def _trails(
     table: Table, cells: Mapping[str, pl.Series], lengths: Indices, clock: Clock
-) -> tuple[Indices, Times | None, dict[str, int]]:
-    """Each trail's row, in order of time, the times of the rows, and what was left out."""
+) -> tuple[Indices, Indices, Times | None, dict[str, int]]:
+    """The rows that are trails, in order of time, the counts and times of all, and what was left out."""
     rows, given = np.arange(len(lengths)), None
     if "count" in cells:
         given = table.numbers(cells["count"], pl.Series(rows), "count", whole=True)
     counts = whole_counts(table, given, lengths == 0)
-    if (events := float(counts @ lengths.astype(np.float64))) > room():
-        raise LimitError(
-            f"The paths of {table.name} stand for {events:,.0f} events, and this machine has room for about "
-            f"{room():,}. Count each pair of states, and use from_transitions."
-        )
+    require_countable(counts @ lengths.astype(np.float64), table.name)
     left_out, times = {"no path": int(np.maximum(counts, 1)[lengths == 0].sum())}, None
     counts[lengths == 0] = 0
     if "time" in cells:
@@ -117,4 +152,4 @@ def _trails(
         left_out["no time"] = int(counts[times.ticks == NO_TIME].sum())
         counts[times.ticks == NO_TIME] = 0
         rows = np.argsort(times.ticks, kind="stable") if "user" in cells else rows
-    return np.repeat(rows, counts[rows]), times, left_out
+    return rows[counts[rows] > 0], counts, times, left_out

@@ -15,7 +15,7 @@ from trailwise.engines.threads import even_blocks, run_blocks
 from trailwise.errors import LimitError
 from trailwise.tables.faults import explained
 from trailwise.trails.chains import Chain
-from trailwise.trails.origin import SOURCE, Observation, Origin
+from trailwise.trails.origin import EVENT, SOURCE, USER, Observation, Origin
 
 Result = TypeVar("Result")
 LeftOut = dict[str, int]
@@ -154,6 +154,14 @@ class Plan:
     def keeps_some(self) -> bool:
         """Whether a step may leave transitions out."""
         return any(isinstance(step, Keep) for step in self.steps)
+
+    def compacted(self, wanted: Collection[str]) -> "Plan":
+        """This plan for a sum over those columns. Equal trails are one, unless something tells them apart."""
+        if self.origin.compact is None:
+            return self
+        program = self.program(wanted)
+        is_blind = not program.needs_all and program.needs.isdisjoint((USER, EVENT, "user", "trail", "count"))
+        return replace(self, origin=self.origin.compact) if is_blind else self
 
     def run(
         self, wanted: Collection[str], task: Callable[[pl.DataFrame], Result], *, by_user: bool = False

@@ -1,5 +1,5 @@
 import type { ComponentType } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Button } from "../shared/controls";
 import { counted } from "../shared/format";
 import icon from "../shared/icon.svg";
@@ -8,9 +8,9 @@ import { useResource } from "../shared/resource";
 import { Link } from "../shared/url";
 import { AccountPage } from "./account/AccountPage";
 import { TokensPage } from "./account/TokensPage";
+import { addressOf, type PageName, pageParam, TITLES, widgetParam } from "./addresses";
 import { DataPage } from "./data/DataPage";
 import { FeedsPage } from "./feeds/FeedsPage";
-import { addressOf, type PageName, pageParam, TITLES, widgetParam } from "./places";
 import { QuestionnairePage } from "./questionnaire/QuestionnairePage";
 import { waiting } from "./record/outbox";
 import { RecordPage } from "./record/RecordPage";
@@ -55,7 +55,8 @@ export function App() {
   const Page = PAGES[page];
   const main = useRef<HTMLElement>(null);
   const alone = page === "dashboards" && !!widgetParam.value;
-  useEffect(() => {
+  // An ordinary effect comes a frame later, and would take the focus from whoever has begun to type.
+  useLayoutEffect(() => {
     const moved = document.title.includes("·");
     document.title = `${TITLES[page]} · trailwise`;
     if (!moved) return;
@@ -92,7 +93,7 @@ export function App() {
 
 function Header({ page }: { page: PageName }) {
   const [open, setOpen] = useState(false);
-  useEffect(() => setOpen(false), [page]);
+  useLayoutEffect(() => setOpen(false), [page]);
   const count = waiting.value.length;
   return (
     <header class="top">
@@ -103,7 +104,7 @@ function Header({ page }: { page: PageName }) {
       <nav id="menu" class={open ? "open" : undefined} aria-label="Pages">
         {MENU.map((name) => (
           <Link key={name} href={addressOf(name)} current={name === page}>
-            {name === "account" ? (user.value?.name ?? "Sign in") : name === "data" ? "Data" : TITLES[name]}
+            {name === "account" ? (user.value?.name ?? "Sign in") : TITLES[name]}
           </Link>
         ))}
       </nav>

@@ -2,12 +2,14 @@ import { Chart } from "../shared/Chart";
 import { counted, formatDate, formatNumber, withUnit } from "../shared/format";
 import { Empty, Loaded } from "../shared/notices";
 import { changed, Link } from "../shared/url";
+import { addressOf } from "./addresses";
 import { perPeriod } from "./days";
 import { chosenTime, TimeSelect, UserSelect, userParam } from "./filters";
-import { Card, FeedSelect, Figures, Page, WithFeed } from "./layout";
-import { addressOf } from "./places";
+import { Card, Figures, Page } from "./layout";
 import { type Channel, inOrder, type Readings, senderName, TIME_ZONE, useReading } from "./readings";
 import type { Feed } from "./server";
+import { visitor } from "./visitor";
+import { FeedSelect, WithFeed } from "./WithFeed";
 
 const HOURS = Array.from({ length: 24 }, (_, hour) => hour);
 const MOST_ROWS = 100;
@@ -24,7 +26,7 @@ function Statistics({ feed }: { feed: Feed }) {
   const others = statistics.data?.per_user.flatMap(({ user }) => user ?? []);
   const links = (["map", "sessions", "coverage"] as const).map((page) => (
     <Link key={page} class="button" href={addressOf(page, { user })}>
-      Their {page}
+      {user === visitor.value?.me.user?.name ? "Your" : "Their"} {page}
     </Link>
   ));
   return (

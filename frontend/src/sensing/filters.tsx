@@ -1,11 +1,11 @@
 // The choices of channel, time and contributor that several pages have. All live in the address.
 import { Input, Select } from "../shared/controls";
+import { DAY, HOUR, MINUTE } from "../shared/format";
 import { setParams, urlParam } from "../shared/url";
-import { channelParam } from "./places";
+import { channelParam } from "./addresses";
 import { type Channel, channelTitle, type Selection } from "./readings";
 import { user } from "./visitor";
 
-export const HOUR = 3_600_000;
 export const PERIODS = {
   all: "All time",
   hour: "Last hour",
@@ -16,9 +16,9 @@ export const PERIODS = {
 export type Period = keyof typeof PERIODS;
 export const LENGTHS: Record<string, number | undefined> = {
   hour: HOUR,
-  day: 24 * HOUR,
-  week: 7 * 24 * HOUR,
-  month: 30 * 24 * HOUR,
+  day: DAY,
+  week: 7 * DAY,
+  month: 30 * DAY,
 };
 
 const CHOICES = { ...PERIODS, custom: "From … until …" };
@@ -37,7 +37,7 @@ export function chosenTime(): Selection {
 /** A moment as a date field holds it: in the reader's zone, to the minute. */
 function fieldText(time: number | undefined): string {
   if (time === undefined) return "";
-  return new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+  return new Date(time - new Date(time).getTimezoneOffset() * MINUTE).toISOString().slice(0, 16);
 }
 
 export function TimeSelect() {

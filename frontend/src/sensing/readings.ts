@@ -1,5 +1,6 @@
 // What a feed's routes answer. Times are milliseconds since 1970.
 import { type Query, request } from "../shared/api";
+import { DAY } from "../shared/format";
 import type { Bounds } from "../shared/map/view";
 import { type Resource, useResource } from "../shared/resource";
 import { path } from "./server";
@@ -118,8 +119,6 @@ export interface Readings {
     }[];
   };
 }
-
-const DAY = 86_400_000;
 
 export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 

@@ -1,7 +1,7 @@
 // The server's API, as far as every page needs it.
 import { type RequestOptions, request, saveFile, send } from "../shared/api";
 
-export const API = "/api/v1";
+const API = "/api/v1";
 
 /** A path below the API, with each inserted value escaped: path`/feeds/${name}`. */
 export function path(parts: TemplateStringsArray, ...values: (string | number)[]): string {

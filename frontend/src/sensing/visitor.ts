@@ -1,7 +1,7 @@
 // Who is looking, and which feeds they have.
 import { computed, signal } from "@preact/signals";
 import { ApiError, messageOf, request } from "../shared/api";
-import { pageParam } from "./places";
+import { pageParam } from "./addresses";
 import { bearer, type Feed, type Me, path } from "./server";
 import { stored } from "./stored";
 

@@ -3,7 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import uPlot from "uplot";
 import { type ChartProps, colorAt, columns, options } from "./chartOptions";
 import { Facts } from "./controls";
-import { formatDate, formatNumber, formatPrecise, formatTime } from "./format";
+import { formatDate, formatMoment, formatNumber, formatPrecise } from "./format";
 import { hideTooltip, showTooltip } from "./tooltip";
 
 export type { ChartProps, Series } from "./chartOptions";
@@ -11,7 +11,7 @@ export type { ChartProps, Series } from "./chartOptions";
 function describeX({ formatX, xScale }: ChartProps, x: number): string {
   if (formatX) return formatX(x);
   if (xScale === "days") return formatDate(x);
-  return xScale === "time" ? `${formatDate(x)}, ${formatTime(x)}` : formatNumber(x);
+  return xScale === "time" ? formatMoment(x) : formatNumber(x);
 }
 
 /** Lines or bars. The pointer and the arrow keys read off values. */

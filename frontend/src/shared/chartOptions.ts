@@ -1,6 +1,6 @@
 // What uPlot is told, for a chart's props.
 import uPlot from "uplot";
-import { formatCompact, formatFor } from "./format";
+import { DAY, formatCompact, formatFor, HOUR, MINUTE, SECOND } from "./format";
 import { ACCENT, categoryColor } from "./ramps";
 
 type Values = readonly (number | null)[];
@@ -46,7 +46,6 @@ const AXIS: uPlot.Axis = {
   grid: { stroke: "#e8ecef", width: 1 },
   ticks: { show: false },
 };
-const [SECOND, MINUTE, HOUR, DAY] = [1e3, 60e3, 3600e3, 86400e3];
 const DAY_STEPS = [1, 2, 3, 7, 15, 30, 60, 90, 180, 365, 730, 1825, 3650, 18250].map((days) => days * DAY);
 // For each least step: the label, and the labels at a new year, month and day.
 const TIME_LABELS = [
@@ -68,16 +67,10 @@ export function columns({ x, series }: ChartProps): uPlot.AlignedData {
 }
 
 /** Bars need half a step of room at each end, and a lone value needs some room at all. */
-function xRange({ x, series, xScale }: ChartProps, min: number, max: number): uPlot.Range.MinMax {
+function xRange({ x, series, xScale = "linear" }: ChartProps, min: number, max: number): uPlot.Range.MinMax {
   const bars = series.some((each) => each.kind === "bars");
-  const step =
-    x.length > 1
-      ? (max - min) / (x.length - 1)
-      : xScale === "days"
-        ? 4 * DAY
-        : xScale === "time"
-          ? MINUTE
-          : 2;
+  const lone = { days: 4 * DAY, time: MINUTE, linear: 2, symlog: 2 }[xScale];
+  const step = x.length > 1 ? (max - min) / (x.length - 1) : lone;
   const room = bars || min === max ? step / 2 : 0;
   return [min - room, max + room];
 }

@@ -54,8 +54,7 @@ interface InputProps extends Labelled {
   onChange?: (value: string) => void;
   /** With more than one row, it is a text area. */
   rows?: number;
-  type?: "text" | "password" | "search" | "number" | "date" | "datetime-local" | "url";
-  name?: string;
+  type?: "text" | "password" | "search" | "number" | "datetime-local";
   placeholder?: string;
   required?: boolean;
   autocomplete?: string;
@@ -66,7 +65,6 @@ interface InputProps extends Labelled {
   min?: number | string;
   max?: number | string;
   step?: number | "any";
-  list?: string;
 }
 
 export function Input({ label, hint, hideLabel, onChange, rows, type = "text", ...rest }: InputProps) {
@@ -114,23 +112,30 @@ export function Select<T extends string>({ value, options, onChange, ...labels }
   );
 }
 
+interface SegmentedProps<T extends string> extends ChoiceProps<T> {
+  /** One below the other, for long texts. */
+  stacked?: boolean;
+  /** With this, a click on the chosen one takes the choice back. */
+  onClear?: () => void;
+}
+
 /** A few choices side by side. They are radio buttons, so the arrow keys move between them. */
-export function Segmented<T extends string>({
-  label,
-  hint,
-  hideLabel,
-  value,
-  options,
-  onChange,
-}: ChoiceProps<T>) {
+export function Segmented<T extends string>(props: SegmentedProps<T>) {
+  const { label, hint, hideLabel, value, options, stacked, onChange, onClear } = props;
   const name = useId();
   return (
     <fieldset class="field">
       <legend class={hideLabel ? "unseen" : undefined}>{label}</legend>
-      <div class="segmented">
+      <div class={stacked ? "field" : "segmented"}>
         {pairs(options).map(([option, text]) => (
-          <label key={option}>
-            <input type="radio" name={name} checked={option === value} onChange={() => onChange(option)} />
+          <label key={option} class={stacked ? "check" : undefined}>
+            <input
+              type="radio"
+              name={name}
+              checked={option === value}
+              onChange={() => onChange(option)}
+              onClick={() => option === value && onClear?.()}
+            />
             <span>{text}</span>
           </label>
         ))}
@@ -234,12 +239,17 @@ interface FormProps {
 /** A form that shows its work under way, and its failure. */
 export function Form({ submit, onSubmit, kind = "primary", inline, children }: FormProps) {
   const action = useAction(onSubmit);
+  const form = useRef<HTMLFormElement>(null);
+  // On a phone, the button is often the last thing in sight.
+  useLayoutEffect(() => {
+    if (action.error) form.current!.lastElementChild!.scrollIntoView({ block: "nearest" });
+  }, [action.error]);
   function start(event: Event) {
     event.preventDefault();
     action.run();
   }
   return (
-    <form class="stack" onSubmit={start}>
+    <form ref={form} class="stack" onSubmit={start}>
       <div class={inline ? "row fields" : "stack"}>
         {children}
         <div>

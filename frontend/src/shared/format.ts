@@ -54,6 +54,8 @@ export function withUnit(value: Maybe, unit?: string | null, format = formatNumb
 export const counted = (count: number, one: string, many = `${one}s`) =>
   `${whole(count)} ${count === 1 ? one : many}`;
 
+export const [SECOND, MINUTE, HOUR, DAY] = [1e3, 60e3, 3600e3, 86400e3];
+
 type Moment = number | string | Date | null | undefined;
 
 function moments(options: Intl.DateTimeFormatOptions) {
@@ -68,6 +70,7 @@ function moments(options: Intl.DateTimeFormatOptions) {
 export const formatDate = moments({ dateStyle: "medium" });
 export const formatTime = moments({ timeStyle: "medium" });
 export const formatDateTime = moments({ dateStyle: "medium", timeStyle: "short" });
+export const formatMoment = moments({ dateStyle: "medium", timeStyle: "medium" });
 
 export function formatDuration(seconds: Maybe): string {
   if (!known(seconds)) return MISSING;

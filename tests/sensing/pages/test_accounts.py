@@ -4,14 +4,16 @@ import re
 import subprocess
 import zipfile
 
-import httpx
-from chromium import press
+from chromium import press, settles
 from playwright.sync_api import expect
+from sensing_servers import connect
 
 
 def copied(page, label):
     press(page, f"Copy {label}")
-    return page.evaluate("navigator.clipboard.readText()")
+    shown = page.get_by_role("figure", name=label, exact=True).locator("code")
+    settles(lambda: page.evaluate("navigator.clipboard.readText()") == shown.text_content(), True)
+    return shown.text_content()
 
 
 def test_a_token_signs_in_and_a_password_takes_over(platform, page, expected_errors):
@@ -96,7 +98,7 @@ def test_each_copied_set_up_works_until_its_token_is_revoked(platform, browse):
     page = platform.visit(browse(permissions=["clipboard-read", "clipboard-write"]), "tokens")
     page.get_by_label("Device").fill("My phone")
     press(page, "Create token")
-    with httpx.Client(trust_env=False) as app:
+    with connect(platform.url) as app:
         fix = {"_type": "location", "lat": 1, "lon": 9, "tst": 1_700_000_001}
         app.post(copied(page, "URL"), auth=(copied(page, "User name"), copied(page, "Password")), json=fix)
         page.get_by_role("tab", name="OwnTracks").press("ArrowRight")

@@ -49,8 +49,16 @@ def test_a_volunteer_measures_without_an_account_and_claims_it_later(platform, p
     page.get_by_label("Your guess").fill("60")
     measure(page)
     expect(page.get_by_text("You guessed 60 dB")).to_be_visible()
+    page.get_by_role("link", name="Claim or erase it later").tap()
+    expect(page.get_by_role("heading", name="Account")).to_be_visible()
+    page.go_back()
     page.get_by_role("group", name="How do you like it?").get_by_role("radio", name="4").check()
-    page.get_by_label("Tags").fill("Tram")
+    for _ in range(2):
+        page.get_by_role("group", name="Who is around?").get_by_role("radio", name="2").tap()
+    page.get_by_label("Tags").fill("a long story " * 9)
+    save(page)
+    expect(page.get_by_role("alert")).to_contain_text("A tag may have 100 characters")
+    page.get_by_label("Tags").fill("Tram\u200f")
     page.get_by_role("button", name="birds").tap()
     save(page)
     expect(states(page)).to_have_text(["Sent"])
@@ -93,12 +101,14 @@ def test_a_measurement_made_offline_survives_a_reload_and_a_lost_reply(platform,
         assert route.fetch().ok
         route.abort()
 
-    page.context.route("**/packets?*", lose_the_reply, times=1)
+    page.context.route("**/packets?*", lose_the_reply)
     with page.expect_event("requestfailed", lambda request: "/packets" in request.url):
         page.context.set_offline(False)
     assert len(platform.points()) == 1
-    with page.expect_response("**/packets?*"):
-        page.reload()
+    # An open page tries again by itself, so replies stay lost until it is left.
+    page.goto("about:blank")
+    page.context.unroute_all(behavior="ignoreErrors")
+    platform.visit(page, "record", None)
     expect(states(page)).to_have_text(["Sent"])
     assert len(platform.points()) == 1
     assert not [name for name in page.evaluate("Object.keys(localStorage)") if "outbox" in name]

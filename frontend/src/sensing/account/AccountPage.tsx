@@ -8,10 +8,9 @@ import { Card, Confirm, Page } from "../layout";
 import { discardAllOf } from "../record/outbox";
 import { bearer, download, type Me, path } from "../server";
 import { anonymousKey, refreshVisitor, user } from "../visitor";
-import { NEW_PASSWORD, SignIn } from "./SignIn";
+import { CURRENT_PASSWORD, NEW_PASSWORD, SignIn } from "./SignIn";
 
 type User = NonNullable<Me["user"]>;
-const CURRENT_PASSWORD = { type: "password", autocomplete: "current-password", required: true } as const;
 
 export function AccountPage() {
   const signOut = useAction(async () => {

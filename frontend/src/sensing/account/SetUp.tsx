@@ -1,12 +1,13 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { CopyBlock, Select, Tabs } from "../../shared/controls";
-import { feedParam } from "../places";
+import { feedParam } from "../addresses";
 import { path } from "../server";
 import { feeds, user } from "../visitor";
 import type { Scope } from "./TokensPage";
 
 // OsmAnd fills in the braces.
 const OSMAND_FIELDS = "?lat={0}&lon={1}&timestamp={2}&hdop={3}&altitude={4}&speed={5}&bearing={6}";
+const SAMPLE = { timestamp: Date.now(), channels: { temperature: { value: 21.5 } } };
 
 interface Guide {
   steps: string;
@@ -22,14 +23,13 @@ function guides(token: string, scope: Scope, feed: string): Record<string, Guide
     ],
   };
   if (scope === "read") return { Script: reading };
-  const sample = { timestamp: Date.now(), channels: { temperature: { value: 21.5 } } };
   const packets = `${location.origin}${path`/packets`}?feeds=${feed}&source=my-sensor&type=generic`;
   const sending: Guide = {
     steps: "Post a list of readings. Times are milliseconds since 1970.",
     fields: [
       [
         "Command",
-        `${curl} -H 'Content-Type: application/json' -d '${JSON.stringify([sample])}' '${packets}'`,
+        `${curl} -H 'Content-Type: application/json' -d '${JSON.stringify([SAMPLE])}' '${packets}'`,
       ],
     ],
   };
@@ -64,15 +64,22 @@ export function SetUp({ token, scope }: { token: string; scope: Scope }) {
   const names = usable.map(({ name }) => name);
   // A tracker shows where someone lives, so a closed feed comes first.
   const closed = usable.filter(({ read }) => read === "closed").map(({ name }) => name);
-  const [feed, setFeed] = useState(
-    [closed, names].flatMap((group) => group.find((name) => name === feedParam.value) ?? group[0] ?? [])[0] ??
-      "",
-  );
+  const likely = closed.length ? closed : names;
+  const [feed, setFeed] = useState(likely.find((name) => name === feedParam.value) ?? likely[0] ?? "");
+  const guide = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    guide.current!.parentElement!.scrollIntoView({ block: "nearest" });
+  }, []);
   const all = guides(token, scope, feed);
   const [client, setClient] = useState(Object.keys(all)[0]!);
   const { steps, fields } = all[client]!;
   return (
-    <>
+    <div class="stack" ref={guide}>
+      {/^(localhost|127\.|\[::1\])/.test(location.hostname) && scope === "send" && (
+        <p class="notice warning">
+          A phone cannot reach {location.hostname}. Open this page at the server's public address first.
+        </p>
+      )}
       <CopyBlock label="Token" text={token} />
       {feed ? (
         <>
@@ -90,15 +97,10 @@ export function SetUp({ token, scope }: { token: string; scope: Scope }) {
               ))}
             </div>
           </Tabs>
-          {/^(localhost|127\.|\[::1\])/.test(location.hostname) && scope === "send" && (
-            <p class="notice warning">
-              A phone cannot reach {location.hostname}. Open this page at the server's public address first.
-            </p>
-          )}
         </>
       ) : (
         <p class="notice warning">You have no feed to use it with yet. Start one, or ask to join one.</p>
       )}
-    </>
+    </div>
   );
 }

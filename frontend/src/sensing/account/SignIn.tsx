@@ -7,6 +7,11 @@ import { anonymousKey, refreshVisitor, visitor } from "../visitor";
 
 const nextParam = urlParam("next");
 export const NAME_HINT = "Letters, digits, and - _ or . between them.";
+export const CURRENT_PASSWORD = {
+  type: "password",
+  autocomplete: "current-password",
+  required: true,
+} as const;
 export const NEW_PASSWORD = {
   type: "password",
   autocomplete: "new-password",
@@ -65,9 +70,7 @@ export function SignIn() {
             />
             <Input
               label="Password"
-              {...(creating
-                ? NEW_PASSWORD
-                : { type: "password", autocomplete: "current-password", required: true })}
+              {...(creating ? NEW_PASSWORD : CURRENT_PASSWORD)}
               value={password}
               onChange={setPassword}
             />

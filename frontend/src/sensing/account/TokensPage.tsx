@@ -56,8 +56,15 @@ function Tokens() {
     <>
       <Card title="New token" lead="Works with OwnTracks, OsmAnd, Traccar Client and your own programs.">
         <Form inline submit="Create token" onSubmit={create}>
-          <Input label="Device" placeholder="My phone" required value={label} onChange={setLabel} />
-          <Select label="May" value={scope} options={SCOPES} onChange={setScope} />
+          <Input
+            label="Device"
+            placeholder="My phone"
+            maxLength={200}
+            required
+            value={label}
+            onChange={setLabel}
+          />
+          <Select label="Rights" value={scope} options={SCOPES} onChange={setScope} />
         </Form>
       </Card>
       {made && (
@@ -78,7 +85,7 @@ function Tokens() {
                   <div>
                     <strong>{token.label || "No label"}</strong>
                     <small>
-                      {SCOPES[token.scope]} · created {formatDateTime(token.created)}
+                      {SCOPES[token.scope]} · {formatDateTime(token.created)}
                     </small>
                   </div>
                   <Confirm

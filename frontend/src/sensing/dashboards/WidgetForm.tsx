@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
 import { Form, Input, Segmented, Select } from "../../shared/controls";
 import { Problem } from "../../shared/notices";
+import { feedParam } from "../addresses";
 import { ChannelSelect, PERIODS, type Period } from "../filters";
-import { feedParam } from "../places";
 import { inOrder, mainChannel, numeric, useReading } from "../readings";
 import { randomId } from "../server";
 import { feeds } from "../visitor";

@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { Chart, type ChartProps } from "../../shared/Chart";
 import { Button, Select } from "../../shared/controls";
-import { formatDate, formatPrecise, formatTime } from "../../shared/format";
+import { formatMoment, formatPrecise, MINUTE } from "../../shared/format";
 import { Empty, Loaded } from "../../shared/notices";
 import { LENGTHS, PERIODS, type Period } from "../filters";
 import { Card } from "../layout";
@@ -27,7 +27,7 @@ export interface Dashboard {
   widgets: Widget[];
 }
 
-const RECENT_MS = 15 * 60_000;
+const RECENT_MS = 15 * MINUTE;
 // A line is drawn through short pauses, and broken at one that is this many times the usual.
 const LONG_PAUSE = 5;
 
@@ -60,7 +60,7 @@ function LiveBody({ widget: { feed, channel, source }, height }: WidgetProps) {
   );
   const numbered = typeof newest?.value === "number";
   // The start moves a minute at a time, so that new values do not abort the request for the last ones.
-  const start = newest && Math.floor((newest.time - RECENT_MS) / 60_000) * 60_000;
+  const start = newest && Math.floor((newest.time - RECENT_MS) / MINUTE) * MINUTE;
   const recent = useReading(
     feed,
     "series",
@@ -80,7 +80,7 @@ function LiveBody({ widget: { feed, channel, source }, height }: WidgetProps) {
                 {newest.unit}
               </p>
               <small class={live.connected.value ? "live on" : "live"}>
-                {formatDate(newest.time)}, {formatTime(newest.time)}
+                {formatMoment(newest.time)}
                 {!source && newest.source && ` · ${newest.source}`}
               </small>
             </div>
@@ -101,7 +101,7 @@ function HistoryBody({ widget: { feed, channel, source, options }, height }: Wid
   const [part, setPart] = useState<{ start: number; end: number } | null>(null);
   const [minutes, setMinutes] = useState(0);
   useEffect(() => {
-    const timer = setInterval(() => document.hidden || setMinutes((count) => count + 1), 60_000);
+    const timer = setInterval(() => document.hidden || setMinutes((count) => count + 1), MINUTE);
     return () => clearInterval(timer);
   }, []);
   const series = useReading(

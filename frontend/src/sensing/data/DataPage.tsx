@@ -4,12 +4,13 @@ import { CopyBlock, Field } from "../../shared/controls";
 import { counted, formatDateTime } from "../../shared/format";
 import { Loaded, Spinner } from "../../shared/notices";
 import { Link } from "../../shared/url";
+import { addressOf } from "../addresses";
 import { chosenTime, TimeSelect, UserSelect, userParam } from "../filters";
-import { Card, FeedSelect, Page, WithFeed } from "../layout";
-import { addressOf } from "../places";
+import { Card, Page } from "../layout";
 import { resolved, useReading } from "../readings";
 import { type Feed, path } from "../server";
 import { senderHeaders, user } from "../visitor";
+import { FeedSelect, WithFeed } from "../WithFeed";
 import { contentOf, type Recording, recordingsOf } from "./recordings";
 
 const FORMATS = { csv: "CSV", geojson: "GeoJSON", parquet: "Parquet" };

@@ -4,8 +4,8 @@ import { CloseButton, CopyBlock, Form, Input, Select } from "../../shared/contro
 import { Loaded, Problem, toast } from "../../shared/notices";
 import { useAction, useResource } from "../../shared/resource";
 import { go, Link } from "../../shared/url";
+import { addressOf } from "../addresses";
 import { Card, Confirm, Page } from "../layout";
-import { addressOf } from "../places";
 import { type Feed, path, type Role, remove } from "../server";
 import { refreshVisitor, user } from "../visitor";
 import { FeedForm, type Settings } from "./FeedForm";

@@ -7,10 +7,10 @@ import { counted, formatCompact, formatNumber, withUnit } from "../../shared/for
 import { Legend, Swatches } from "../../shared/Legend";
 import { GeoLayer, MAP_FONT, type Style } from "../../shared/map/GeoLayer";
 import { fitTo, useMap } from "../../shared/map/MapView";
-import { type Bounds, featureCollection, pointFeature } from "../../shared/map/view";
+import { type Bounds, boxFeature, featureCollection, pointFeature } from "../../shared/map/view";
 import { colorOf, colorScale, inkOn, type Ramp, rampColor } from "../../shared/ramps";
 import { type Cell, type Channel, channelTitle } from "../readings";
-import { cluster, corners } from "./clusters";
+import { cluster } from "./clusters";
 import { SurfaceLayer } from "./SurfaceLayer";
 import { surface } from "./surface";
 
@@ -22,12 +22,6 @@ export const FINENESS: Record<View, number> = { clusters: 5, grid: 5, heat: 6 };
 const CLUSTER_GAP = 54;
 // From here on, a cluster is mostly one spot, which no zoom would part.
 const CLOSE_ZOOM = 17;
-
-export const boxFeature = (bounds: Bounds, properties: object = {}): GeoJSON.Feature => ({
-  type: "Feature",
-  geometry: { type: "Polygon", coordinates: [corners(bounds)] },
-  properties,
-});
 
 const CLUSTER_STYLES: Style[] = [
   {
@@ -176,36 +170,8 @@ function Density({ cells, ramp }: LayerProps) {
     <>
       <GeoLayer id="density" data={data} styles={[{ type: "heatmap", paint }]} />
       <div class="map-corner bottom-left">
-        <Swatches ordered title="Points" items={items} />
+        <Swatches title="Points" items={items} />
       </div>
     </>
-  );
-}
-
-const MARK: Style = {
-  type: "circle",
-  paint: {
-    "circle-radius": 7,
-    "circle-color": "#ffffff",
-    "circle-stroke-color": "#17222b",
-    "circle-stroke-width": 3,
-  },
-};
-
-/** Marks one place, above everything else. */
-export function Mark({ lon, lat }: { lon: number; lat: number }) {
-  const data = useMemo(() => pointFeature(lon, lat), [lon, lat]);
-  return <GeoLayer id="mark" level={2} data={data} styles={[MARK]} />;
-}
-
-export function Outline({ bounds }: { bounds: Bounds }) {
-  const data = useMemo(() => boxFeature(bounds), [String(bounds)]);
-  return (
-    <GeoLayer
-      id="outline"
-      level={1}
-      data={data}
-      styles={[{ type: "line", paint: { "line-color": "#17222b", "line-width": 2 } }]}
-    />
   );
 }

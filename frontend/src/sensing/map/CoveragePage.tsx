@@ -6,17 +6,17 @@ import { counted, formatDistance, formatNumber, formatPercent } from "../../shar
 import { Legend } from "../../shared/Legend";
 import { GeoLayer, type Style } from "../../shared/map/GeoLayer";
 import { MapView } from "../../shared/map/MapView";
-import { type Bounds, featureCollection, pointFeature } from "../../shared/map/view";
+import { type Bounds, boxFeature, featureCollection, pointFeature } from "../../shared/map/view";
 import { Empty, Loaded } from "../../shared/notices";
 import { colorOf, colorScale } from "../../shared/ramps";
 import { urlParam } from "../../shared/url";
 import { midnight } from "../days";
 import { chosenTime, TimeSelect, UserSelect, userParam } from "../filters";
-import { Card, FeedSelect, Figures, Page, WithFeed } from "../layout";
+import { Card, Figures, Page } from "../layout";
 import { type CoveredCell, type Readings, TIME_ZONE, useReading } from "../readings";
 import type { Feed } from "../server";
+import { FeedSelect, WithFeed } from "../WithFeed";
 import { around, bulkOf } from "./bulk";
-import { boxFeature } from "./CellLayers";
 
 const MEASURES = { hours: "Hours of the day", days: "Days", users: "Contributors", count: "Points" };
 type Measure = keyof typeof MEASURES;

@@ -1,6 +1,6 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { Button, CloseButton } from "../../shared/controls";
-import { formatDate, formatTime } from "../../shared/format";
+import { formatMoment } from "../../shared/format";
 import { Loaded } from "../../shared/notices";
 import type { Resource } from "../../shared/resource";
 import { describeValue } from "../points/History";
@@ -43,7 +43,7 @@ export function Inspector({
     edits,
   );
   const heading = useRef<HTMLHeadingElement>(null);
-  useEffect(() => heading.current!.focus(), [!point, list?.box]);
+  useLayoutEffect(() => heading.current!.focus(), [!point, list?.box]);
   return (
     <aside class="inspector stack" aria-label="Details">
       <header class="row spread">
@@ -76,7 +76,7 @@ export function Inspector({
                   <li key={each.id}>
                     <button type="button" onClick={() => onOpen(each.id)}>
                       <span>
-                        {formatDate(each.time)}, {formatTime(each.time)}
+                        {formatMoment(each.time)}
                         <small>{[senderName(each.user), ...each.tags].join(" · ")}</small>
                       </span>
                       {channel && (

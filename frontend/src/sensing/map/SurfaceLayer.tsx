@@ -1,7 +1,8 @@
 import { useLayoutEffect } from "preact/hooks";
 import { classOf } from "../../shared/classes";
+import { layerAbove } from "../../shared/map/GeoLayer";
 import { useMap } from "../../shared/map/MapView";
-import type { Scale } from "../../shared/ramps";
+import { channels, type Scale } from "../../shared/ramps";
 import type { Surface } from "./surface";
 
 const ID = "surface";
@@ -9,7 +10,7 @@ const ID = "surface";
 const [UNSEEN, SOLID] = [0.08, 0.5];
 
 function painted({ width, height, values, nearness }: Surface, scale: Scale): HTMLCanvasElement {
-  const colors = scale.colors.map((hex) => [1, 3, 5].map((at) => Number.parseInt(hex.slice(at, at + 2), 16)));
+  const colors = scale.colors.map(channels);
   const image = new ImageData(width, height);
   nearness.forEach((near, at) => {
     if (!near) return;
@@ -37,11 +38,8 @@ export function SurfaceLayer({ surface, scale }: { surface: Surface; scale: Scal
         [west, south],
       ],
     });
-    const above = map
-      .getLayersOrder()
-      .find((each) => Object.hasOwn(map.getLayer(each)?.metadata ?? {}, "level"));
     const paint = { "raster-opacity": 0.75, "raster-fade-duration": 0 };
-    map.addLayer({ id: ID, source: ID, type: "raster", paint }, above);
+    map.addLayer({ id: ID, source: ID, type: "raster", paint }, layerAbove(map, -1));
     return () => {
       map.removeLayer(ID);
       map.removeSource(ID);

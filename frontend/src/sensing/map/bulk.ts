@@ -1,6 +1,5 @@
 // Where a map starts. One fix at 0°, 0°, or one holiday, must not shrink a town to a dot.
-import { type Bounds, boundsOf } from "../../shared/map/view";
-import { corners } from "./clusters";
+import { type Bounds, boundsOf, corners } from "../../shared/map/view";
 
 interface Counted {
   bounds: Bounds;

@@ -1,4 +1,4 @@
-import { type Bounds, boundsOf } from "../../shared/map/view";
+import { boundsOf, corners } from "../../shared/map/view";
 import type { Cell } from "../readings";
 
 /** Where a place is drawn, in pixels from the world's corner. */
@@ -6,14 +6,6 @@ function pixel({ lon, lat }: Cell, zoom: number): [number, number] {
   const perRadian = (512 * 2 ** zoom) / (2 * Math.PI);
   return [((lon * Math.PI) / 180) * perRadian, Math.asinh(Math.tan((lat * Math.PI) / 180)) * perRadian];
 }
-
-export const corners = ([west, south, east, north]: Bounds) => [
-  [west, south],
-  [east, south],
-  [east, north],
-  [west, north],
-  [west, south],
-];
 
 type Conversion = (value: number) => number;
 

@@ -1,11 +1,11 @@
 import { useState } from "preact/hooks";
 import { request } from "../../shared/api";
 import { Facts, Form, Input, Select } from "../../shared/controls";
-import { formatDate, formatTime } from "../../shared/format";
+import { formatMoment } from "../../shared/format";
 import { Loaded } from "../../shared/notices";
 import { type Resource, useResource } from "../../shared/resource";
 import { Link } from "../../shared/url";
-import { addressOf } from "../places";
+import { addressOf } from "../addresses";
 import { type Change, type Channel, channelOrder, type Extension, type Point, senderName } from "../readings";
 import { type Feed, path } from "../server";
 import { describePlace, describeValue, History } from "./History";
@@ -66,7 +66,7 @@ export function PointDetails({ feed, point: resource, channels, first, onChanged
       <div key={point.id} class="stack">
         <Facts
           rows={[
-            ["Time", `${formatDate(point.time)}, ${formatTime(point.time)}`],
+            ["Time", formatMoment(point.time)],
             ["Place", <Corrected key="place" now={placeOf(point)} was={placeOf(point.original)} />],
             ["Contributor", senderName(point.user)],
             ["Source", point.source],

@@ -5,10 +5,7 @@ import { useAction } from "../../shared/resource";
 import type { Change } from "../readings";
 import type { Feed } from "../server";
 import { user } from "../visitor";
-
-export function splitTags(text: string): string[] {
-  return [...new Set(text.split(/[,;\n]/).map((tag) => tag.trim().toLowerCase()))].filter(Boolean);
-}
+import { checkedTags } from "./tagText";
 
 /** What the visitor may do to something that `sender` sent. The server has the last word. */
 export function rightsOver(feed: Feed, sender: string | null) {
@@ -49,7 +46,7 @@ export function Tags({ tags, rights, extend }: TagsProps) {
           inline
           kind="plain"
           submit="Add"
-          onSubmit={() => extend({ tags: splitTags(typed) }).then(() => setTyped(""))}
+          onSubmit={() => extend({ tags: checkedTags(typed) }).then(() => setTyped(""))}
         >
           <Input
             hideLabel

@@ -1,4 +1,4 @@
-import { useId, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { request } from "../../shared/api";
 import { Button, Checkbox, Form, Input, Segmented } from "../../shared/controls";
 import { Empty } from "../../shared/notices";
@@ -6,6 +6,8 @@ import { locate } from "../record/sensors";
 import { type Feed, path } from "../server";
 import { senderHeaders } from "../visitor";
 import { optionsOf, type Question } from "./questions";
+
+const LONGEST_ANSWER = 2000;
 
 export function AnswerForm({ feed, questions }: { feed: Feed; questions: Question[] }) {
   const [typed, setTyped] = useState(new Map<string, string>());
@@ -38,6 +40,7 @@ export function AnswerForm({ feed, questions }: { feed: Feed; questions: Questio
     attempt.current = null;
     setTyped(new Map());
     setSent(true);
+    scrollTo(0, 0);
   }
   if (sent) {
     return (
@@ -67,45 +70,21 @@ export function AnswerForm({ feed, questions }: { feed: Feed; questions: Questio
   );
 }
 
-function Answer({
-  question,
-  ...bound
-}: {
+interface AnswerProps {
   question: Question;
   value: string;
   onChange: (value: string) => void;
-}) {
+}
+
+function Answer({ question, ...bound }: AnswerProps) {
   const { kind, text, required, low, high } = question;
-  const label = required ? text : `${text} (optional)`;
-  const group = useId();
+  const field = { ...bound, label: required ? text : `${text} (optional)` };
   const options = optionsOf(question);
-  if (kind === "scale" && options.length) return <Segmented label={label} options={options} {...bound} />;
-  if (kind === "text") return <Input label={label} rows={2} {...bound} />;
-  if (kind !== "choice")
-    return (
-      <Input
-        label={label}
-        type="number"
-        step={kind === "scale" ? 1 : "any"}
-        min={low ?? undefined}
-        max={high ?? undefined}
-        {...bound}
-      />
-    );
-  return (
-    <fieldset class="field">
-      <legend>{label}</legend>
-      {options.map((choice) => (
-        <label key={choice} class="check">
-          <input
-            type="radio"
-            name={group}
-            checked={choice === bound.value}
-            onChange={() => bound.onChange(choice)}
-          />
-          {choice}
-        </label>
-      ))}
-    </fieldset>
-  );
+  if (kind === "text") return <Input rows={2} maxLength={LONGEST_ANSWER} {...field} />;
+  if (options.length) {
+    const clear = required ? undefined : () => bound.onChange("");
+    return <Segmented options={options} stacked={kind === "choice"} onClear={clear} {...field} />;
+  }
+  const step = kind === "scale" ? 1 : "any";
+  return <Input type="number" step={step} min={low ?? undefined} max={high ?? undefined} {...field} />;
 }

@@ -66,7 +66,13 @@ export function Editor(props: { feed: Feed; questionnaire: Questionnaire; onSave
     const bounds = { type: "number", step: scale ? 1 : "any", required: scale } as const;
     return (
       <fieldset key={draft.key} class="card stack" aria-label={`Question ${index + 1}`}>
-        <Input label="Question" required {...bind("text")} />
+        <Input
+          label="Question"
+          hint={scale && "Say what the ends of the scale mean."}
+          maxLength={200}
+          required
+          {...bind("text")}
+        />
         <div class="row fields">
           <Select
             label="Kind of answer"
@@ -114,7 +120,7 @@ export function Editor(props: { feed: Feed; questionnaire: Questionnaire; onSave
 
   return (
     <Form submit="Save questionnaire" onSubmit={save}>
-      <Input label="Title" value={title} onChange={setTitle} />
+      <Input label="Title" maxLength={200} value={title} onChange={setTitle} />
       {drafts.map(edit)}
       <div>
         <Button onClick={() => setDrafts([...drafts, toDraft(BLANK)])}>Add a question</Button>

@@ -3,8 +3,9 @@ import { Tabs } from "../../shared/controls";
 import { Empty, Loaded } from "../../shared/notices";
 import { useResource } from "../../shared/resource";
 import { urlParam } from "../../shared/url";
-import { FeedSelect, Page, WithFeed } from "../layout";
+import { Page } from "../layout";
 import { type Feed, path } from "../server";
+import { FeedSelect, WithFeed } from "../WithFeed";
 import { AnswerForm } from "./AnswerForm";
 import { Editor } from "./Editor";
 import type { Questionnaire } from "./questions";
@@ -27,17 +28,27 @@ function FeedQuestionnaire({ feed }: { feed: Feed }) {
   if (feed.role === "owner") tabs.push(["edit", "Edit"]);
   const [tab] = tabs.find(([name]) => name === tabParam.value) ?? tabs[0]!;
 
+  // The forms are only hidden, so that a look at another tab loses nothing that was typed.
   function content(questionnaire: Questionnaire) {
-    if (tab === "edit") return <Editor feed={feed} questionnaire={questionnaire} onSaved={loaded.reload} />;
     const { questions } = questionnaire;
-    if (!questions.length)
-      return (
-        <Empty title="This feed asks no questions">{feed.role === "owner" && "Add some under Edit."}</Empty>
-      );
-    return tab === "answer" ? (
-      <AnswerForm feed={feed} questions={questions} />
-    ) : (
-      <Results feed={feed} questions={questions} />
+    const asks = questions.length > 0;
+    return (
+      <>
+        {!asks && tab !== "edit" && (
+          <Empty title="This feed asks no questions">{feed.role === "owner" && "Add some under Edit."}</Empty>
+        )}
+        <div hidden={tab !== "answer"}>
+          {asks && feed.can_write && (
+            <AnswerForm key={JSON.stringify(questions)} feed={feed} questions={questions} />
+          )}
+        </div>
+        {tab === "results" && <Results feed={feed} questions={questions} />}
+        <div hidden={tab !== "edit"}>
+          {feed.role === "owner" && (
+            <Editor feed={feed} questionnaire={questionnaire} onSaved={loaded.reload} />
+          )}
+        </div>
+      </>
     );
   }
   return (

@@ -1,9 +1,9 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Button, Checkbox, Input, Segmented } from "../../shared/controls";
 import { formatDistance } from "../../shared/format";
 import { Problem, Spinner } from "../../shared/notices";
 import { useAction } from "../../shared/resource";
-import { splitTags } from "../points/Tags";
+import { checkedTags, splitTags } from "../points/tagText";
 import { likeness } from "./loudness";
 import type { Measurement } from "./outbox";
 import type { Place } from "./sensors";
@@ -38,11 +38,13 @@ export function Describe({ measurement, place, onDone }: DescribeProps) {
   const [typed, setTyped] = useState("");
   const [withPlace, setWithPlace] = useState(true);
   const result = useRef<HTMLDivElement>(null);
-  useEffect(() => result.current!.focus(), []);
+  useLayoutEffect(() => result.current!.focus(), []);
   const tags = splitTags(typed);
   const toggle = (tag: string) =>
     setTyped((tags.includes(tag) ? tags.filter((each) => each !== tag) : [...tags, tag]).join(", "));
-  const save = useAction(() => onDone({ ...measurement, ...(withPlace && place), perceptions, tags }));
+  const save = useAction(() =>
+    onDone({ ...measurement, ...(withPlace && place), perceptions, tags: checkedTags(typed) }),
+  );
   return (
     <>
       <div class="verdict" ref={result} tabIndex={-1}>
@@ -66,6 +68,7 @@ export function Describe({ measurement, place, onDone }: DescribeProps) {
           value={String(perceptions[name])}
           options={STEPS}
           onChange={(step) => setPerceptions({ ...perceptions, [name]: Number(step) })}
+          onClear={() => setPerceptions(({ [name]: _, ...others }) => others)}
         />
       ))}
       <div class="stack tight">

@@ -1,12 +1,14 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { signal } from "@preact/signals";
+import { useEffect, useState } from "preact/hooks";
 import { Button, Field } from "../../shared/controls";
-import { Problem } from "../../shared/notices";
+import { Problem, toast } from "../../shared/notices";
 import { useAction } from "../../shared/resource";
 import { Link } from "../../shared/url";
-import { FeedSelect, Page, WithFeed } from "../layout";
-import { addressOf } from "../places";
+import { addressOf } from "../addresses";
+import { Page } from "../layout";
 import { type Feed, randomId } from "../server";
 import { feeds, user } from "../visitor";
+import { FeedSelect, WithFeed } from "../WithFeed";
 import { Describe } from "./Describe";
 import { equivalentLevel, likeness } from "./loudness";
 import { OutboxCard } from "./OutboxCard";
@@ -16,6 +18,11 @@ import { listen, locate, type Place, SLICES_PER_SECOND } from "./sensors";
 const SECONDS = 5;
 const SLICES = SECONDS * SLICES_PER_SECOND;
 const [QUIETEST, LOUDEST] = [20, 110];
+
+// They outlast a visit to another page, such as for signing in before saving.
+const measured = signal<Measurement | null>(null);
+const place = signal<Place | null | undefined>(undefined);
+let running: AbortController | undefined;
 
 export function RecordPage() {
   return (
@@ -31,19 +38,18 @@ export function RecordPage() {
 function Recorder({ feed }: { feed: Feed }) {
   const [guess, setGuess] = useState<number | undefined>(undefined);
   const [slices, setSlices] = useState<number[]>([]);
-  const [measured, setMeasured] = useState<Measurement | null>(null);
-  const [place, setPlace] = useState<Place | null | undefined>(undefined);
-  const running = useRef<AbortController | null>(null);
-  useEffect(() => () => running.current?.abort(), []);
+  useEffect(() => () => running?.abort(), []);
 
   const measure = useAction(async () => {
     const mine = new AbortController();
-    running.current = mine;
+    running = mine;
     setSlices([]);
-    setPlace(undefined);
-    locate().then((found) => running.current === mine && setPlace(found));
+    place.value = undefined;
+    locate().then((found) => {
+      if (running === mine) place.value = found;
+    });
     const heard = await listen(SECONDS, mine.signal, setSlices);
-    setMeasured({
+    measured.value = {
       id: randomId(),
       time: Date.now() - SECONDS * 1000,
       level: equivalentLevel(heard),
@@ -53,26 +59,29 @@ function Recorder({ feed }: { feed: Feed }) {
       guess,
       perceptions: {},
       tags: [],
-    });
+    };
   });
   function finish(measurement: Measurement | null) {
-    if (measurement) enqueue(feed.name, measurement);
+    if (measurement) {
+      enqueue(feed.name, measurement);
+      toast("Saved. Thank you!");
+    }
     scrollTo(0, 0);
-    setMeasured(null);
+    measured.value = null;
     setGuess(undefined);
   }
 
-  const idle = !measured && !measure.busy;
+  const idle = !measured.value && !measure.busy;
   return (
     <Page narrow title="How loud is it here?" lead={idle && feed.description}>
       {idle && feeds.value.filter(({ can_write }) => can_write).length > 1 && (
         <FeedSelect feed={feed} need="write" />
       )}
       <section class="card stack roomy" aria-label="Measure">
-        {measured ? (
-          <Describe measurement={measured} place={place} onDone={finish} />
+        {measured.value ? (
+          <Describe measurement={measured.value} place={place.value} onDone={finish} />
         ) : measure.busy ? (
-          <Listening slices={slices} onCancel={() => running.current?.abort()} />
+          <Listening slices={slices} onCancel={() => running?.abort()} />
         ) : (
           <>
             <Guess guess={guess} onChange={setGuess} />

@@ -6,10 +6,10 @@ import { counted, formatDateTime, formatDuration } from "../../shared/format";
 import { Loaded } from "../../shared/notices";
 import { useResource } from "../../shared/resource";
 import { changed, Link } from "../../shared/url";
+import { channelParam } from "../addresses";
 import { ChannelSelect } from "../filters";
 import { Card, Page } from "../layout";
 import { useLive } from "../live";
-import { channelParam } from "../places";
 import { History } from "../points/History";
 import { rightsOver, Tags } from "../points/Tags";
 import {

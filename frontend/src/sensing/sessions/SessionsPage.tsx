@@ -4,9 +4,10 @@ import { formatDateTime, formatDuration, formatNumber } from "../../shared/forma
 import { Empty, Loaded } from "../../shared/notices";
 import { changed, Link, urlParam } from "../../shared/url";
 import { chosenTime, TimeSelect, UserSelect, userParam } from "../filters";
-import { FeedSelect, Page, WithFeed } from "../layout";
+import { Page } from "../layout";
 import { type Selection, senderName, useReading } from "../readings";
 import type { Feed } from "../server";
+import { FeedSelect, WithFeed } from "../WithFeed";
 import { SessionView } from "./SessionView";
 
 const sessionParam = urlParam("session");

@@ -7,8 +7,8 @@ import { MapView } from "../../shared/map/MapView";
 import { boundsOf, featureCollection, pointFeature } from "../../shared/map/view";
 import { ACCENT, colorOf, colorScale } from "../../shared/ramps";
 import { go } from "../../shared/url";
-import { Mark } from "../map/CellLayers";
-import { addressOf } from "../places";
+import { addressOf } from "../addresses";
+import { Mark } from "../map/marks";
 import { describeValue } from "../points/History";
 import { type Channel, channelTitle, type Point } from "../readings";
 

@@ -1,9 +1,9 @@
 import type {
   GeoJSONSource,
-  GeoJSONSourceSpecification,
   LayerSpecification,
   MapGeoJSONFeature,
   MapLayerMouseEvent,
+  Map as MapLibre,
 } from "maplibre-gl";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
@@ -25,10 +25,16 @@ interface GeoLayerProps {
   styles: Style[];
   /** Layers with a higher level lie on top, whenever they were added. */
   level?: number;
-  source?: Omit<GeoJSONSourceSpecification, "type" | "data">;
   onClick?: (feature: MapGeoJSONFeature, event: MapLayerMouseEvent) => void;
   tooltip?: (feature: MapGeoJSONFeature) => ComponentChildren;
 }
+
+/** The lowest layer of data with a higher level. */
+export const layerAbove = (map: MapLibre, level: number) =>
+  map.getLayersOrder().find((each) => {
+    const metadata = map.getLayer(each)?.metadata as { level?: number } | undefined;
+    return (metadata?.level ?? -Infinity) > level;
+  });
 
 /** GeoJSON on the map, for as long as this is inside a `<MapView>`. */
 export function GeoLayer(props: GeoLayerProps) {
@@ -38,15 +44,12 @@ export function GeoLayer(props: GeoLayerProps) {
   latest.current = props;
   const sent = useRef(data);
   const layerId = (index: number) => `${id}:${index}`;
-  const shape = JSON.stringify([id, level, props.source, styles.map((style) => ({ ...style, paint: null }))]);
+  const shape = JSON.stringify([id, level, styles.map((style) => ({ ...style, paint: null }))]);
 
   useLayoutEffect(() => {
-    map.addSource(id, { type: "geojson", data, ...props.source });
+    map.addSource(id, { type: "geojson", data });
     sent.current = data;
-    const above = map.getLayersOrder().find((each) => {
-      const metadata = map.getLayer(each)?.metadata as { level?: number } | undefined;
-      return (metadata?.level ?? -Infinity) > level;
-    });
+    const above = layerAbove(map, level);
     const ids = styles.map((style, index) => {
       map.addLayer(
         { ...style, id: layerId(index), source: id, metadata: { level } } as LayerSpecification,

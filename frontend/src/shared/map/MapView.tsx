@@ -46,7 +46,7 @@ export function fitTo(map: MapLibre, [west, south, east, north]: Bounds, animate
   map.fitBounds([west, Math.max(south, -85), east, Math.min(north, 85)], { padding, maxZoom: 17, animate });
 }
 
-/** A map that fills its parent. Its element has `data-idle` while all is drawn, and the map as `.map`. */
+/** A map that fills its parent. Tests find the map as its element's `.map`. */
 export function MapView(props: MapViewProps) {
   const { label, fit, camera, embedded, children } = props;
   const holder = useRef<HTMLDivElement>(null);
@@ -90,12 +90,7 @@ export function MapView(props: MapViewProps) {
       const ofBase = "sourceId" in event ? String(event.sourceId).startsWith(BASE) : "url" in event.error;
       if (!ofBase) console.error(event.error);
     });
-    made.on("idle", () => container.toggleAttribute("data-idle", true));
-    made.on("dataloading", () => container.removeAttribute("data-idle"));
-    made.on("movestart", () => {
-      container.removeAttribute("data-idle");
-      hideTooltip();
-    });
+    made.on("movestart", hideTooltip);
     made.once("style.load", () => {
       const report = () => {
         drawGraticule(made);

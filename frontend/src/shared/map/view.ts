@@ -36,3 +36,17 @@ export const pointFeature = (lon: number, lat: number, properties: object = {}):
   geometry: { type: "Point", coordinates: [lon, lat] },
   properties,
 });
+
+export const corners = ([west, south, east, north]: Bounds) => [
+  [west, south],
+  [east, south],
+  [east, north],
+  [west, north],
+  [west, south],
+];
+
+export const boxFeature = (bounds: Bounds, properties: object = {}): GeoJSON.Feature => ({
+  type: "Feature",
+  geometry: { type: "Polygon", coordinates: [corners(bounds)] },
+  properties,
+});

@@ -38,7 +38,7 @@ _QUESTIONNAIRE = Questionnaire(
     questions=[
         Question(
             name="bothered",
-            text="How much does noise bother you at home?",
+            text="How much does noise bother you at home, from 1 (not at all) to 5 (extremely)?",
             kind="scale",
             low=1,
             high=5,

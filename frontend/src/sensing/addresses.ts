@@ -9,7 +9,7 @@ export const TITLES = {
   statistics: "Statistics",
   dashboards: "Dashboards",
   questionnaire: "Questionnaire",
-  data: "Import and export",
+  data: "Data",
   feeds: "Feeds",
   tokens: "Devices",
   account: "Account",

@@ -59,5 +59,5 @@ def assert_same(found, expected):
 
 
 def cached(spark):
-    """How many data sets Spark holds."""
-    return spark.sparkContext._jsc.getPersistentRDDs().size()
+    """The ids of the data sets that Spark holds. Those of earlier tests' trails may go at any moment."""
+    return set(spark.sparkContext._jsc.getPersistentRDDs().keySet().toArray())

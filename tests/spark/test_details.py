@@ -49,7 +49,7 @@ def test_group_sizes(results, name):
 def test_shuffles_are_those_of_one_machine(spark, results, name):
     before = cached(spark)
     assert_close(*(each.shuffled(name, shuffles=3) for each in results))
-    assert cached(spark) == before
+    assert cached(spark) <= before
 
 
 def test_explain_brings_every_state_and_only_the_ends_of_the_cells(results, monkeypatch):

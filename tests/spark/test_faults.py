@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 from pyspark import TaskContext
 from spark_results import assert_close, cached, on_spark
+from waiting import eventually
 
 import trailwise as tw
 from trailwise import beliefs as b
@@ -43,12 +44,12 @@ def test_a_task_that_dies_is_retried_and_nothing_changes(spark, tmp_path):
 
 def test_ctrl_c_cancels_the_jobs_and_releases_the_caches(spark, tmp_path):
     def endless(source, target):
+        assert TaskContext.get()
         (tmp_path / "running").touch()
         time.sleep(600)
 
     def interrupt():
-        while not (tmp_path / "running").exists():
-            time.sleep(0.02)
+        eventually((tmp_path / "running").exists)
         os.kill(os.getpid(), signal.SIGINT)
 
     # Python's own handler, as in a notebook: PySpark's would cancel every job of the session.
@@ -60,10 +61,7 @@ def test_ctrl_c_cancels_the_jobs_and_releases_the_caches(spark, tmp_path):
             tw.compare(TRAILS, links * b.function(endless))
     finally:
         signal.signal(signal.SIGINT, handler)
-    deadline = time.monotonic() + 60
-    while spark.sparkContext.statusTracker().getActiveJobsIds():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+    eventually(lambda: not spark.sparkContext.statusTracker().getActiveJobsIds())
     assert cached(spark) <= before
 
 
@@ -80,10 +78,7 @@ def test_events_counts_and_links_never_reach_the_driver(spark, monkeypatch):
     links = spark.range(0, size, 1, 2).selectExpr(
         f"pmod(xxhash64(id, 1), {n}) AS source", f"pmod(xxhash64(id, 2), {n}) AS target"
     )
-    trails, linked = (
-        tw.Trails.from_events(events),
-        b.links(links),
-    )
+    trails, linked = tw.Trails.from_events(events), b.links(links)
 
     def largest_result(work):
         """Its bytes, and the job's description and number."""

@@ -43,7 +43,7 @@ def test_a_search_against_links_on_spark_is_one_machines(spark, trails, tmp_path
         expected.candidates,
     )
     assert_close(found.explain(0).states, expected.explain(0).states)
-    assert cached(spark) == before
+    assert cached(spark) <= before
 
 
 def test_only_the_confirmation_rests_on_the_sample(trails, monkeypatch):

@@ -1,8 +1,7 @@
 """Values that every executor needs whole, such as the states."""
 
 import pickle
-import weakref
-from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from trailwise.engines.spark.sessions import running
@@ -40,7 +39,7 @@ class _Packed:
 
 
 def share(spark: "SparkSession", value: Value, what: str, remedy: str = "") -> Shared[Value]:
-    """Send a value to the executors. They drop it when the driver drops the result of this call."""
+    """Send a value to the executors. It is freed after the result, and every frame that uses it."""
     from pyspark import cloudpickle
 
     try:
@@ -52,21 +51,14 @@ def share(spark: "SparkSession", value: Value, what: str, remedy: str = "") -> S
             f"{what} must be sent to every executor, and would take {len(packed) / 1e9:.2g} GB there. "
             f"The limit is {MOST_BYTES / 1e9:.2g} GB. {remedy}".strip()
         )
-    broadcast = running(spark).sparkContext.broadcast(_Packed(packed))
-    shared: Shared[Value] = Shared(broadcast)
-    # It is not freed here: a frame that outlives the handle may run again. Spark's cleaner knows when.
-    return shared
+    context = running(spark).sparkContext
+    broadcast = context.broadcast(_Packed(packed))
+    # Spark's cleaner frees all but PySpark's own file, which only `destroy` deletes (SPARK-28486).
+    _file_cleaner(context._jvm).track(broadcast._path, broadcast._jbroadcast)
+    return Shared(broadcast)
 
 
-_unused: list[Any] = []
-
-
-def unpersist_after(owner: object, kept: Any) -> None:
-    """Free a cached frame once its owner is gone, and those whose owners are gone already.
-
-    The garbage collector may strike in the middle of another call to Java, so it must not make one itself.
-    """
-    weakref.finalize(owner, _unused.append, kept).atexit = False
-    while _unused:
-        with suppress(Exception):  # The session may have stopped.
-            _unused.pop().unpersist()
+@cache
+def _file_cleaner(java: Any) -> Any:
+    """It deletes a file once Java has collected a given object. Commons IO comes with Spark."""
+    return java.org.apache.commons.io.FileCleaningTracker()

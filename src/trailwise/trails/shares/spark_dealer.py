@@ -5,14 +5,17 @@ Every task is a pure function of its rows, so a retry changes nothing.
 """
 
 import pickle
+import threading
+import weakref
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
+from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import polars as pl
 
 from trailwise.engines import spark as engine
-from trailwise.engines.spark.broadcasts import unpersist_after
 from trailwise.errors import InputError
 from trailwise.tables import Table
 from trailwise.tables.parts import Part
@@ -123,7 +126,7 @@ class SparkStore:
         from pyspark import StorageLevel
 
         self._cells = cells.persist(StorageLevel.DISK_ONLY)
-        unpersist_after(self, self._cells)
+        _unpersist_after(self, self._cells)
 
     def run(
         self, work: Callable[[int, pl.DataFrame], Result], only: Collection[int] | None = None
@@ -152,6 +155,19 @@ class SparkStore:
                 yield shared.value(share, in_order(found.pop(share)))
 
         return engine.map_batches(cells, on_partition, schema)
+
+
+def _unpersist_after(owner: object, frame: "DataFrame") -> None:
+    """A finalizer may strike in the middle of another call to Java, so it only wakes a thread."""
+    gone = SimpleQueue[None]()
+    weakref.finalize(owner, gone.put, None).atexit = False
+
+    def unpersist() -> None:
+        gone.get()
+        with suppress(Exception):  # The session may have stopped.
+            frame.unpersist()
+
+    threading.Thread(target=unpersist, name="trailwise-unpersist", daemon=True).start()
 
 
 def _require_seen(part: Part) -> None:

@@ -6,11 +6,9 @@ A worker is 30 times as likely to take a campaign of their last employer, and 5 
 their last category. Payment and skills play no part in the choice.
 """
 
-import argparse
-from pathlib import Path
-
 import numpy as np
 import polars as pl
+from _command_line import new_folder, parser_for
 
 CAMPAIGNS, EMPLOYERS, WORKERS, TASKS = 3000, 40, 1000, 30
 CATEGORIES = ["search", "review", "sign up", "write", "label", "test"]
@@ -49,12 +47,10 @@ def tasks(offers, rng):
 
 
 def main(arguments=None):
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("folder", type=Path, help="a new folder")
+    parser = parser_for(__doc__)
+    parser.add_argument("folder", type=new_folder)
     folder, rng = parser.parse_args(arguments).folder, np.random.default_rng(0)
-    folder.mkdir()
+    folder.mkdir(parents=True)
     offers = campaigns(rng)
     offers.with_columns(pl.from_epoch("start"), pl.from_epoch("end")).write_csv(folder / "campaigns.csv")
     log = pl.DataFrame(list(tasks(offers, rng)), ["worker", "campaign", "timestamp"], orient="row")

@@ -14,27 +14,33 @@ Credit: R. West and J. Leskovec, "Human Wayfinding in Information Networks", WWW
 D. Precup, "Wikispeedia: An Online Game for Inferring Semantic Distances between Concepts", IJCAI 2009.
 """
 
-import argparse
-from pathlib import Path
-
 import polars as pl
+from _command_line import compare_in_folder
 
 import trailwise as tw
 from trailwise import beliefs as b
 
+FILES = ARTICLES, CATEGORIES, LINKS, ABANDONED, WON = (
+    "articles.tsv",
+    "categories.tsv",
+    "links.tsv.gz",
+    "paths_unfinished.tsv.gz",
+    "paths_finished_unique.tsv.gz",
+)
+
 
 def articles(folder):
     """Each article with the first of its subjects."""
-    categories = tw.read(folder / "categories.tsv", columns=["article", "category"])
+    categories = tw.read(folder / CATEGORIES, columns=["article", "category"])
     subjects = categories.group_by("article").agg(subject=pl.first("category").str.split(".").list.get(1))
-    names = tw.read(folder / "articles.tsv", columns=["article"])
+    names = tw.read(folder / ARTICLES, columns=["article"])
     return names.join(subjects, on="article", how="left", maintain_order="left").fill_null("None")
 
 
 def games(folder):
     columns = ["hashedIpAddress", "timestamp", "durationInSec", "path", "goal", "type"]
-    abandoned = tw.read(folder / "paths_unfinished.tsv.gz", columns=columns)
-    won = tw.read(folder / "paths_finished_unique.tsv.gz")
+    abandoned = tw.read(folder / ABANDONED, columns=columns)
+    won = tw.read(folder / WON)
     won = won.with_columns(goal=pl.col("path").str.split(";").list.last())
     return pl.concat(
         each.select("path", "goal", player="hashedIpAddress", outcome=pl.lit(outcome))
@@ -51,7 +57,7 @@ def study(folder):
         .with_columns(clicks="max(step) over (partition by user, trail)")
         .filter("step <= 2 AND clicks >= 4 AND aim != 'None'")
     )
-    links = b.links(tw.read(folder / "links.tsv.gz", columns=["source", "target"]))
+    links = b.links(tw.read(folder / LINKS, columns=["source", "target"]))
     hubs = links * b.degree(links) ** tw.between(0, 2, name="power of the degree")
     pull = tw.between(0.01, 100, name="pull of the subject")
     steering = [
@@ -70,18 +76,7 @@ def study(folder):
 
 
 def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path, metavar="FOLDER")
-    parser.add_argument("--report", metavar="FILE", help="also write .html, .png, .svg, .csv or .json")
-    options = parser.parse_args(arguments)
-    try:
-        result = tw.compare(*study(options.folder), by="outcome")
-        print(result)
-        if options.report:
-            print(f"\nWrote {result.save(options.report)}")
-    except tw.TrailwiseError as mistake:
-        parser.error(str(mistake))
-    return result
+    return compare_in_folder(__doc__, study, FILES, arguments, by="outcome")
 
 
 if __name__ == "__main__":

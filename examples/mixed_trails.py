@@ -7,12 +7,12 @@ transitions to the groups. That estimate is drawn beside the exact curves. It is
 and ranks the true model below one that ignores colour.
 """
 
-import argparse
 from pathlib import Path
 
 import altair as alt
 import numpy as np
 import polars as pl
+from _command_line import parser_for
 from scipy import sparse
 from scipy.special import logsumexp
 
@@ -105,7 +105,7 @@ def figure(title, panels, lowest=None):
 
 
 def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="FOLDER")
     parser.add_argument("--seed", type=int, default=0, metavar="N")
     options = parser.parse_args(arguments)

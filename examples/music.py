@@ -11,10 +11,10 @@ each user has one event a month: the artist, of those with a genre, to whom they
 Credit: Last.fm, https://www.last.fm; I. Cantador, P. Brusilovsky and T. Kuflik, HetRec 2011.
 """
 
-import argparse
 from pathlib import Path
 
 import polars as pl
+from _command_line import new_folder, parser_for
 
 FAMILIES = {
     "guitars": ["rock", "metal", "punk", "indie"],
@@ -36,11 +36,9 @@ def most_often(table, column, per):
 
 
 def main(arguments=None):
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = parser_for(__doc__)
     parser.add_argument("lastfm", type=Path)
-    parser.add_argument("folder", type=Path, help="a new folder")
+    parser.add_argument("folder", type=new_folder)
     given = parser.parse_args(arguments)
     tagged = (
         read(given.lastfm / "user_taggedartists.dat.gz")
@@ -52,7 +50,7 @@ def main(arguments=None):
     artists = most_often(tagged.join(genres, on="genre"), "genre", ["artist"]).drop("tags")
     artists = artists.join(genres, on="genre").with_columns(artists=pl.len().over("genre"))
     months = most_often(tagged.join(artists, on="artist", how="semi"), "artist", ["user_id", "date"])
-    given.folder.mkdir()
+    given.folder.mkdir(parents=True)
     artists.write_csv(given.folder / "artists.csv")
     months.write_csv(given.folder / "months.csv")
 

@@ -7,8 +7,9 @@ RECORDINGS holds the files track_N.geojson and meta_N.properties from data/track
 https://github.com/arthurdjn/noiseplanet. Credit: the NoiseCapture contributors, noise-planet.org.
 """
 
-import argparse
 from pathlib import Path
+
+from _command_line import parser_for
 
 import trailwise as tw
 from trailwise import beliefs as b
@@ -46,7 +47,7 @@ def rank(points):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser = parser_for(__doc__)
     parser.add_argument("recordings", type=Path)
     parser.add_argument("folder", type=Path)
     options = parser.parse_args()

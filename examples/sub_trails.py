@@ -5,7 +5,7 @@
 The data are generated, by tw.datasets.two_chains and tw.datasets.homophile_walkers.
 """
 
-import argparse
+from _command_line import parser_for
 
 import trailwise as tw
 from trailwise import beliefs as b
@@ -13,7 +13,7 @@ from trailwise.datasets import homophile_walkers, two_chains
 
 
 def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("--walks", type=int, default=200_000)
     walks = parser.parse_args(arguments).walks
     walkers, homophily = homophile_walkers(states=walks // 200, walks=walks), b.same("colour")

@@ -17,7 +17,6 @@ D. Precup, "Wikispeedia: An Online Game for Inferring Semantic Distances between
 texts are from the 2007 Schools Wikipedia Selection, under the GFDL.
 """
 
-import argparse
 import gzip
 import tarfile
 from pathlib import Path
@@ -25,6 +24,7 @@ from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
+from _command_line import compare_in_folder
 from scipy import sparse
 
 import trailwise as tw
@@ -87,20 +87,7 @@ def study(folder):
 
 
 def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path, metavar="FOLDER")
-    parser.add_argument("--report", metavar="FILE", help="also write .html, .png, .svg, .csv or .json")
-    options = parser.parse_args(arguments)
-    if missing := [name for name in FILES if not (options.folder / name).is_file()]:
-        parser.error(f"{options.folder} lacks {', '.join(missing)}. --help says where to get them.")
-    try:
-        result = tw.compare(*study(options.folder))
-        print(result)
-        if options.report:
-            print(f"\nWrote {result.save(options.report)}")
-    except tw.TrailwiseError as mistake:
-        parser.error(str(mistake))
-    return result
+    return compare_in_folder(__doc__, study, FILES, arguments)
 
 
 if __name__ == "__main__":

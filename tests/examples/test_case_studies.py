@@ -1,7 +1,7 @@
 """The studies of tags, music, tasks, roads and funnels run, and find what is there."""
 
-import runpy
 from collections import Counter
+from importlib import import_module
 from itertools import pairwise
 
 import polars as pl
@@ -15,7 +15,7 @@ def study(root, tmp_path):
     def opened(name, data=None, prepared_from=None):
         if prepared_from is not None:
             data = tmp_path / name
-            runpy.run_path(str(root / f"examples/{name}.py"))["main"]([*map(str, prepared_from), str(data)])
+            import_module(name).main([*map(str, prepared_from), str(data)])
         return tw.load_study(root / f"examples/{name}.toml", data)
 
     return opened

@@ -1,8 +1,8 @@
-import runpy
+import mixed_trails
 
 
-def test_the_figures_show_what_their_titles_say(root, tmp_path):
-    drawn = runpy.run_path(str(root / "examples/mixed_trails.py"))["main"]([str(tmp_path)])
+def test_the_figures_show_what_their_titles_say(tmp_path):
+    drawn = mixed_trails.main([str(tmp_path)])
     assert [path.read_bytes()[:4] for path in tmp_path.iterdir()] == [b"\x89PNG"] * 3
 
     def at(panels, kappa):

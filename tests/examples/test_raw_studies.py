@@ -2,7 +2,8 @@
 
 import csv
 import gzip
-import runpy
+
+import giving_up
 
 import trailwise as tw
 
@@ -31,9 +32,8 @@ def test_distance_explains_edinburgh_in_august_too(root, shared):
     assert max(behind["gaussian"], behind["August differs"], behind["same kind"]) < -10
 
 
-def test_players_who_give_up_steer_less_from_the_start(root, shared, tmp_path):
-    main = runpy.run_path(root / "examples/giving_up.py")["main"]
-    result = main([str(shared / "data/wikispeedia"), "--report", str(tmp_path / "report.html")])
+def test_players_who_give_up_steer_less_from_the_start(shared, tmp_path):
+    result = giving_up.main([str(shared / "data/wikispeedia"), "--report", str(tmp_path / "report.html")])
     best = "hubs in the goal's subject"
     won, abandoned = (
         dict(result[outcome].parameters.filter(hypothesis=best)["parameter", "estimate"].rows())

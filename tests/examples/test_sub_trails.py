@@ -1,10 +1,10 @@
-import runpy
+import sub_trails
 
 import trailwise as tw
 
 
-def test_the_planted_subgroups_come_first(root):
-    tables = runpy.run_path(str(root / "examples/sub_trails.py"))["main"](["--walks", "30000"])
+def test_the_planted_subgroups_come_first():
+    tables = sub_trails.main(["--walks", "30000"])
     passed = {
         name: each.table.filter("significant")["description"].to_list() for name, each in tables.items()
     }

@@ -16,10 +16,11 @@ import time
 
 import numpy as np
 import polars as pl
-from _processes import in_own_process, peak_bytes
+from _processes import in_own_process
 
 import trailwise as tw
 from trailwise import beliefs as b
+from trailwise.engines.peak import peak_bytes
 from trailwise.engines.threads import thread_count
 
 LEAST_RATIO, MOST_BYTES = 20, 2e9

@@ -16,7 +16,7 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from _processes import in_own_process, peak_bytes
+from _processes import in_own_process
 from _timing import timed
 from pytrails.hyptrails.markovchain import MarkovChain
 from scipy import sparse
@@ -24,6 +24,7 @@ from scipy.special import logsumexp
 
 import trailwise as tw
 from trailwise import beliefs as b
+from trailwise.engines.peak import peak_bytes
 from trailwise.engines.threads import thread_count
 
 KAPPAS, DRAWS = [0, 10, 100, 1_000, 10_000, 100_000, 1_000_000], 50

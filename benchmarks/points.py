@@ -15,9 +15,10 @@ import time
 
 import numpy as np
 import polars as pl
-from _processes import in_own_process, peak_bytes
+from _processes import in_own_process
 
 import trailwise as tw
+from trailwise.engines.peak import peak_bytes
 from trailwise.engines.threads import thread_count
 
 LEAST_RATIO = 2

@@ -209,9 +209,9 @@ def test_cancelled_jobs_that_have_not_ended_cannot_pile_up():
 
 
 def test_a_job_that_outgrows_the_memory_fails_and_the_next_one_runs(monkeypatch):
-    assert 10**7 < memory.peak() < memory.ceiling()
+    assert 10**7 < memory.peak_bytes() < memory.ceiling()
     held = []
-    monkeypatch.setattr(memory, "peak", lambda: len(held))
+    monkeypatch.setattr(memory, "peak_bytes", lambda: len(held))
     monkeypatch.setattr(memory, "ceiling", lambda: 200)
     jobs, blocks = Jobs(), even_blocks(1000, 1)
     greedy = jobs.start(lambda: run_blocks(lambda start, _: held.append(start), blocks, "Growing"))

@@ -40,7 +40,7 @@ def _normalise(row: Row, taken: Floats, theta: Floats, tau: Floats) -> None:
 @subkernel
 def _reassign(row: Row, theta: Floats, taken: Floats) -> float:
     """One step of expectation-maximisation. Gives how far it moved, in squared deviations."""
-    ends, gamma, counts, alpha, rest, _, _ = row
+    ends, gamma, counts, alpha, rest = row[:5]
     shares, sums, moved = np.empty(len(rest)), np.zeros(len(rest)), 0.0
     for cell in range(len(alpha)):
         for entry in range(ends[cell], ends[cell + 1]):
@@ -56,7 +56,7 @@ def _reassign(row: Row, theta: Floats, taken: Floats) -> float:
 @subkernel
 def curvature(row: Row, theta: Floats, cell: int) -> Floats:
     """The posterior precision of a cell's theta, in units of theta itself."""
-    ends, gamma, counts, alpha, rest, _, _ = row
+    ends, gamma, counts, alpha, rest = row[:5]
     precision, shares = np.zeros((len(rest), len(rest))), np.empty(len(rest))
     for entry in range(ends[cell], ends[cell + 1]):
         responsibilities(gamma, entry, theta, cell, shares)
@@ -116,7 +116,7 @@ def _newton(row: Row, taken: Floats, theta: Floats, tau: Floats) -> float:
 
     All else moves as one pool. Gives how far the top was, in squared deviations.
     """
-    ends, gamma, counts, alpha, rest, large, _ = row
+    ends, gamma, counts, alpha, rest, large = row[:6]
     groups, pool, more = len(rest), pooled(row, alpha), pooled(row, taken)
     spreads, coupling = np.empty((len(large), groups, groups)), np.zeros((groups, groups))
     for g in range(groups):

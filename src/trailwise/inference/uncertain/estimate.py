@@ -8,11 +8,13 @@ from trailwise.arrays import Floats, Indices, Words
 from trailwise.engines.compiling import borrowed, fastmath_kernel, subkernel
 from trailwise.inference.uncertain.centring import pooled
 from trailwise.inference.uncertain.large_cells import draw_large_cells, log_gamma_density, log_gamma_peak
+from trailwise.inference.uncertain.listed_cells import draw_listed_cells, weigh_outcomes
 from trailwise.inference.uncertain.particles import Particles, make_particles, reweigh
 from trailwise.inference.uncertain.rows import Centre, Row, Rows, row_of
 from trailwise.inference.uncertain.small_cells import draw_small_cells
 
 REPLICATES = 16
+_ABREAST = 512  # Particles. Shorter loops spend their time on starting, and longer ones leave the cache.
 
 
 @subkernel
@@ -92,10 +94,12 @@ def estimate_rows(
     estimates = np.empty(REPLICATES)
     for r in chosen:
         (row, centre), size = row_of(rows, centres, r), sizes[r]
-        together = REPLICATES if size < 32 else 1
+        together = min(max(_ABREAST // size, 1), REPLICATES)
+        sums, listed_factor = weigh_outcomes(row, centre)
         for first in range(0, REPLICATES, together):
             particles = make_particles(row, together, size, False, streams[r:])
-            log_factor = draw_small_cells(row, centre, particles)
+            draw_listed_cells(row, centre, sums, particles)
+            log_factor = listed_factor + draw_small_cells(row, centre, particles)
             log_factor += draw_large_cells(row, centre, particles) if len(row.large) else 0.0
             log_factor += weigh_pool(row, centre, particles)
             for g in range(drifts.shape[1]):

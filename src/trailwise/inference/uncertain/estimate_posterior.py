@@ -33,7 +33,7 @@ def _add_shares(gamma: Floats, theta: Floats, weights: Floats, into: Floats) -> 
 @subkernel
 def _add_particles(row: Row, centre: Centre, particles: Particles, posterior: Floats) -> None:
     """A transition's own draw is left out, and replaced by its probabilities given all the other draws."""
-    (ends, gamma, counts, alpha, rest, large, _), (taken, theta, tau, _) = row, centre
+    (ends, gamma, counts, alpha, rest, large), (taken, theta, tau, _) = row[:6], centre
     weights, state, history, changes = (
         particles.weights[0],
         particles.state,

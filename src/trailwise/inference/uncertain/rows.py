@@ -2,12 +2,15 @@
 
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from trailwise.arrays import Floats, Indices
 from trailwise.engines.compiling import subkernel
 
 
 class Rows(NamedTuple):
-    """All estimated rows of a hypothesis, at one kappa. The fields are those of `Entries` and of `Row`."""
+    """All estimated rows of a hypothesis, at one kappa. The fields are those of `Entries`, `Row` and `Laws`."""
 
     cell_ends: Indices
     entry_ends: Indices
@@ -16,6 +19,9 @@ class Rows(NamedTuple):
     large: Indices
     large_ends: Indices
     small: Indices
+    law_ends: Indices
+    laws: Floats
+    outcomes: NDArray[np.int16]
     alpha: Floats
     rest: Floats
 
@@ -33,6 +39,9 @@ class Row(NamedTuple):
     """Which cells are large, from the smallest to the largest."""
     small: int
     """The number of transitions in the other cells."""
+    law_ends: Indices
+    laws: Floats
+    outcomes: NDArray[np.int16]
 
 
 class Centre(NamedTuple):
@@ -49,5 +58,6 @@ class Centre(NamedTuple):
 def row_of(rows: Rows, centres: Centre, r: int) -> tuple[Row, Centre]:
     first, last = rows.cell_ends[r], rows.cell_ends[r + 1]
     ends, large = rows.entry_ends[first : last + 1], rows.large[rows.large_ends[r] : rows.large_ends[r + 1]]
-    row = Row(ends, rows.gamma, rows.counts, rows.alpha[first:last], rows.rest[r], large, rows.small[r])
+    alpha, laws = rows.alpha[first:last], (rows.law_ends[first : last + 1], rows.laws, rows.outcomes)
+    row = Row(ends, rows.gamma, rows.counts, alpha, rows.rest[r], large, rows.small[r], *laws)
     return row, Centre(centres.taken[first:last], centres.theta[first:last], centres.tau[r], centres.lean[r])

@@ -32,7 +32,7 @@ def _add_pull(shares: Floats, middle: Floats, times: float, ahead: Floats) -> No
 def draw_small_cells(row: Row, centre: Centre, particles: Particles) -> float:
     """Count each particle's transitions per group in its state. Gives the log of the common factor."""
     taken, theta, tau, lean = centre
-    ends, gamma, counts, alpha, _, large, _ = row
+    ends, gamma, counts, alpha, _, large = row[:6]
     weights, state, history, stream = (
         particles.weights.reshape(-1),
         particles.state,
@@ -50,7 +50,7 @@ def draw_small_cells(row: Row, centre: Centre, particles: Particles) -> float:
     for cell in large:
         skipped[cell] = True
     for cell in range(len(alpha)):
-        if skipped[cell]:
+        if skipped[cell] or row.law_ends[cell + 1] > row.law_ends[cell]:
             continue
         for i in range(size):
             own[i] = 1.0

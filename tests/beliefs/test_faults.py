@@ -107,7 +107,7 @@ def test_a_bad_weight_names_the_state(build, bad, word):
         (b.matrix(np.eye(3)), [1, 2], "the trails have 2 states"),
         (b.matrix(np.ma.masked_equal([[1, 2], [1, 1]], 2)), [1, 2], "'s0' to 's1' is missing"),
         (links(["s0", "s0"], ["s1", "s1"], 1e308), [1, 2], "'s0' to 's1' is inf"),
-        (links(["s0", "s1"], ["s1", "S0"]), [1, 2], "1 of 2 links have an unknown state: 'S0'.*'drop'"),
+        (links(["s0", "s1"], ["s1", "s9"]), [1, 2], "1 of 2 links have an unknown state: 's9'.*'drop'"),
         (links([0], [1], unknown_states="drop"), [1, 2], "no link joins two states.*'0', '1'.*'s0', 's1'"),
         (b.observed(Trails.from_sequences([["a", "b"]])), [1, 2], "none in common"),
         (b.function(lambda source, target: 1.0), [1, 2], "one number per pair"),

@@ -1,3 +1,5 @@
+"""Numbers that are left to be fitted: how they print, are checked and are filled in."""
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,7 +55,7 @@ def test_a_parameter_prints_in_its_place(build, formula):
         (lambda: b.near(tw.between("1h", "2h")), "must be a length"),
         (lambda: b.near(cutoff=tw.between(0.1, 1)), "cutoff is 1"),
         (lambda: b.target(tw.between(1, 2)), "must be a column"),
-        (lambda: POPULAR ** tw.between("1m", "2m"), None),
+        (lambda: POPULAR ** tw.between("1m", "2m"), "exponent of a belief is '1m'"),
         (lambda: tw.between(-1, 1) * POPULAR, "from 0 up"),
         (lambda: (POPULAR ** tw.between(1, 200)) ** 100, "limit is 10,000"),
         (lambda: tw.group(POPULAR, probability=tw.between(0, 2)), "probability is 2"),

@@ -35,7 +35,8 @@ def found(points):
 
 
 def slot(time):
-    part = "morning" if 8 <= time.hour < 14 else "day" if 14 <= time.hour < 18 else 18 <= time.hour < 23
+    hours = {"morning": range(8, 14), "afternoon": range(14, 18), "evening": range(18, 23)}
+    part = next((name for name in hours if time.hour in hours[name]), "night")
     return time.isoweekday() > 5, part
 
 

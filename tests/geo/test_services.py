@@ -55,9 +55,14 @@ class Mock(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body.encode())
 
+    def stall(self):
+        """Until the client hangs up."""
+        self.rfile.read(1)
+
     def dribble(self):
+        """Each byte comes in time, until the client hangs up."""
         self.send(200, "", length=1000)
-        for _ in range(40):
+        for _ in range(1000):
             self.wfile.write(b" ")
             time.sleep(0.05)
 
@@ -154,7 +159,7 @@ TROUBLES = {
     "broke off its answer": lambda reply: None,
     "cut short, or no JSON": lambda reply: reply.send(200, '{"results": {'),
     "no SPARQL results|other than page views": lambda reply: reply.send(200, "[]"),
-    "within 0.5 s": lambda reply: time.sleep(1),
+    "within 0.5 s": Mock.stall,
     "did not answer": Mock.dribble,
 }
 

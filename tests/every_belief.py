@@ -34,7 +34,7 @@ STATES = pl.DataFrame(
         "y": rng.normal(size=N),
     }
 )
-# A generator of their own, and squares in rows of four that have nothing to do with lat and lon.
+# The outlines are squares in rows of four, and have nothing to do with lat and lon.
 more = np.random.default_rng(8)
 STATES = STATES.with_columns(
     start=(opened := more.integers(0, 12, N)),
@@ -208,6 +208,7 @@ LEAVES = {
     "similar, lists": (b.similar("topics"), cosine(lambda state: state["topics"])),
     "similar, signed": (b.similar(["x", "y"]), cosine(lambda state: [state["x"], state["y"]])),
     "similar, NumPy": (b.similar(FULL[:, :3]), cosine(lambda state: FULL[ROWS.index(state), :3])),
+    "similar, wide": (b.similar(FULL), cosine(lambda state: FULL[ROWS.index(state)])),
     "similar, SciPy": (b.similar(sparse.csr_array(FEW)), cosine(lambda state: FEW[ROWS.index(state)])),
     "function": (b.function(climb), table(lambda i, j: max(j["rating"] - i["rating"] + 1, 0))),
     "centre": (
@@ -257,6 +258,7 @@ LEAVES = {
     ),
     "shared, jaccard": (b.shared("tags", "jaccard"), tagged(lambda x, y: len(x & y) / len(x | y))),
     "shared, any": (b.shared("tags", "any"), tagged(lambda x, y: bool(x & y))),
+    "shared, few": (b.shared("kind", "any"), table(lambda i, j: i["kind"] == j["kind"])),
     "classes": (b.classes("rating", [1, 0, 5]), table(lambda i, j: [1, 0, 5][third(j)])),
     "classes, breaks": (
         b.classes("start", breaks=[3, 8]),

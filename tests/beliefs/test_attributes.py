@@ -43,6 +43,11 @@ def test_lists_are_read_as_people_write_them(tags):
     b.check(b.shared("tags"), trails_over(tags=tags), COMMON)
 
 
+@pytest.mark.parametrize("measure", ["count", "cosine", "jaccard", "any"])
+def test_lists_that_are_all_empty_share_nothing(measure):
+    b.check(b.shared("tags", measure), trails_over(tags=[""] * 50), np.zeros((50, 50)))
+
+
 def test_members_come_from_a_table_with_one_to_a_row(tmp_path):
     (tmp_path / "tags.csv").write_text('item,tag\ns0,007\ns0,"7, really"\ns1,007\ns1,007\ns9,007\ns2,\n')
     b.check(b.shared("tag", table=tmp_path / "tags.csv", on="item"), trails_over(x=[1, 2, 3]), COMMON)
@@ -112,6 +117,7 @@ def test_these_row_sums_visit_no_pairs(belief, monkeypatch):
     trails = trails_over(False, lat=[0, 0, 0], lon=[0, 0.001, 0.003], **columns)
     expected = belief.to_dense(trails).sum(axis=1)
     monkeypatch.delattr(sums, "streamed_log_sums")
+    monkeypatch.delattr(sums, "tiled_log_sums")
     np.testing.assert_allclose(belief.bind(trails).row_sums([0, 1, 2]), expected)
 
 

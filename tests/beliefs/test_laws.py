@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from every_belief import FULL, IDS, LEAVES, ROWS, STATES, TRAILS, N, cosine
+from every_belief import IDS, LEAVES, STATES, TRAILS, N
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from trailwise import beliefs as b
-from trailwise.beliefs.shapes import intervals, streaming, sums
+from trailwise.beliefs.shapes import falling, low_rank, rings, streaming, sums, tile_sums, tiled
 
 
 @cache
@@ -128,18 +128,44 @@ def test_they_agree_in_tiny_blocks_and_without_multiplying_out(twin):
         twin.check()
 
 
-@pytest.mark.parametrize("name", ["after", "overlap"])
-def test_intervals_times_vectors_agree_a_few_features_at_a_time(name, monkeypatch):
-    monkeypatch.setattr(intervals, "ENTRIES", 1)
-    binary(operator.mul, Twin.leaf(name), Twin(b.similar(FULL), with_and_without(cosine(of_full)))).check()
+# On so few states, the routes for many would never be worth it. These costs say otherwise.
+ROUTES = {
+    "small tiles": [(tile_sums, "BLOCK_COST", 0), (tile_sums, "CELLS", 12), (tiled.Tiled, "tile_width", 4)],
+    "trees": [(tile_sums, "BLOCK_COST", 0), (rings, "TREE_COST", 0), (falling, "TREE_PAIRS", 0)],
+    "features": [(sums, "ENTRY_COST", 0), (low_rank, "ENTRIES", 1)],
+    "pairs": [(tile_sums, "PAIR_COST", 0)],
+}
+ROUTED = [
+    "after",
+    "decay",
+    "decay, exponential",
+    "matrix",
+    "near, dense",
+    "opportunities",
+    "overlap",
+    "radiation",
+    "rank",
+    "shared, any",
+    "shared, few",
+    "shared, jaccard",
+    "similar",
+    "similar, signed",
+    "similar, wide",
+]
 
 
-def with_and_without(matrix):
-    return {kept: matrix * off_diagonal(kept) for kept in TRAILS}
-
-
-def of_full(state):
-    return FULL[ROWS.index(state)]
+@pytest.mark.parametrize("name", ROUTED)
+@pytest.mark.parametrize("route", ROUTES)
+def test_each_route_to_the_row_sums_agrees_with_the_matrix(route, name, monkeypatch):
+    for setting in ROUTES[route]:
+        monkeypatch.setattr(*setting)
+    x = Twin.leaf(name)
+    popular = binary(operator.mul, x, Twin.leaf("target"))
+    for twin in (x, popular, unary(lambda z: z**2, popular), unary(lambda z: z**0.5, x)):
+        twin.check()
+        binary(operator.mul, twin, Twin.leaf("same, number")).check()
+    for other in ("similar, wide", "shared, jaccard"):
+        binary(operator.mul, popular, Twin.leaf(other)).check()
 
 
 ENDED = {kept: trails.with_ends() for kept, trails in TRAILS.items()}

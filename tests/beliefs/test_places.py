@@ -2,6 +2,7 @@
 
 import gzip
 
+import h3
 import numpy as np
 import polars as pl
 import pytest
@@ -11,6 +12,7 @@ from osm_files import osm_text
 
 import trailwise as tw
 from trailwise import beliefs as b
+from trailwise.beliefs.shapes import falling, rings
 from trailwise.errors import TrailwiseError
 from trailwise.geo.distances import EARTH_RADIUS, haversine, unit_vectors
 from trailwise.geo.osm import read_roads
@@ -39,6 +41,7 @@ def test_equally_distant_states_share_their_weight(belief, row):
     trails = trails_over(**CROSS)
     np.testing.assert_allclose(belief.to_dense(trails)[0], row)
     b.check(belief, trails)
+    b.check(belief * b.target("mass + 1"), trails)
 
 
 def test_a_grid_is_ranked_alike_to_the_east_and_the_west():
@@ -71,14 +74,12 @@ def test_states_in_one_spot_are_a_floor_apart():
 def test_a_cell_has_eight_neighbours_or_four(west):
     trails = over(tw.geo.Grid("200m", bounds=(west, 0.001, (west + 180.01) % 360 - 180, 0.008)))
     lat, lon = (trails.states[name].to_numpy() for name in ("lat", "lon"))
-    apart = tw.geo.distances.haversine(lat[:, None], lon[:, None], lat, lon)
+    apart = haversine(lat[:, None], lon[:, None], lat, lon)
     b.check(b.adjacent(), trails, (apart > 1) & (apart < 300))
     b.check(b.adjacent(corners=False), trails, (apart > 1) & (apart < 220))
 
 
 def test_a_hexagon_has_the_neighbours_that_h3_knows():
-    import h3
-
     trails = over(tw.geo.Hexagons(9, bounds=(13.40, 52.52, 13.42, 52.53)))
     ids = trails.states.to_series()
     expected = [[h3.are_neighbor_cells(i, j) for j in ids] for i in ids]
@@ -207,9 +208,11 @@ def test_two_pairs_of_coordinate_columns_need_a_choice():
     b.check(b.near(lat="gate_lat", lon="gate_lon"), two, np.ones((2, 2)))
 
 
+@pytest.mark.parametrize("tree_cost", [0, 900], ids=["tree", "sort"])
 @pytest.mark.parametrize("jitter", [0, 1e-3])
-def test_radiation_among_many_states_agrees_with_counting_them(jitter):
+def test_radiation_among_many_states_agrees_with_counting_them(jitter, tree_cost, monkeypatch):
     """On the equator, a lattice has many ties."""
+    monkeypatch.setattr(rings, "TREE_COST", tree_cost)
     random = np.random.default_rng(1)
     lat, lon = np.array(np.divmod(np.arange(900), 30)) * 0.001 + jitter * random.normal(size=(2, 900))
     mass = random.integers(1, 50, 900)
@@ -224,7 +227,8 @@ def test_radiation_among_many_states_agrees_with_counting_them(jitter):
         np.testing.assert_allclose(weights.at(np.full(count, i), targets), expected, rtol=1e-12)
 
 
-def test_a_row_too_faint_for_the_tree_is_summed_pair_by_pair():
+def test_a_row_too_faint_for_the_tree_is_summed_pair_by_pair(monkeypatch):
+    monkeypatch.setattr(falling, "TREE_PAIRS", 0)
     trails = trails_over(False, lat=[48, 48, 0], lon=[11, 11.001, 0])
     phi, filled = (b.decay(scale="100m") ** 2).bind(trails).probabilities([2, 2, 0], [0, 1, 1])
     lead = np.exp(-np.diff(haversine(0, 0, 48, [11, 11.001]))[0] / 50)

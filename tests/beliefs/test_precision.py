@@ -9,6 +9,7 @@ from belief_states import trails_over
 from scipy import sparse
 
 from trailwise import beliefs as b
+from trailwise.beliefs.shapes import falling
 from trailwise.errors import BeliefError
 
 N = 5
@@ -22,7 +23,11 @@ SHAPES = [
     b.similar(VECTORS),
     b.similar(sparse.csr_array(VECTORS)) * b.same("kind"),
     b.similar(VECTORS - 0.4),
+    b.similar(VECTORS) ** 2,
+    b.shared("kind", "jaccard"),
+    b.rank(),
     b.near(sigma=100),
+    b.near(sigma=100, cutoff=0),
     b.near(sigma=100) * b.same("kind"),
     b.matrix(RING),
     b.matrix(sparse.csr_array(RING)),
@@ -94,7 +99,8 @@ def test_whole_numbers_stay_whole():
     assert belief.bind(trails).nonzero(4).data.tolist() == [28, 147, 27, 148]
 
 
-def test_without_a_cutoff_a_remote_state_goes_to_its_nearest():
+def test_without_a_cutoff_a_remote_state_goes_to_its_nearest(monkeypatch):
+    monkeypatch.setattr(falling, "TREE_PAIRS", 0)
     trails = trails_over(False, lat=[0, 1, 1.1], lon=[0, 0, 0])
     phi, filled = b.near(sigma="100m", cutoff=0).bind(trails).probabilities([0, 0], [1, 2])
     assert phi == pytest.approx([1, 0])

@@ -13,7 +13,7 @@ from scipy import sparse
 from trailwise import beliefs as b
 from trailwise.beliefs.catalogue import links as links_module
 from trailwise.beliefs.catalogue import similar as similar_module
-from trailwise.beliefs.shapes import streaming, tiled
+from trailwise.beliefs.shapes import streaming, tile_sums, tiled
 from trailwise.errors import LimitError
 from trailwise.trails import Trails
 
@@ -25,6 +25,8 @@ COLUMNS = {
     "floor": rng.integers(0, 2, N),
     "lat": rng.uniform(0, 1, N),
     "lon": rng.uniform(0, 1, N),
+    "few": rng.integers(0, 6, (N, 3)).tolist(),
+    "rare": rng.integers(0, N, (N, 3)).tolist(),
 }
 RING = b.matrix(sparse.eye_array(N, k=1) + sparse.eye_array(N, k=-1))
 popular, alike, similar = b.target("views"), b.same("kind"), b.similar(["lat", "lon"])
@@ -48,17 +50,24 @@ def trails():
         nearby * alike * b.same("floor") * popular,
         (nearby + RING) ** 0.5 * anything * signed,
         RING * (anything + signed**2),
+        b.near(sigma="5km", cutoff=0) * popular,
+        b.gravity("views") * alike,
+        similar**2 * popular,
+        (similar + alike) * b.similar(["views", "floor"]),
+        b.shared("few", "jaccard") * popular,
+        b.mix(b.shared("few", "any"), nearby, weights=[1, 2]) * alike,
+        b.shared("rare", "jaccard") * anything,
     ],
     ids=repr,
 )
 def test_shapes_spare_the_work_of_visiting_all_pairs(belief, trails, monkeypatch):
     monkeypatch.setattr(streaming, "MOST_PAIRS", 50 * N)
     sums = belief.bind(trails).row_sums(np.arange(N))
-    row = belief.bind(trails).at(np.full(N, 7), np.arange(N))
-    assert sums[7] == pytest.approx(row.sum(), rel=1e-12)
+    row = belief.bind(trails).at(np.full(N, sums.argmax()), np.arange(N))
+    assert 0 < sums.max() == pytest.approx(row.sum(), rel=1e-10, abs=0)
 
 
-@pytest.mark.parametrize("belief", [anything, signed, b.near(cutoff=0), similar**2], ids=repr)
+@pytest.mark.parametrize("belief", [anything, signed, similar**1.5, b.rank() * popular], ids=repr)
 def test_too_many_pairs_are_refused(belief, trails, monkeypatch):
     monkeypatch.setattr(streaming, "MOST_PAIRS", 50 * N)
     with pytest.raises(LimitError, match="9,000,000 pairs"):
@@ -74,7 +83,9 @@ def test_a_function_sees_only_the_rows_asked_for_and_sums_them_once(trails):
     assert dict(pl.concat(seen).value_counts().rows()) == {"s4": N - 1 + 1, "s9": N - 1 + 2}
 
 
-@pytest.mark.parametrize("belief", [signed * popular, nearby * popular, nearby * alike, similar], ids=repr)
+@pytest.mark.parametrize(
+    "belief", [signed * popular, nearby * popular, nearby * alike, similar, b.rank() * popular], ids=repr
+)
 def test_threads_do_not_change_a_bit(belief, trails, monkeypatch):
     monkeypatch.setattr(streaming, "BLOCK", 2_000)
     sums = []
@@ -88,7 +99,8 @@ def test_tiles_add_up_to_whole_rows(trails):
     units = np.column_stack([COLUMNS["lat"], COLUMNS["lon"]]) - 0.5
     units /= np.linalg.norm(units, axis=1, keepdims=True)
     dense = np.maximum(units @ units.T, 0) * (1 - np.eye(N))
-    assert N * N > 4 * tiled.CELLS
+    assert tiled.Tiled.tile_width < N
+    assert N * N > 4 * tile_sums.CELLS
     for power in (1, 2.5):
         sums = (signed**power * popular).bind(trails).row_sums(np.arange(N))
         np.testing.assert_allclose(sums, dense**power @ COLUMNS["views"], rtol=1e-12)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from trailwise.geo.decay_sums import log_decay_sums
+from trailwise.geo.decay_sums import Decay, log_decay_sums
 from trailwise.geo.distances import haversine, unit_vectors
 
 N = 12_000
@@ -19,13 +19,21 @@ LAYOUTS = {
     "pole": rng.uniform([89, -180], [90, 180], (N, 2)),
     "few spots": rng.uniform(0, 0.01, (9, 2))[rng.integers(9, size=N)],
 }
-# The power, the rate and the floor, and whether a point counts for itself.
-DECAYS = [(2, 0, 1, False), (0.6, 0, 3000, False), (9, 0, 1, False), (0, 1e-3, 1, True), (1, 1e-5, 1, False)]
+# Each with whether a point counts for itself.
+DECAYS = [
+    (Decay(power=2, floor=1), False),
+    (Decay(power=0.6, floor=3000), False),
+    (Decay(power=9, floor=1), False),
+    (Decay(rate=1e-3, floor=1), True),
+    (Decay(power=1, rate=1e-5, floor=1), False),
+    *((Decay(bend=0.5 / sigma**2), sigma == 5e4) for sigma in (300, 5e3, 5e4, 3e6)),
+]
 
 
-def pair_by_pair(places, rows, log_weights, power, rate, floor, itself):
+def pair_by_pair(places, rows, log_weights, decay, itself):
     apart = haversine(*places[rows].T[:, :, None], *places.T)
-    logs = log_weights - power * np.log(np.maximum(apart, floor)) - rate * apart
+    logs = log_weights - decay.power * np.log(np.maximum(apart, decay.floor))
+    logs -= decay.rate * apart + decay.bend * apart**2
     logs[np.arange(len(rows)), rows] += 0 if itself else -np.inf
     return logsumexp(logs, axis=1)
 

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from trailwise.arrays import Floats, Indices
 from trailwise.beliefs.shapes import LowRank, Shape
-from trailwise.beliefs.shapes.tiled import Cosines
+from trailwise.beliefs.shapes.products import Cosines
 from trailwise.beliefs.states import States
 from trailwise.engines.compiling import kernel
 from trailwise.engines.progress import stage

@@ -28,24 +28,25 @@ _ARC_SERIES: Any = (1 / 16632, 1 / 3150, 1 / 560, 1 / 90, 1 / 12, 1.0)
 _SHORT = 0.2
 
 
-class _Decay(NamedTuple):
-    """max(angle / floor, 1)^-power * exp(-rate * angle)"""
+class Decay(NamedTuple):
+    """max(d, floor)^-power * exp(-rate * d - bend * d^2), with d in metres."""
 
-    power: float
-    rate: float
-    floor: float
+    power: float = 0.0
+    rate: float = 0.0
+    floor: float = 1e-3
+    bend: float = 0.0
 
 
-def log_decay_sums(
-    points: Floats, rows: Indices, log_weights: Floats, power: float, rate: float, floor: float, itself: bool
-) -> Floats:
-    """For each row i, log of the sum of weight[j] * max(d, floor)^-power * exp(-rate * d), with d in metres.
+def log_decay_sums(points: Floats, rows: Indices, log_weights: Floats, decay: Decay, itself: bool) -> Floats:
+    """For each row i, log of the sum of weight[j] times the decay from i to j.
 
     `points` are unit vectors. A sum that is too small beside the largest weight to be trusted is NaN.
     """
     if (top := log_weights.max()) == -np.inf:
         return np.full(len(rows), top)
-    tree, decay = tree_of(points, _LEAF), _Decay(float(power), rate * EARTH_RADIUS, floor / EARTH_RADIUS)
+    # The kernels take distances as angles, and the power law as 1 at the floor.
+    tree, (power, rate, floor, bend) = tree_of(points, _LEAF), decay
+    decay = Decay(float(power), rate * EARTH_RADIUS, floor / EARTH_RADIUS, bend * EARTH_RADIUS**2)
     weights = np.exp(log_weights[tree.order] - top)
     table, proxies = _with_proxies(tree, weights)
     totals, sums = node_sums(tree.nodes, weights), np.empty(len(rows))
@@ -101,7 +102,7 @@ def _sums(
     table: Floats,
     proxies: Integers,
     totals: Floats,
-    decay: _Decay,
+    decay: Decay,
     places: Integers,
     itself: bool,
 ) -> Floats:
@@ -114,10 +115,11 @@ def _sums(
             start, stop, child = tree.nodes[node, 0], tree.nodes[node, 1], tree.nodes[node, 2]
             chord, radius = _chord(tree, place, node), tree.balls[node, 3]
             roughness = _roughness(tree, node, chord, decay)
-            if decay.rate:
+            if decay.rate or decay.bend:
                 # Far boxes add little to an exponential, so their share need not be as exact.
                 gap = max(chord - radius, decay.floor)
-                most = (gap / decay.floor) ** -decay.power * math.exp(-decay.rate * (gap - decay.floor))
+                steepness = decay.rate + decay.bend * (gap - decay.floor)
+                most = (gap / decay.floor) ** -decay.power * math.exp(-steepness * (gap - decay.floor))
                 if totals[node] * most <= _NEGLIGIBLE * total:
                     continue
                 roughness *= min(100 * totals[node] * most / total, 1.0) ** (1 / _SIDE) if total else 1.0
@@ -145,14 +147,15 @@ def _chord(tree: Tree, place: int, node: int) -> float:
 
 
 @subkernel
-def _roughness(tree: Tree, node: int, chord: float, decay: _Decay) -> float:
+def _roughness(tree: Tree, node: int, chord: float, decay: Decay) -> float:
     """At 1, the proxies of a box at this distance err by up to 1e-10. That grows with the 14th power."""
     half_side, radius = tree.half_sides[node], tree.balls[node, 3]
     # The distance is not smooth at the point itself, nor at its antipode, and the decay not at the floor.
     clear = min(chord, math.sqrt(max(4 - chord**2, 0.0)))
     if clear <= 2.2 * half_side or chord - radius <= decay.floor:
         return np.inf
-    by_decay = half_side * ((2.5 + decay.power / 2) / clear + decay.rate / 1.8)
+    steepness = decay.rate + 2 * decay.bend * (2 * math.asin(min(chord / 2, 1.0)) + radius)
+    by_decay = half_side * ((2.5 + decay.power / 2) / clear + steepness / 1.8)
     return by_decay + tree.boxes[node, 3]  # type: ignore[no-any-return]
 
 
@@ -163,7 +166,7 @@ def _run_sum(
     start: int,
     stop: int,
     furthest: float,
-    decay: _Decay,
+    decay: Decay,
     itself: bool,
     room: Floats,
 ) -> float:
@@ -185,14 +188,14 @@ def _run_sum(
             series = series * squares[k] + _ARC_SERIES[term]
         squares[k] = square = scale * squares[k] * series
         values[k] = square if square > 1 else 1.0
-    if decay.power == 2 and not decay.rate:
+    if decay.power == 2 and not (decay.rate or decay.bend):
         for k in range(size):
             values[k] = 1 / values[k]
     else:
         if decay.power:
             take_logarithms(values)
         for k in range(size):
-            values[k] *= -decay.power / 2
+            values[k] = -decay.power / 2 * values[k] - decay.bend * decay.floor**2 * squares[k]
         for k in range(size if decay.rate else unsigned(0)):
             values[k] -= decay.rate * decay.floor * math.sqrt(squares[k])
         exponentiate(values)

@@ -38,6 +38,6 @@ class Opportunities(Belief):
 
     def shape(self, states: States, *parts: Shape) -> Shape:
         def law(own: Floats, inside: Floats, ring: Floats) -> Floats:
-            return log(-np.expm1(-self.rate * ring)) - self.rate * inside
+            return log(-np.expm1(-self.rate * ring)) - log(ring) - self.rate * inside
 
         return rings(states, self.lat, self.lon, states.numbers(self.mass), law)

@@ -39,8 +39,8 @@ class Radiation(Belief):
 
     def shape(self, states: States, *parts: Shape) -> Shape:
         def law(own: Floats, inside: Floats, ring: Floats) -> Floats:
-            passed = np.where(own > 0, own + inside, 1)
-            return log(own) + log(ring) - log(passed) - log(passed + ring)
+            passed = np.where(own > 0, own, 1) + inside
+            return log(own) - log(passed) - log(passed + ring)
 
         return rings(states, self.lat, self.lon, states.numbers(self.mass), law)
 

@@ -37,7 +37,10 @@ class Rank(Belief):
         tails = np.append(np.logaddexp.accumulate(logs)[::-1], -np.inf)
 
         def law(own: Floats, inside: Floats, ring: Floats) -> Floats:
-            first, past = tails[inside.astype(np.int64)], tails[(inside + ring).astype(np.int64)]
-            return np.where(ring == 1, -self.power * np.log1p(inside), first + log(-np.expm1(past - first)))
+            shares, tied = -self.power * np.log1p(inside), ring > 1
+            nearer, ties = inside[tied].astype(np.int64), ring[tied].astype(np.int64)
+            first, past = tails[nearer], tails[nearer + ties]
+            shares[tied] = first + log(-np.expm1(past - first) / ties)
+            return shares
 
         return rings(states, self.lat, self.lon, np.ones(len(states)), law)

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from trailwise.arrays import Floats, Indices
 from trailwise.beliefs.algebra import Belief
 from trailwise.beliefs.arguments import refusal, require_column
-from trailwise.beliefs.shapes import Dense, LowRank, Shape
+from trailwise.beliefs.shapes import LowRank, Shape
+from trailwise.beliefs.shapes.products import Sets
 from trailwise.beliefs.states import States
 from trailwise.beliefs.tables import Held
 from trailwise.errors import BeliefError, listing, require_choice
@@ -66,17 +66,12 @@ class Shared(Belief):
                 )
         read = pl.DataFrame({"state": owners, "member": values}).filter(pl.col("state") >= 0)
         members = states.remember(read, lambda: self._members(read, len(states)))
-        sizes = np.maximum(np.diff(members.indptr), 1)
+        if self.measure in ("jaccard", "any"):
+            return Sets(LowRank(members), jaccard=self.measure == "jaccard")
         if self.measure == "cosine":
-            members = members.copy()
-            members.data /= np.repeat(np.sqrt(sizes), np.diff(members.indptr))
-        common = LowRank(members)
-
-        def weigh(sources: Indices, targets: Indices) -> Floats:
-            both = common.at(sources, targets)
-            return np.sign(both) if self.measure == "any" else both / (sizes[sources] + sizes[targets] - both)
-
-        return common if self.measure in ("count", "cosine") else Dense(states, weigh)
+            members, sizes = members.copy(), np.diff(members.indptr)
+            members.data /= np.repeat(np.sqrt(sizes), sizes)
+        return LowRank(members)
 
     def _members(self, read: pl.DataFrame, n: int) -> Any:
         """A CSR array with a 1 for each state and member."""

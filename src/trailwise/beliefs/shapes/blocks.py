@@ -1,12 +1,14 @@
 """Weights of one inside groups of states, and zero between them."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from trailwise.arrays import Floats, Indices, runs
+from trailwise.arrays import Floats, Indices, run_ends, runs
 from trailwise.beliefs.shapes.shape import Pairs, Shape
+from trailwise.engines.progress import stage
 
 
 class Blocks(Shape):
@@ -26,6 +28,24 @@ class Blocks(Shape):
 
     def intersection(self, other: "Blocks") -> "Blocks":
         return Blocks(self.labels * len(other.sizes) + other.labels)
+
+    def log_totals(self, log_weights: Floats) -> Floats:
+        """For each block, log of the sum of its states' weights."""
+        return np.logaddexp.reduceat(log_weights[self.order], self.ends[:-1])
+
+    def count(self, rows: Indices) -> int:
+        """How many blocks these rows are in."""
+        return int(np.count_nonzero(np.bincount(self.labels[rows])))
+
+    def each(self, rows: Indices, sums: Callable[[Indices, Indices], Floats]) -> Floats:
+        """One number for each row, from `sums(rows, members)` of one block after the other."""
+        visits, found = np.argsort(self.labels[rows], kind="stable"), np.empty(len(rows))
+        with stage("Row sums", self.count(rows)) as progress:
+            for at in np.split(visits, run_ends(self.labels[rows[visits]])[1:-1]):
+                block = self.labels[rows[at[0]]]
+                found[at] = sums(rows[at], self.order[self.ends[block] : self.ends[block + 1]])
+                progress.done += 1
+        return found
 
     def at(self, sources: Indices, targets: Indices) -> Floats:
         return np.asarray(self.labels[sources] == self.labels[targets], np.float64)

@@ -6,7 +6,7 @@ import numpy as np
 
 from trailwise.arrays import Floats, Indices, runs
 from trailwise.beliefs.shapes.blocks import Blocks
-from trailwise.beliefs.shapes.low_rank import LowRank
+from trailwise.beliefs.shapes.low_rank import log_block_sums
 from trailwise.beliefs.shapes.shape import Pairs, log
 from trailwise.beliefs.shapes.summed import Cofactors, Summed
 
@@ -37,10 +37,10 @@ class ByKind(Summed):
         if times.blocks or times.vectors:
             return None
         kinds, cells = self.kinds, self.table.tocoo()
-        totals = np.logaddexp.reduceat(times.log_weights[kinds.order], kinds.ends[:-1])
+        totals = kinds.log_totals(times.log_weights)
         away, elsewhere = cells.row != cells.col, np.full(len(totals), -np.inf)
         np.logaddexp.at(elsewhere, cells.row[away], log(cells.data[away]) + totals[cells.col[away]])
         # A state's own kind is summed apart, since the state itself may have to be left out.
-        own = LowRank(np.ones((self.n, 1))).log_sums(times.log_weights, kinds, times.itself)[rows]
+        own = log_block_sums(times.log_weights, kinds, times.itself)[rows]
         labels = kinds.labels[rows]
         return np.logaddexp(elsewhere[labels], log(self.table.diagonal())[labels] + own)  # type: ignore[no-any-return]

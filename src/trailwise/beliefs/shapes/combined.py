@@ -8,9 +8,9 @@ import numpy as np
 
 from trailwise.arrays import Floats, Indices
 from trailwise.beliefs.shapes.low_rank import LowRank
+from trailwise.beliefs.shapes.products import Products
 from trailwise.beliefs.shapes.rank_one import Constant, Folded, RankOne, RowFactor
 from trailwise.beliefs.shapes.shape import Pairs, Shape, log_total
-from trailwise.beliefs.shapes.tiled import Cosines
 from trailwise.beliefs.states import States
 
 
@@ -148,7 +148,7 @@ def raised(states: States, shape: Shape, exponent: float) -> Shape:
     if isinstance(shape, Multiplied):
         return multiplied([raised(states, factor, exponent) for factor in shape.factors])
     if isinstance(shape, LowRank):
-        shape = Cosines(shape)
+        shape = Products(shape)
     return shape.power(exponent) or Raised(states, shape, exponent)
 
 

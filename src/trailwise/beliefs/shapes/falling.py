@@ -1,14 +1,17 @@
 """Weights that fall with distance by a power, exponentially, or both."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from trailwise.arrays import Floats, Indices
 from trailwise.beliefs.shapes.shape import Pairs, Shape
 from trailwise.beliefs.shapes.summed import Cofactors, Summed
-from trailwise.geo.decay_sums import log_decay_sums
+from trailwise.geo.decay_sums import Decay, log_decay_sums
 from trailwise.geo.neighbours import Neighbours
+
+# Growing a small tree takes as long as weighing this many pairs.
+TREE_PAIRS = 50_000
 
 
 @dataclass(eq=False)
@@ -54,7 +57,22 @@ class Falling(Summed):
         return Falling(self.neighbours, power, self.rate * exponent, self.floor)
 
     def log_sums(self, rows: Indices, times: Cofactors) -> Floats | None:
-        if self.narrow or times.blocks or times.vectors:
+        if self.narrow or times.vectors:
             return None
-        law, itself = (self.exponent or 0, self.rate, self.floor), times.itself and self.exponent is None
-        return log_decay_sums(self.neighbours.points, rows, times.log_weights, *law, itself)
+        times = replace(times, itself=times.itself and self.exponent is None)
+        return tree_log_sums(
+            self.neighbours.points, Decay(self.exponent or 0, self.rate, self.floor), rows, times
+        )
+
+
+def tree_log_sums(points: Floats, decay: Decay, rows: Indices, times: Cofactors) -> Floats | None:
+    """With a tree for each block, or None if the blocks have so few pairs that those are quicker."""
+    blocks = times.blocks_or_whole
+    if blocks.widths(rows).sum() < TREE_PAIRS * blocks.count(rows):
+        return None
+    return blocks.each(
+        rows,
+        lambda own, members: log_decay_sums(
+            points[members], np.searchsorted(members, own), times.log_weights[members], decay, times.itself
+        ),
+    )

@@ -9,15 +9,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from trailwise.arrays import Floats, Indices, runs
-from trailwise.beliefs.shapes.shape import Pairs, log
+from trailwise.beliefs.shapes.blocks import Blocks
+from trailwise.beliefs.shapes.low_rank import ones
+from trailwise.beliefs.shapes.shape import Pairs
 from trailwise.beliefs.shapes.summed import Cofactors, Summed
 from trailwise.engines.compiling import kernel
-from trailwise.engines.threads import run_blocks, weighted_blocks
 
-ENTRIES = 1 << 20
 # Weights that lie within this of each other, in the logarithm, are added without logarithms.
 _EVERYDAY = 600
 
@@ -60,25 +59,15 @@ class Intervals(Summed):
         return self
 
     def log_sums(self, rows: Indices, times: Cofactors) -> Floats:
-        """A dot product is a sum over features, so each feature is a block of the states that have it."""
-        vectors = sparse.csc_array(times.vectors.matrix if times.vectors else np.ones((self.n, 1)))
-        labels = times.blocks.labels if times.blocks else np.zeros(self.n, np.int64)
+        vectors = times.vectors or ones(self.n)
+        return vectors.log_sums_times(self._log_sums_among, times.log_weights, times.blocks, times.itself)[
+            rows
+        ]
 
-        def features(first: int, last: int) -> Floats:
-            part = vectors[:, first:last].tocoo()
-            members, values = part.row.astype(np.int64), log(part.data.astype(np.float64))
-            groups = np.unique(part.col * np.int64(self.n) + labels[members], return_inverse=True)[1]
-            order, lows, highs = self._ranges(members, groups)
-            members, values = members[order], values[order]
-            sums = _log_range_sums(
-                values + times.log_weights[members], lows, highs, self.overlap, times.itself
-            )
-            totals = np.full(self.n, -np.inf)
-            np.logaddexp.at(totals, members, values + sums)
-            return totals[rows]
-
-        parts = run_blocks(features, weighted_blocks(vectors.indptr, max(ENTRIES, 4 * self.n)), "Row sums")
-        return np.logaddexp.reduce([np.full(len(rows), -np.inf), *parts])  # type: ignore[no-any-return]
+    def _log_sums_among(self, members: Indices, log_weights: Floats, blocks: Blocks, itself: bool) -> Floats:
+        (order, lows, highs), sums = self._ranges(members, blocks.labels), np.empty(len(members))
+        sums[order] = _log_range_sums(log_weights[order], lows, highs, self.overlap, itself)
+        return sums
 
     def _ranges(self, members: Indices, groups: Indices) -> _Ranges:
         """Within each group. An overlap goes both ways, so it lists only those that start later."""

@@ -1,7 +1,8 @@
 """Weights that depend on how much lies nearer to the source than the target does.
 
 Each law gives a ring of equally distant states F(inside) - F(inside + ring), which they share by mass. So a
-row's sum telescopes. The masses come from a tree, whose boxes are opened only where a ring crosses them.
+row's sum telescopes. The masses come from a tree, whose boxes are opened only where a ring crosses them,
+or, for a source with many targets, from sorting all states by their distance.
 """
 
 from collections.abc import Callable
@@ -9,23 +10,29 @@ from collections.abc import Callable
 import numpy as np
 
 from trailwise.arrays import Floats, Indices, run_ends
+from trailwise.beliefs.shapes.shape import every_pair, log
 from trailwise.beliefs.shapes.summed import Cofactors, Summed
+from trailwise.beliefs.shapes.tiled import Tiled, Tiles
 from trailwise.engines.compiling import kernel, subkernel, unsigned
 from trailwise.engines.threads import run_blocks, weighted_blocks
 from trailwise.geo.distances import EARTH_RADIUS
 from trailwise.geo.trees import Tree, node_sums, tree_of
 
-# Of the source's mass, the mass inside a ring and the ring's own: the logarithm of the ring's weight.
+# Of the source's mass, the mass inside a ring and the ring's own: log of the ring's weight per unit of mass.
 Law = Callable[[Floats, Floats, Floats], Floats]
 
 # Distances are compared in whole millimetres, so that rounding breaks none of a grid's ties.
 _STEPS = EARTH_RADIUS * 1000
 _LEAF = 64
 _BLOCK = 1 << 12
+# To find one target's ring in the tree costs as much as to sort this many states.
+TREE_COST = 400
+# A state is sorted as one number: its millimetres, and then this many bits for the state itself.
+_BITS = 29
 
 
-class Rings(Summed):
-    """w[i,j] = masses[j] / ring * exp(law(masses[i], inside, ring)), and zero on the diagonal."""
+class Rings(Summed, Tiled):
+    """w[i,j] = masses[j] * exp(law(masses[i], inside, ring)), and zero on the diagonal."""
 
     plain = False
 
@@ -33,6 +40,7 @@ class Rings(Summed):
         self.n, self.masses, self.law, self.tree = len(masses), masses, law, tree_of(points, _LEAF)
         self._by_place = masses[self.tree.order]
         self._by_node = node_sums(self.tree.nodes, self._by_place)
+        self.tile_width = self.n
 
     def at(self, sources: Indices, targets: Indices) -> Floats:
         return np.exp(self.log_at(sources, targets))
@@ -46,23 +54,80 @@ class Rings(Summed):
         inside, ring = np.empty(len(live)), np.empty(len(live))
 
         def block(first: int, last: int) -> None:
-            _masses_within(
-                self.tree, self._by_place, self._by_node, *pairs, ends[first : last + 1], inside, ring
-            )
+            part, widths = slice(ends[first], ends[last]), np.diff(ends[first : last + 1])
+            if TREE_COST * np.median(widths) < self.n:
+                _masses_within(
+                    self.tree, self._by_place, self._by_node, *pairs, ends[first : last + 1], inside, ring
+                )
+                return
+            cells = np.repeat(np.arange(last - first), widths), targets[part]
+            inside[part], ring[part] = (each[cells] for each in self._whole_rows(sources[ends[first:last]]))
 
         run_blocks(block, weighted_blocks(ends, _BLOCK), "Ranking by distance")
-        logs[live] = np.log(self.masses[targets] / ring) + self.law(self.masses[sources], inside, ring)
+        logs[live] = self._log_weights(sources, targets, inside, ring)
         return logs
 
+    def log_tiles(self, columns: Indices) -> Tiles:
+        if TREE_COST * len(columns) < self.n:
+            return lambda rows: self.log_at(*every_pair(rows, columns)).reshape(len(rows), -1)
+
+        def tile(rows: Indices) -> Floats:
+            inside, ring = (each.take(columns, axis=1) for each in self._whole_rows(rows))
+            logs = self._log_weights(rows[:, None], columns, inside, ring)
+            logs[rows[:, None] == columns] = -np.inf
+            return logs
+
+        return tile
+
+    def _log_weights(self, sources: Indices, targets: Indices, inside: Floats, ring: Floats) -> Floats:
+        logs = self.law(self.masses[sources], inside, ring)
+        logs += log(self.masses[targets])
+        logs *= self.exponent
+        return logs
+
+    def _whole_rows(self, sources: Indices) -> tuple[Floats, Floats]:
+        keys = _distance_keys(self.tree, self.tree.places[sources])
+        keys.sort()
+        return _masses_in_order(keys, self.masses, sources)  # type: ignore[no-any-return]
+
     def log_sums(self, rows: Indices, times: Cofactors) -> Floats | None:
-        if times.blocks or times.vectors or times.log_weights.any():
+        if times.blocks or times.vectors or times.log_weights.any() or self.exponent != 1:
             return None
         before = np.append(0, np.cumsum(self.masses[:-1]))
         after = np.append(np.cumsum(self.masses[:0:-1])[::-1], 0)
         others, sums = (before + after)[rows], np.full(len(rows), -np.inf)
         some = others > 0
         sums[some] = self.law(self.masses[rows[some]], np.zeros(some.sum()), others[some])
+        sums += log(others)
         return sums
+
+
+@kernel
+def _distance_keys(tree: Tree, places: Indices) -> Indices:
+    x, y, z = tree.axes[0], tree.axes[1], tree.axes[2]
+    keys = np.empty((len(places), len(x)), np.int64)
+    for row, place in enumerate(places):
+        own = x[place], y[place], z[place]
+        for k in range(unsigned(len(x))):
+            keys[row, k] = np.int64(_millimetres(own, x[k], y[k], z[k])) << _BITS | tree.order[k]
+    return keys
+
+
+@kernel
+def _masses_in_order(keys: Indices, masses: Floats, sources: Indices) -> tuple[Floats, Floats]:
+    """From each source's sorted keys, what `_masses_within` gives for all states. An empty ring gives 1."""
+    inside, ring, n = np.empty(keys.shape), np.empty(keys.shape), unsigned(keys.shape[1])
+    for row, source in enumerate(sources):
+        passed, held, first = 0.0, 0.0, unsigned(0)
+        for k in range(n):
+            state, past = keys[row, k] % (1 << _BITS), k + unsigned(1)
+            held += masses[unsigned(state)] * (state != source)
+            if past == n or keys[row, past] >> _BITS != keys[row, k] >> _BITS:
+                for each in range(first, past):
+                    state = keys[row, each] % (1 << _BITS)
+                    inside[row, unsigned(state)], ring[row, unsigned(state)] = passed, held or 1.0
+                passed, held, first = passed + held, 0.0, past
+    return inside, ring
 
 
 @kernel

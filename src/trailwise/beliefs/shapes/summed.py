@@ -3,6 +3,8 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 
+import numpy as np
+
 from trailwise.arrays import Floats, Indices
 from trailwise.beliefs.shapes.blocks import Blocks
 from trailwise.beliefs.shapes.low_rank import LowRank
@@ -19,6 +21,10 @@ class Cofactors:
     vectors: LowRank | None
     itself: bool
     """Whether the diagonal counts."""
+
+    @property
+    def blocks_or_whole(self) -> Blocks:
+        return self.blocks or Blocks(np.zeros(len(self.log_weights), np.int64))
 
 
 class Summed(Shape):

@@ -4,23 +4,30 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import product
 from math import prod
+from typing import cast
 
 import numpy as np
 
 from trailwise.arrays import Floats, Indices
 from trailwise.beliefs.shapes.blocks import Blocks
 from trailwise.beliefs.shapes.combined import Added, Multiplied, Raised, factors_of, multiplied, raised
-from trailwise.beliefs.shapes.low_rank import LowRank
+from trailwise.beliefs.shapes.falling import tree_log_sums
+from trailwise.beliefs.shapes.low_rank import LowRank, log_block_sums
+from trailwise.beliefs.shapes.products import Products
 from trailwise.beliefs.shapes.radius import Radius
 from trailwise.beliefs.shapes.rank_one import RankOne, RowFactor
 from trailwise.beliefs.shapes.shape import Pairs, Shape, log, log_total
 from trailwise.beliefs.shapes.streaming import require_few_pairs, streamed_log_sums
 from trailwise.beliefs.shapes.summed import Cofactors, Summed
+from trailwise.beliefs.shapes.tile_sums import tiled_log_sums
 from trailwise.beliefs.shapes.tiled import Tiled
 from trailwise.beliefs.states import States
+from trailwise.geo.decay_sums import Decay
 
 # A product of sums is multiplied out up to this many terms, and streamed past that.
 MOST_TERMS = 512
+# In cells of a tile: the cost of a product of two entries. Sorting an entry costs as much as 20 of those.
+ENTRY_COST, _SORTING_COST = 5, 20
 
 Term = list[Shape]
 
@@ -88,7 +95,7 @@ def log_sums(states: States, shape: Shape, rows: Indices) -> Floats:
         rest = log_sums(states, multiplied(inside), rows) if inside else log(targets)
         return rest + Multiplied(outside).log_at(rows, rows)
     terms = as_products(shape)
-    if terms is None or not all(_is_separable(term) or Multiplied(term).narrow for term in terms):
+    if terms is None or not all(map(_is_quick, terms)):
         terms = [list(factors)]
     return log_total(_term_log_sums(states, term, rows) for term in terms)
 
@@ -131,11 +138,13 @@ def _multiplied_out(sums: list[list[Term] | None]) -> list[Term] | None:
     return [[factor for term in choice for factor in term] for choice in product(*known)]
 
 
-def _is_separable(term: Term) -> bool:
-    """Whether the product's row sums need no pairs at all."""
+def _is_quick(term: Term) -> bool:
+    """Whether the product has few pairs, or a route to its row sums that does not weigh them one by one."""
     others = [factor for factor in term if not isinstance(factor, RowFactor | RankOne | Blocks)]
-    kinds = [sum(isinstance(factor, kind) for factor in others) for kind in (LowRank, Summed)]
-    return max(kinds) < 2 and sum(kinds) == len(others)
+    own, vectors = (
+        sum(isinstance(each, kind) for each in others) for kind in (Summed | Tiled | Radius, LowRank)
+    )
+    return (own < 2 and own + vectors == len(others) < 3) or Multiplied(term).narrow
 
 
 def _term_log_sums(states: States, term: Term, rows: Indices) -> Floats:
@@ -143,33 +152,61 @@ def _term_log_sums(states: States, term: Term, rows: Indices) -> Floats:
     blocks = [factor for factor in term if isinstance(factor, Blocks)]
     others = [factor for factor in term if not isinstance(factor, RowFactor | RankOne | Blocks)]
     weights = sum((factor.logs for factor in term if isinstance(factor, RankOne)), np.zeros(len(states)))
-    block, itself = reduce(Blocks.intersection, blocks) if blocks else None, states.self_transitions
-    match others:
-        case []:
-            sums = LowRank(np.ones((len(states), 1))).log_sums(weights, block, itself)[rows]
-        case [LowRank() as vectors]:
-            sums = vectors.log_sums(weights, block, itself)[rows]
-        case [Radius() as radius] if not block or Multiplied([radius, block]).narrowest is radius:
-            require_few_pairs(states, radius.widths(rows))
-            kinds = block.labels if block else None
-            sums = radius.neighbours.log_gaussian_sums(rows, radius.rate, weights, itself, kinds)
-        case [Tiled() as tiled] if not block:
-            require_few_pairs(states, tiled.widths(rows))
-            sums = tiled.log_sums(rows, weights, itself)
-        case _:
-            if (own := _own_log_sums(others, rows, Cofactors(weights, block, None, itself))) is None:
-                return streamed_log_sums(states, multiplied(term), rows)
-            sums = own
+    block = reduce(Blocks.intersection, blocks) if blocks else None
+    sums = _quick_log_sums(states, others, rows, Cofactors(weights, block, None, states.self_transitions))
+    if sums is None:
+        return streamed_log_sums(states, multiplied(term), rows)
     sums = sums + Multiplied(outside).log_at(rows, rows) if outside else sums
     if (unknown := np.isnan(sums)).any():
         sums[unknown] = streamed_log_sums(states, multiplied(term), rows[unknown])
     return sums
 
 
-def _own_log_sums(factors: Term, rows: Indices, times: Cofactors) -> Floats | None:
+def _quick_log_sums(states: States, factors: Term, rows: Indices, times: Cofactors) -> Floats | None:
+    """None if only the product's pairs can tell. NaN says that of one row."""
+    weights, block, itself, sums = times.log_weights, times.blocks, times.itself, None
     match factors:
+        case []:
+            sums = log_block_sums(weights, block, itself)[rows]
+        case [LowRank() as vectors]:
+            sums = vectors.log_sums(weights, block, itself)[rows]
+        case [Radius() as radius]:
+            sums = _gaussian_log_sums(states, radius, rows, times)
         case [Summed() as summed]:
-            return summed.log_sums(rows, times)
+            sums = summed.log_sums(rows, times)
         case [Summed() as summed, LowRank() as vectors] | [LowRank() as vectors, Summed() as summed]:
-            return summed.log_sums(rows, replace(times, vectors=vectors))
+            sums = summed.log_sums(rows, replace(times, vectors=vectors))
+        case [LowRank() as first, LowRank() as second]:
+            sums = _second_moments(first, second, rows, times)
+        case [Products() as square] if type(square) is Products and square.exponent == 2:
+            sums = _second_moments(square.vectors, square.vectors, rows, times)
+    if sums is not None:
+        return sums
+    tiled = [Products(each) if isinstance(each, LowRank) else each for each in factors]
+    if all(isinstance(each, Tiled) for each in tiled):
+        return tiled_log_sums(states, cast("list[Tiled]", tiled), rows, times)
     return None
+
+
+def _gaussian_log_sums(states: States, radius: Radius, rows: Indices, times: Cofactors) -> Floats | None:
+    """Without a cutoff, the tree comes first. It leaves out the states that are far from all others."""
+    neighbours, block = radius.neighbours, times.blocks
+    sums = None if radius.narrow else tree_log_sums(neighbours.points, Decay(bend=radius.rate), rows, times)
+    if block and Multiplied([radius, block]).narrowest is block:
+        return sums
+    sums = np.full(len(rows), np.nan) if sums is None else sums
+    if (left := np.isnan(sums)).any():
+        require_few_pairs(states, radius.widths(rows[left]))
+        kinds = block.labels if block else None
+        sums[left] = neighbours.log_gaussian_sums(
+            rows[left], radius.rate, times.log_weights, times.itself, kinds
+        )
+    return sums
+
+
+def _second_moments(first: LowRank, second: LowRank, rows: Indices, times: Cofactors) -> Floats | None:
+    """The sums of a product of two dot products, unless the vectors are so long that tiles are quicker."""
+    entries = np.diff(first.entries[0]) @ (np.diff(second.entries[0]) + _SORTING_COST)
+    if ENTRY_COST * int(entries) > len(rows) * first.n:
+        return None
+    return first.log_sums_times(second.log_sums_among, times.log_weights, times.blocks, times.itself)[rows]

@@ -19,6 +19,9 @@ from trailwise.web import Site
 START = 1_700_000_000_000
 PASSWORD = "a few plain words"
 PATIENCE = 90
+GPX = (
+    '<gpx><trk><trkseg><trkpt lat="1" lon="2"><time>2023-11-14T22:13:20Z</time></trkpt></trkseg></trk></gpx>'
+)
 
 
 def packets(count, start=START, value=0, lat=49.78, lon=9.97, step=1000, channel="temperature"):

@@ -30,7 +30,7 @@ def client(calls):
     site = Site(public_names=["Sense.example.org", "https://lab.example.org:8443/"])
     app = create_app("test", site=site, max_body=100, body_limits={"/size/large": 1000})
 
-    @app.api_route("/size/{kind}", methods=["POST"])
+    @app.post("/size/{kind}")
     async def size(request: Request):
         calls.append(request.url.path)
         return len(await request.body())

@@ -23,7 +23,7 @@ def test_a_background_server_answers_on_loopback_and_frees_its_port():
     stopped = []
     with running(create_app("test"), on_stop=lambda: stopped.append(True)) as url:
         assert urlsplit(url).hostname == "127.0.0.1"
-        assert httpx.get(f"{url}/healthz", trust_env=False).status_code == 200
+        assert httpx.get(f"{url}/healthz", timeout=60, trust_env=False).status_code == 200
         assert not stopped
     assert stopped
     with running(create_app("test"), port=urlsplit(url).port) as again:

@@ -48,3 +48,9 @@ def run(tmp_path, monkeypatch, capsys):
         return SimpleNamespace(out=out, err=err)
 
     return run
+
+
+@pytest.fixture
+def here(run, location):
+    """Runs a command on the test's database."""
+    return lambda line, *more, **how: run(line, *more, *location.arguments, **how)

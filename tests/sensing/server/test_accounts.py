@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import sqlalchemy as sa
-from sensing_servers import PASSWORD, Caller, in_process, packets
+from sensing_servers import PASSWORD, in_process, packets
 
 from trailwise.sensing.accounts import attempts, clock, signing_in
 from trailwise.sensing.accounts.credentials import hash_password, password_matches
@@ -203,4 +203,4 @@ def test_a_user_takes_their_data_along_and_erases_it(platform, owner, is_anonymo
 def test_credentials_of_any_shape_are_refused_plainly(platform, owner):
     for header in ("", "Bearer", "Bearer x y", "Basic !!!", "Basic /w==", "Digest x", owner.token):
         assert platform.stranger.status("GET", "/me", headers={"Authorization": header}) == 401
-    assert Caller(platform.client).status("GET", "/tokens", auth=("anything", owner.token)) == 200
+    assert platform.stranger.status("GET", "/tokens", auth=("anything", owner.token)) == 200

@@ -3,15 +3,17 @@
 import json
 from urllib.parse import quote
 
-from sensing_servers import START, packets
+from sensing_servers import PASSWORD, START, packets
 
 TEXTS = ["\0", "9" * 25, "-1", "1e999", "٣", "../x", "1-99999999999999999999", "it's <b>"]
 VALUES = ["\0", "\ud800", 10**400, float("nan"), None, ["\0"], {"\0": "\ud800"}, {"wish": 10**400}]
+# The routes share their filters and their feed's lookup, so one route will do for these.
+SHARED = {"name", "user", "source", "tag", "start", "end", "box"}
 USUAL = {
     "NewFeed": {"name": "new"},
     "Layout": {"name": "Board"},
     "Answers": {"answers": {"wish": "none"}},
-    "Password": {"name": "new", "password": "a few plain words"},
+    "Password": {"name": "new", "password": PASSWORD},
     "NewPassword": {"password": "short"},
     "Erasure": {"name": "another"},
 }
@@ -43,10 +45,7 @@ def test_no_input_is_answered_with_500(platform, owner):
         for method, operation in operations.items():
             for parameter in operation.get("parameters", ()):
                 name = parameter["name"]
-                # The routes share their filters and their feed's lookup, so one will do for those.
-                if name in ("name", "user", "source", "tag", "start", "end", "box") and not path.endswith(
-                    ("/points", "{user}")
-                ):
+                if name in SHARED and not path.endswith(("/points", "{user}")):
                     continue
                 for text in TEXTS:
                     if parameter["in"] == "path":

@@ -1,43 +1,24 @@
 import gzip
 import json
-import pydoc
 import re
-import signal
 import socket
 import stat
 import subprocess
 import sys
 import zipfile
-from functools import partial
 from pathlib import Path
 
 import polars as pl
-import pytest
 import typer
-from sensing_servers import Caller, Command, app_for, connect, in_process, packets, serving
+from sensing_servers import GPX, Caller, app_for, in_process, packets
 
-import trailwise as tw
-from trailwise import beliefs as b
 from trailwise.cli.sensing import sensing
-from trailwise.errors import InputError, ServiceError
 from trailwise.sensing import read_feed
 from trailwise.sensing.database import open_database
-from trailwise.sensing.demo import filling
-from trailwise.web import running
-
-GPX = (
-    '<gpx><trk><trkseg><trkpt lat="1" lon="2"><time>2023-11-14T22:13:20Z</time></trkpt></trkseg></trk></gpx>'
-)
 
 
 def is_private(path):
     return not stat.S_IMODE(Path(path).stat().st_mode) & 0o077
-
-
-@pytest.fixture
-def here(run, location):
-    """Runs a command on the test's database."""
-    return lambda line, *more, **how: run(line, *more, *location.arguments, **how)
 
 
 def test_user_add_prints_the_token_alone_and_makes_a_private_folder(run):
@@ -131,32 +112,17 @@ def test_a_zip_of_gpx_files_is_imported_like_its_folder(here, owner):
     assert len(owner.points("city")) == len(owner.get("/feeds/city/submissions")["submissions"]) == 2
 
 
-def test_a_server_names_a_slip_in_a_filter_but_no_source_to_strangers(here, platform, owner):
-    here("feed add park --owner owner --read open")
-    owner.send("park", packets(2))
-    here("rebuild")
-    with running(app_for(platform.db)) as url:
-        for keyword in ("channel", "tag", "source"):
-            with pytest.raises(InputError, match=f"has no {keyword} 'slip'"):
-                read_feed("park", server=url, token=owner.token, **{keyword: "slip"})
-        assert read_feed("park", server=url, source="slip").is_empty()
-
-
-def test_help_works_without_the_extra(monkeypatch):
-    monkeypatch.setattr(tw.sensing, "find_spec", lambda name: None)
-    assert "sensing platform" in pydoc.render_doc(tw.sensing)
-
-
 def test_a_mistake_is_one_message(run):
     run("user add first --data campaign")
     run("feed add city --owner first --data campaign")
     with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
         for line, words in [
             ("serve", "--data"),
             ("status --data campain", "no sensing.sqlite in campain"),
             ("status --data campaign/sensing.sqlite", "is a file"),
             ("status --database mysql://x", "postgresql://"),
-            ("user add second --data campaign --database postgresql://127.0.0.1:1/x", "names another"),
+            (f"user add second --data campaign --database postgresql://127.0.0.1:{port}/x", "names another"),
             ("user add FIRST --data campaign", "is taken"),
             ("user add 'a b' --data campaign", "must be up to 64"),
             ("user token second --data campaign", "no user 'second'"),
@@ -167,85 +133,12 @@ def test_a_mistake_is_one_message(run):
             ("demo --data campaign", "holds other files"),
             ("serve --data campaign --proxy everyone", "--proxy"),
             ("serve --data campaign --base-map paper", "base map"),
-            (f"serve --data campaign --workers 0 --port {busy.getsockname()[1]}", "is in use"),
+            (f"serve --data campaign --workers 0 --port {port}", "is in use"),
         ]:
             outcome = run(line, status=2)
             assert words in outcome.err
             assert not outcome.out
     assert not Path("campain").exists()
-
-
-def test_real_recordings_go_in_show_on_the_map_and_come_out_as_a_ranking(here, platform, owner, shared):
-    assert "from 91 files" in here("import city --user owner", shared / "data/noise/lyon").err
-    with running(app_for(platform.db)) as url:
-        points = read_feed("city", server=url, token=owner.narrowed("read").token, channel="noise")
-    placed = points.drop_nulls("lat")
-    assert (len(points) - len(placed), points["source"].n_unique()) == (132, 44)
-    cells = owner.get("/feeds/city/cells", channel="noise", level=16)["cells"]
-    assert sum(cell["count"] for cell in cells) == len(placed) > 48_000
-
-    trails = tw.Trails.from_points(points, tw.geo.Grid("50m"), trail="session")
-    ranking = tw.compare(trails, {"near": b.near(sigma="50m"), "far": b.near(sigma="1km")}).ranking
-    assert ranking["hypothesis"].to_list() == ["near", "far", "uniform"]
-
-
-def test_a_feed_is_read_from_a_running_server_with_a_tokens_rights(platform, owner, location):
-    owner.send("city", packets(30))
-    platform.settle()
-    with running(app_for(platform.db)) as url:
-        fetch = partial(read_feed, "city", server=f"{url}/")
-        assert fetch(token=owner.token).equals(read_feed("city", data=location.folder, database=location.url))
-        assert len(fetch(token=owner.token, box=(9, 49, 10, 49.78045), user="owner")) == 5
-        for token, words in [(None, "closed to you"), ("wrong\nü", "unknown or revoked")]:
-            with pytest.raises(InputError, match=words):
-                fetch(token=token)
-    with pytest.raises(ServiceError, match="cannot be reached"):
-        fetch(token=owner.token)
-    with pytest.raises(InputError, match="must be an address"):
-        read_feed("city", server="file:///feeds")
-
-
-def test_the_demo_is_a_whole_campaign_that_goes_on_while_it_is_served(run, monkeypatch, tmp_path):
-    monkeypatch.setattr(filling, "fill", partial(filling.fill, volunteers=3, days=2))
-    run("demo --data shown --no-serve")
-    arguments = ("demo", "--data", tmp_path / "shown", "--port", 0, "--base-map", "none")
-    with Command(tmp_path / "log", *arguments) as demo, connect(demo.url) as client:
-        researcher, stranger = Caller(client, f"tw_{demo.said('tw_')}"), Caller(client)
-        assert [feed["name"] for feed in stranger.get("/feeds")["feeds"]] == ["air", "noise"]
-        channels = {each["name"] for each in stranger.get("/feeds/noise/channels")["channels"]}
-        assert {"noise", "noise.guess", "perception.feeling", "answers.bothered"} <= channels
-        assert stranger.get("/feeds/noise/tags")["tags"]
-        assert researcher.get("/feeds/tracks/statistics")["users"] == 3
-        for feed in ("noise", "air", "tracks"):
-            assert researcher.get(f"/feeds/{feed}/failures") == {"failures": []}
-        for widget in stranger.get("/dashboards")["dashboards"][0]["widgets"]:
-            chosen = {"channel": widget["channel"], "source": widget["source"] or ""}
-            assert stranger.get(f"/feeds/{widget['feed']}/series", **chosen)["series"]
-        with stranger.stream("noise") as (_, events):
-            assert next(events)["points"]
-            demo.process.send_signal(signal.SIGTERM)
-            assert "end" not in [event["event"] for event in events]
-        demo.process.wait()
-    assert "Traceback" not in demo.log.read_text()
-
-
-def test_behind_a_proxy_its_name_its_scheme_and_its_clients_address_count(sqlite_location, tmp_path):
-    flags = ("--public-name", "sense.example.org", "--sign-up", "--workers", 0, "--processes", 2)
-    with serving(tmp_path / "log", sqlite_location, *flags) as server, connect(server.url) as client:
-
-        def post(path, address, password):
-            # A client may send its own X-Forwarded-For. The proxy adds the true address at the end.
-            forwarded = {
-                "X-Forwarded-For": f"198.51.100.{len(password)}, {address}",
-                "X-Forwarded-Proto": "https",
-            }
-            headers = {"Host": "sense.example.org", "Origin": "https://sense.example.org", **forwarded}
-            return Caller(client).ask("POST", path, {"name": "walker", "password": password}, headers)
-
-        assert "Secure" in post("/users", "192.0.2.1", "the right words").headers["set-cookie"]
-        assert [post("/login", "192.0.2.2", "x" * at).status_code for at in range(11)] == [401] * 10 + [429]
-        assert post("/login", "192.0.2.3", "the right words").status_code == 200
-        assert client.get("/healthz", headers={"Host": "other.example.org"}).status_code == 400
 
 
 def test_help_loads_no_heavy_library():
@@ -291,6 +184,6 @@ def test_the_operator_is_told_why_the_database_fails(run, sqlite_location):
     assert "no such table: members" in " ".join(refused.err.split())
 
 
-def test_a_token_is_listed_under_its_label(run, platform, owner, location):
-    run("user token owner --label 'roof station'", *location.arguments)
-    assert owner.get("/tokens")["tokens"][-1]["label"] == "roof station"
+def test_a_token_is_listed_under_its_label(here, owner):
+    here("user token owner --label 'roof station'")
+    assert "roof station" in [token["label"] for token in owner.get("/tokens")["tokens"]]

@@ -66,9 +66,9 @@ def test_a_query_that_gets_no_turn_is_told_to_come_back():
             with pytest.raises(Refusal, match="Too many queries"):
                 await turns.take("second").__aenter__()
         async with turns.take("second"):
-            return True
+            pass
 
-    assert asyncio.run(queue())
+    asyncio.run(queue())
 
 
 def test_downloads_that_are_not_fetched_are_limited(platform, owner, monkeypatch):
@@ -93,7 +93,7 @@ def test_downloads_that_are_not_fetched_are_limited(platform, owner, monkeypatch
     assert [owner.status("GET", path) for path in paths] == [200] * 3
 
 
-def test_strangers_leave_half_of_the_seats_to_users():
+def test_strangers_leave_half_of_the_slots_to_users():
     slots = Slots("streams", most=4, most_of_one=4)
     with slots.take("192.0.2.1"), slots.take("192.0.2.2"), ExitStack() as more:
         with pytest.raises(Refusal):

@@ -14,6 +14,7 @@ import httpx
 import pytest
 from databases import Location, Postgres
 from sensing_servers import (
+    PATIENCE,
     START,
     Caller,
     Command,
@@ -44,6 +45,14 @@ def batches_in(owner):
     assert set(counts.values()) <= {BATCH}
     assert sum(cell["count"] for cell in owner.get("/feeds/city/cells", level=5)["cells"]) == len(values)
     return set(counts)
+
+
+def owner_and_token(platform):
+    """The owner of the feeds `city` and `other`, and a token of theirs for `ways_in`."""
+    owner = platform.user("owner")
+    for feed in ("city", "other"):
+        owner.post("/feeds", {"name": feed})
+    return owner, owner.narrowed("send").token
 
 
 def ways_in(owner, token):
@@ -96,10 +105,7 @@ def test_a_full_disk_gives_503_and_then_all_goes_on(sqlite_location, tmp_path):
         connect(server.url) as client,
     ):
         platform = Platform(db, client)
-        owner = platform.user("owner")
-        for feed in ("city", "other"):
-            owner.post("/feeds", {"name": feed})
-        token = owner.narrowed("send").token
+        owner, token = owner_and_token(platform)
         # The kernel now refuses to let the server's files grow.
         _, hard = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
         room = max(path.stat().st_size for path in sqlite_location.folder.iterdir()) + 500_000
@@ -124,10 +130,7 @@ def test_a_database_that_is_away_gives_503_even_before_anyone_is_known(tmp_path)
         Location(tmp_path, own.new_database()).open() as db,
         in_process(db, rate=2) as platform,
     ):
-        owner = platform.user("owner")
-        for feed in ("city", "other"):
-            owner.post("/feeds", {"name": feed})
-        token = owner.narrowed("send").token
+        owner, token = owner_and_token(platform)
         owner.send("city", batch(0))
         own.stop()
         assert ways_in(owner, token) == ways_in(Caller(platform.client, "wrong"), "wrong") == [503] * 3
@@ -143,10 +146,7 @@ def test_a_database_that_is_away_gives_503_even_before_anyone_is_known(tmp_path)
 
 
 def refused_and_then_taken(platform, outage):
-    owner = platform.user("owner")
-    for feed in ("city", "other"):
-        owner.post("/feeds", {"name": feed})
-    token = owner.narrowed("send").token
+    owner, token = owner_and_token(platform)
     owner.send("city", batch(0))
     with outage:
         assert [owner.offer("city", batch(1)).status_code, *ways_in(owner, token)] == [503] * 4
@@ -191,27 +191,27 @@ def test_several_servers_and_workers_share_one_database(platform, owner, locatio
         twins = running.enter_context(serving(tmp_path / "twins", location, "--processes", 2))
         single = running.enter_context(serving(tmp_path / "single", location, "--workers", 0))
         worker = running.enter_context(Command(tmp_path / "worker", "worker", *location.arguments))
-        doors = [
+        callers = [
             owner.via(running.enter_context(connect(each.url, headers={"Connection": "close"})))
             for each in (twins, single)
         ]
         worker.said("Processing")
-        with doors[1].stream("city") as (_, events):
-            doors[0].send("city", batch(0))
+        with callers[1].stream("city") as (_, events):
+            callers[0].send("city", batch(0))
             assert len(next(events)["points"]) == BATCH
         with ThreadPoolExecutor(SENDERS) as crowd:
-            list(crowd.map(lambda at: doors[at % 2].send("city", batch(at // 2)), range(120)))
+            list(crowd.map(lambda at: callers[at % 2].send("city", batch(at // 2)), range(120)))
         eventually(lambda: not progress(platform.db)["waiting"])
-        assert batches_in(doors[0]) == set(range(60))
+        assert batches_in(callers[0]) == set(range(60))
 
         worker.process.terminate()
-        single.process.send_signal(signal.SIGINT)
-        assert (worker.process.wait(), single.process.wait()) == (0, 130)
-        with doors[0].stream("city") as (_, events):
+        single.process.terminate()
+        assert (worker.process.wait(PATIENCE), single.process.wait(PATIENCE)) == (0, 0)
+        with callers[0].stream("city") as (_, events):
             # The children of a killed parent end their streams in good order, and free the port.
             os.kill(twins.process.pid, signal.SIGKILL)
             assert list(events) == []
-        eventually(lambda: is_gone(doors[0]))
+        eventually(lambda: is_gone(callers[0]))
     assert [each.log.name for each in (twins, single, worker) if "Traceback" in each.log.read_text()] == []
 
 

@@ -88,11 +88,11 @@ def test_strangers_follow_an_open_feed_under_pseudonyms_until_it_closes(platform
 
 
 @pytest.fixture
-def two_seats(monkeypatch):
+def two_slots(monkeypatch):
     monkeypatch.setattr(service, "Slots", lambda what, **_: Slots(what, 10, 2))
 
 
-def test_streams_are_limited_and_a_closed_one_makes_room(two_seats, owner, second):
+def test_streams_are_limited_and_a_closed_one_makes_room(two_slots, owner, second):
     def status():
         with second.stream("GET", "/api/v1/feeds/city/live", headers=owner.headers) as reply:
             return reply.status_code

@@ -9,13 +9,10 @@ import zipfile
 
 import polars as pl
 import pytest
-from sensing_servers import PASSWORD, START, packets
+from sensing_servers import GPX, PASSWORD, START, packets
 
 from trailwise.sensing.accounts import signing_in
 
-GPX = (
-    b'<gpx><trk><trkseg><trkpt lat="1" lon="2"><time>2023-11-14T22:13:20Z</time></trkpt></trkseg></trk></gpx>'
-)
 WIDGET = {"id": "w", "kind": "live", "feed": "hidden", "channel": "temperature"}
 LAYOUT = {"name": "Board", "shared": True, "widgets": [WIDGET]}
 QUESTIONS = {"questions": [{"name": "wish", "text": "Classified question?"}]}

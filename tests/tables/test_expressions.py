@@ -3,9 +3,7 @@ import pytest
 
 from trailwise.errors import InputError, LimitError
 from trailwise.tables import sql
-from trailwise.tables.columns import find_column
 from trailwise.tables.expressions import evaluate
-from trailwise.tables.ids import id_text
 
 FRAME = pl.DataFrame({"Views": [1, 4], "page views": [2, 3], "user": ["it's", "views"], "a-b": [0, 1]})
 
@@ -75,24 +73,6 @@ def test_faults(text, message):
 def test_limits(text):
     with pytest.raises(LimitError):
         evaluate(FRAME, text, owner="pois.csv")
-
-
-def test_an_exact_name_wins_and_two_loose_ones_are_refused():
-    assert find_column("id", ["ID", "id"], owner="t") == "id"
-    with pytest.raises(InputError, match="exactly"):
-        find_column("Id", ["ID", "id"], owner="t")
-
-
-def test_ids_as_text():
-    assert id_text(pl.Series([7.0, 1e15, float("nan"), -0.5])).to_list() == [
-        "7",
-        "1" + "0" * 15,
-        None,
-        "-0.5",
-    ]
-    assert id_text(pl.Series([" 007 ", " ", "NA"])).to_list() == ["007", None, "NA"]
-    with pytest.raises(InputError, match="cannot be ids"):
-        id_text(pl.Series([[1]]))
 
 
 @pytest.mark.parametrize(

@@ -98,9 +98,3 @@ def test_files(tmp_path, name):
         return make(tmp_path / name).transitions
 
     assert readable(samples, parse)
-
-
-def test_a_pair_with_a_cell_too_many(tmp_path):
-    (tmp_path / "a.row").write_text("0\t0;1;6\n1\t02\n")
-    with pytest.raises(tw.TrailwiseError, match="line 1 has '0;1;6'"):
-        tw.read(tmp_path / "a.row", format="sparktrails")

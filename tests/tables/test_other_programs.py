@@ -6,6 +6,7 @@ from datetime import date, time
 import pandas as pd
 import pytest
 import xlsxwriter
+from dealt_logs import deal_small
 
 import trailwise as tw
 from trailwise.errors import InputError
@@ -128,6 +129,11 @@ def test_a_matrix_in_a_table(tmp_path):
     [
         ("a.csv", "user_id,event,timestamp\n1,a,1\n1.23457E+15,a,2\n", "line 3: 'user_id'.*has rounded"),
         ("a.csv", "user_id,event,timestamp\n1,a,1.71302E+12\n", "line 2: 'timestamp'.*has rounded"),
+        ("a.csv", "user_id,event,timestamp\n1.23456789012346e+17,a,1\n", "line 2: 'user_id'.*has rounded"),
+        ("a.csv", "user_id,event,timestamp\n1,a,13924692000\n", "line 2: 'timestamp'.*centuries away"),
+        ("a.csv", "user_id,event,timestamp\n1,100000,1\n1,1e+05,2\n", "the states '100000' and '1e"),
+        ("a.csv", "user_id;event;timestamp\n1;7;1\n1;7,00;2\n", "the states '7' and '7,00'"),
+        ("a.sql", "INSERT INTO log VALUES (1, 'a', 1);", "Load it into its database"),
         ("a.csv", "user_id,event,timestamp\n1,7,1\n1,7.0,2\n", "the states '7' and '7.0'"),
         ("a.csv", "u,a,1713020700\nu,b,1713020800\n", "no header.*'1713020700'.*columns="),
         ("a.tsv", "a\tb\na\tc\na\td\n", "no header.*columns="),
@@ -171,3 +177,57 @@ def test_odd_recordings(tmp_path, text, message):
     (tmp_path / "a.gpx").write_text(text)
     with pytest.raises(tw.TrailwiseError, match=message):
         tw.read(tmp_path / "a.gpx")
+
+
+@pytest.mark.parametrize(
+    "below",
+    ["-------,-----,---------", ":--,--:,:-:", 'Who,Where,When\n"{""ImportId"":""a""}",b,c'],
+    ids=["sqlcmd", "Markdown", "Qualtrics"],
+)
+def test_further_rows_of_a_header_are_no_records(tmp_path, below):
+    (tmp_path / "log.csv").write_text(LOG.to_csv(index=False).replace("\n", f"\n{below}\n", 1))
+    assert tw.read(tmp_path / "log.csv").to_dicts() == RECORDS
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [(r'"a\"x"', 'a"x'), (r'"5\""', '5"'), (r'"\"a, b\""', '"a, b"'), ('"5" x"', '5" x'), (r'"C:\"', "C:\\")],
+)
+@pytest.mark.parametrize("row", ['{},"b"', '"b",{}'])
+def test_a_quote_inside_quotes_joins_no_lines(tmp_path, cell, text, row):
+    (tmp_path / "a.csv").write_text("\n".join(["x,y", row.format(cell), '"c","d"', row.format(cell), ""]))
+    odd = (text, "b") if row.startswith("{") else ("b", text)
+    assert tw.read(tmp_path / "a.csv").rows() == [odd, ("c", "d"), odd]
+
+
+def test_rounded_ids_are_refused_in_every_layout(tmp_path, monkeypatch):
+    (path := tmp_path / "a.csv").write_text("user_id,event,path\n1,a,a>b\n1.23457E+15,b,b>a\n")
+    deal_small(monkeypatch)
+    for trails in (
+        tw.Trails.from_events(path, time=None),
+        tw.Trails.from_paths(path, user="user_id"),
+        tw.Trails.from_wide(path, "event:path", user="user_id"),
+    ):
+        with pytest.raises(InputError, match=r"line 3: 'user_id'.*has rounded"):
+            trails.counts()
+    with pytest.raises(InputError, match="lost their last digits"):
+        moves(LOG.assign(user_id=[2**60 + 1, 2**60 + 2, 1, None]))
+
+
+def test_thousands_that_were_typed_into_a_workbook(tmp_path):
+    rows = [["views", "lat"], ["7.400", 49.50108], ["552", 49], ["1.026", 49.125]]
+    found = tw.read(workbook(tmp_path / "a.xlsx", Places=rows))
+    assert found.rows() == [(7400, 49.50108), (552, 49), (1026, 49.125)]
+
+
+def test_an_accent_is_the_same_however_it_is_stored(tmp_path):
+    (tmp_path / "a.csv").write_text("id,kind\ncafe\u0301,cafe\u0301\nb,caf\u00e9\n", encoding="utf-8")
+    trails = tw.Trails.from_sequences([["caf\u00e9", "b", "cafe\u0301"]], states=tmp_path / "a.csv")
+    assert trails.counts().toarray().tolist() == [[0, 1], [1, 0]]
+    assert trails.states["kind"].n_unique() == 1
+
+
+def test_a_pair_with_a_cell_too_many(tmp_path):
+    (tmp_path / "a.row").write_text("0\t0;1;6\n1\t02\n")
+    with pytest.raises(tw.TrailwiseError, match="line 1 has '0;1;6'"):
+        tw.read(tmp_path / "a.row", format="sparktrails")

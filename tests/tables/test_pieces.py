@@ -5,8 +5,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from trailwise.errors import InputError
-from trailwise.tables import Table, load_table
-from trailwise.trails.pairs import placed_pairs
+from trailwise.tables import Table
 
 LINES = [f"{at},page {at % 7}" for at in range(300)]
 
@@ -40,13 +39,3 @@ def test_parquet_is_cut_by_rows(tmp_path):
     frame = pl.DataFrame({"id": range(100), "page": "a"})
     frame.write_parquet(tmp_path / "log.parquet")
     assert_frame_equal(in_pieces(tmp_path / "log.parquet")[0], frame)
-
-
-def test_streamed_pairs_are_those_of_the_loaded_table(tmp_path):
-    (tmp_path / "1.csv").write_text("a,b,w\nx,y,1\n\ny,gone,2.5\n")
-    (tmp_path / "2.csv").write_text("a,b,w\n y ,x,3\nTotal,,6.5\n")
-    ends, weights, unknown = placed_pairs(
-        tmp_path / "*.csv", {"source": "a", "target": "b", "weight": "w"}, pl.Series(["x", "y"])
-    )
-    assert (ends.tolist(), unknown.to_list()) == ([[0, 1, 1], [1, -1, 0]], ["gone"])
-    assert weights.tolist() == load_table(tmp_path / "*.csv", {"a": "a"}, {"w": "w"})["w"].to_list()

@@ -54,6 +54,7 @@ def read(*values, pattern=None, zone="UTC"):
             "Sat, 13 Apr 2024 15:05:00 GMT",
         ),
         *("13/Apr/2024:17:05:00 +0200", "Sat Apr 13 15:05:00 +0000 2024", "20240413150500", 202404131505),
+        *("20240413150500000", 202404131505.0, "20240413150500.0"),
         *(
             "1713020700",
             "1713020700000",
@@ -91,6 +92,11 @@ def test_mixed_layouts_and_offsets_agree_with_python(times):
     texts = [t.replace(tzinfo=timezone(timedelta(minutes=m))).isoformat(timespec=s) for t, m, s in times]
     expected = [str(datetime.fromisoformat(text).astimezone(UTC).replace(tzinfo=None)) for text in texts]
     assert read(*texts) == expected
+
+
+def test_digits_that_end_with_the_hour_are_no_seconds_since_1970():
+    assert read("2024041315", "2024041400") == ["2024-04-13 15:00:00", "2024-04-14 00:00:00"]
+    assert read("2024041315", "2024041399")[0].startswith("2034")
 
 
 def test_small_numbers_are_numbers():

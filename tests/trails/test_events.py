@@ -220,34 +220,6 @@ def test_printing(log):
     assert "<b>" not in trails._repr_html_()
 
 
-@pytest.mark.parametrize(
-    "parts",
-    [
-        {"date": ["14.04.2024", "13.04.2024", "13.04.2024"], "time": ["9:05", "23:00", ""]},
-        {
-            "day": pl.Series(["2024-04-14", "2024-04-13", None]).str.to_datetime(),
-            "at": ["9:05 AM", "11:00 PM", "1:00"],
-        },
-        {"y": [2024] * 3, "m": [4, 4, 4], "d": [14, 13, None], "h": [9, 23, 1], "min": [5, 0, 0]},
-        {"date": [20240414, 20240413, None], "h": [9, 23, 1], "min": [5, 0, 0]},
-        {
-            "date": ["4/14/2024 0:00", "4/13/2024 0:00", ""],
-            "at": ["9:05", "11:00", ""],
-            "half": ["AM", "PM", ""],
-        },
-    ],
-)
-@pytest.mark.parametrize("held", [1, 100])
-def test_a_time_in_several_columns(tmp_path, monkeypatch, parts, held):
-    monkeypatch.setattr("trailwise.trails.shares.dealt.HELD_ROWS", held)
-    frame = pl.DataFrame({"user_id": [1] * 3, "event": list("bac"), **parts})
-    frame.write_csv(tmp_path / "log.csv")
-    for table in (frame, tmp_path / "log.csv"):
-        trails = tw.Trails.from_events(table, time=list(parts)).with_columns(h="hour", lasts="duration")
-        assert trails.transitions["source", "target", "h", "lasts"].rows() == [("a", "b", 23, 36_300)]
-        assert trails.summary.left_out == {"no time": 1}
-
-
-def test_a_clock_alone_asks_for_its_date():
-    with pytest.raises(InputError, match=r"has no date.*time=\['date', 'clock'\]"):
-        tw.Trails.from_events({"user_id": [1], "event": ["a"], "timestamp": ["9:05"]}).counts()
+def test_a_duration_is_as_exact_as_its_times(log):
+    trails = log("u,a,2024-01-01 10:00:00.000", "u,b,2024-01-01 10:00:00.600")
+    assert pairs(trails.filter("duration = 0.6")) == {"a>b": 1}

@@ -39,7 +39,7 @@ def test_the_question_names_both_lines(log):
         log(*ROWS).counts()
 
 
-@pytest.mark.parametrize("other", ["cafe\u0301 x", "caf\u00e9  x", "caf\u00e9 x\u200b", "CAF\u00c9\u00a0X"])
+@pytest.mark.parametrize("other", ["caf\u00e9  x", "caf\u00e9 x\u200b", "CAF\u00c9\u00a0X"])
 def test_what_cannot_be_seen_is_spelled_out(other):
     visits = [["caf\u00e9 x", "b", other]]
     with pytest.raises(InputError, match=r"'caf\\xe9 x'.*cannot be seen"):

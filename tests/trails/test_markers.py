@@ -2,12 +2,13 @@
 
 import pandas as pd
 import pytest
+from dealt_logs import deal_small
 
 import trailwise as tw
 from trailwise.errors import InputError
 
 
-def pairs(trails):
+def moves(trails):
     return [f"{source}>{target}" for source, target in trails.transitions["source", "target"].rows()]
 
 
@@ -38,20 +39,21 @@ def test_two_possible_columns_of_ids_are_a_question(poi):
         visits({"id": [1, 2, 3, 4], "poi": poi}, unknown_states="drop").counts()
 
 
-@pytest.mark.parametrize("marker", ["NA", "NULL", "\\N", " null "])
+@pytest.mark.parametrize("marker", ["NA", "NULL", "\\N", " null ", "(not set)", "undefined", "-"])
 def test_a_marker_is_no_user_but_can_be_a_state(log, marker):
     trails = log("u,NA,1", "u,null,2", f"{marker},a,3", f"{marker},b,4")
-    assert pairs(trails) == ["NA>null"]
+    assert moves(trails) == ["NA>null"]
     assert trails.summary == log("u,NA,1", "u,null,2", ",a,3", ",b,4").summary
     wide = {"who": ["u", marker], "s1": ["a", "c"], "s2": ["b", "d"]}
-    assert pairs(tw.Trails.from_wide(wide, "s1:s2", user="who")) == ["a>b"]
+    assert moves(tw.Trails.from_wide(wide, "s1:s2", user="who")) == ["a>b"]
 
 
 def test_markers_in_a_wide_table(file):
     def wide(*rows, **options):
-        return pairs(tw.Trails.from_wide(file("id,s1,s2,s3,s4", *rows), "s1:s4", **options))
+        return moves(tw.Trails.from_wide(file("id,s1,s2,s3,s4", *rows), "s1:s4", **options))
 
     assert wide("1,a,b,NA,NA", "2,b,a,b,NA") == ["a>b", "b>a", "a>b"]
+    assert wide("1,a,b,.,.", "2,b,a,b,%") == ["a>b", "b>a", "a>b"]
     assert wide("1,a,NA,b,") == ["a>NA", "NA>b"]
     assert wide("1,a,b,NA,NA", states=["a", "b", "NA"]) == ["a>b", "b>NA", "NA>NA"]
     assert wide("1,a,NA,b,a", states=["a", "b"]) == ["b>a"]
@@ -74,22 +76,58 @@ def test_a_state_that_only_looks_like_a_margin_stays():
 
 
 @pytest.mark.parametrize(
-    ("times", "gap", "pattern"),
+    "totals",
     [
-        ((202001, 202002, 202401), "40d", "%Y%m"),
-        ((1990, 1991, 2024), "400d", "%Y"),
-        ((1, 2, 90), "7d", "excel"),
+        ["Total,Total,32"],
+        ["Gesamt,-,32"],
+        [",,32,Grand total"],
+        ["a,Total,22", "b,Total,10"],
+        ["a,NULL,22", "b,NULL,10", "NULL,NULL,32"],
+        ["a,All,22", "b,All,10", "All,a,10", "All,b,20", "All,c,2", "All,All,32"],
     ],
 )
-def test_months_and_years_are_not_taken_for_seconds(log, times, gap, pattern):
-    rows = [f"u,{state},{time}" for state, time in zip("abc", times, strict=True)]
-    with pytest.raises(InputError, match=f"time_format='{pattern}'"):
-        log(*rows, max_gap=gap).counts()
-    assert pairs(log(*rows, max_gap=gap, time_format=pattern)) == ["a>b"]
-    assert pairs(log(*rows, max_gap=gap, time_format="s")) == pairs(log(*rows)) == ["a>b", "b>c"]
+def test_rows_of_totals_are_no_transitions(file, totals):
+    trails = tw.Trails.from_transitions(file("source,target,count", *totals, "a,b,20", "a,c,2", "b,a,10"))
+    assert (moves(trails), len(trails.states)) == (["a>b", "a>c", "b>a"], 3)
 
 
-@pytest.mark.parametrize(("pattern", "end"), [("%H:%M", ""), ("%H:%M:%S", ":00"), ("%I:%M %p", " AM")])
-def test_clock_times_without_a_leading_zero(log, pattern, end):
-    trails = log(f"u,b,10:05{end}", f"u,a,9:05{end}", time_format=pattern)
-    assert trails.with_columns(h="hour").transitions["source", "h"].rows() == [("a", 9)]
+def test_a_state_that_is_named_like_a_total_stays(file):
+    trails = tw.Trails.from_transitions(
+        file("source,target,count", "Shell,Total,5", "Total,BP,2", "BP,Shell,4")
+    )
+    assert trails.summary.transitions == 11
+
+
+def test_a_source_that_stands_only_in_its_first_row_is_refused(file):
+    with pytest.raises(InputError, match="each source once, and 2 rows without one"):
+        tw.Trails.from_transitions(file("source,target,count", "a,b,20", ",c,2", "b,a,10", ",c,4")).counts()
+
+
+@pytest.mark.parametrize("is_streamed", [False, True])
+def test_a_marker_that_is_only_a_target_is_a_question(file, monkeypatch, is_streamed):
+    if is_streamed:
+        deal_small(monkeypatch)
+    path = file("source,target", "a,b", "b,NA")
+    with pytest.raises(InputError, match=r"'NA' is only ever a target.*missing='NA'"):
+        tw.Trails.from_transitions(path).counts()
+    assert moves(tw.Trails.from_transitions(tw.read(path, missing="NA"))) == ["a>b"]
+    assert moves(tw.Trails.from_transitions(path, states=["a", "b", "NA"])) == ["a>b", "b>NA"]
+    assert moves(tw.Trails.from_transitions(file("source,target", "NA,ZA", "ZA,NA"))) == ["NA>ZA", "ZA>NA"]
+
+
+def test_markers_and_totals_among_paths():
+    def paths(*cells, **options):
+        return tw.Trails.from_paths({"path": cells}, **options)
+
+    clean = paths("a > b", "b > a").with_ends()
+    for cells in (["Totals", "a > b", "b > a", "NULL", "(2 rows)"], ["a > b > NA > NA", "b > a > NA"]):
+        assert paths(*cells).states["state"].to_list() == ["a", "b"]
+        assert moves(paths(*cells).with_ends()) == moves(clean)
+    assert moves(paths("a > NULL", "NA > a")) == ["a>NULL", "NA>a"]
+    assert moves(paths("a > NA > NA", states=["a", "NA"])) == ["a>NA", "NA>NA"]
+
+
+def test_markers_that_fill_up_the_lines_of_a_file(file):
+    assert moves(tw.Trails.from_sequences(file("a,b,NA,NA", "b,a,b,NA")).with_ends()) == moves(
+        tw.Trails.from_sequences([list("ab"), list("bab")]).with_ends()
+    )

@@ -206,3 +206,14 @@ def test_importing_stays_light():
         "import sys, trailwise.trails; print({'pandas', 'pyarrow', 'numba', 'fastexcel'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_trails_know_the_calls_that_made_them():
+    trails = tw.Trails.from_events(EVENTS, max_gap="8h").filter("step > 1").with_ends().moves().split(0.5)[1]
+    assert trails._calls == (
+        ("from_events", {"table": ..., "max_gap": "8h"}),
+        ("filter", {"condition": "step > 1"}),
+        ("with_ends", {}),
+        ("moves", {}),
+        ("_half", {"which": 1, "fraction": 0.5, "seed": 0}),
+    )

@@ -191,6 +191,7 @@ def test_brackets_around_a_state_stay():
     [
         ("a / b", "separator='/'"),
         ("/sign-up/thank-you", "separator='/'"),
+        ('c("a", "b")', "R's lists"),
         ('[{"p": 1}, {"p": 2}]', "objects"),
     ],
 )

@@ -34,14 +34,3 @@ def test_streamed_trails_say_why_not(tmp_path, monkeypatch):
     trails.counts()
     with pytest.raises(TypeError, match=r"streamed.*counts"):
         pickle.dumps(trails)
-
-
-def test_trails_know_the_calls_that_made_them():
-    trails = tw.Trails.from_events(LOG, max_gap="8h").filter("x > 1").with_ends().moves().split(0.5)[1]
-    assert trails._calls == (
-        ("from_events", {"table": ..., "max_gap": "8h"}),
-        ("filter", {"condition": "x > 1"}),
-        ("with_ends", {}),
-        ("moves", {}),
-        ("_half", {"which": 1, "fraction": 0.5, "seed": 0}),
-    )

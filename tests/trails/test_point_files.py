@@ -124,7 +124,7 @@ def test_features_own_ids_count_but_row_numbers_only_when_named(ids, default, na
     assert Regions(path, id="id").states.to_series().to_list() == named
 
 
-def write(path, **options):
+def polygons(path, **options):
     columns = [np.array([17, 24, 30]), np.array([500, 600, 700])]
     shapes = shapely.to_wkb(SQUARES)
     pyogrio.raw.write(
@@ -134,7 +134,7 @@ def write(path, **options):
 
 
 def test_a_geopackages_key_is_a_column(tmp_path):
-    path = write(tmp_path / "a.gpkg", layer_options={"FID": "zone"})
+    path = polygons(tmp_path / "a.gpkg", layer_options={"FID": "zone"})
     assert Regions(path).states["zone", "people"].rows() == [("17", 500), ("24", 600), ("30", 700)]
     with pytest.raises(InputError, match=r"no table.*Regions"):
         tw.Trails.from_points(path)
@@ -142,6 +142,6 @@ def test_a_geopackages_key_is_a_column(tmp_path):
 
 def test_a_zipped_shapefile_is_read(tmp_path):
     (tmp_path / "zones").mkdir()
-    path = write(tmp_path / "zones" / "zones.shp")
+    path = polygons(tmp_path / "zones" / "zones.shp")
     packed = shutil.make_archive(tmp_path / "download", "zip", tmp_path, "zones")
     assert Regions(packed).states.equals(Regions(path).states)

@@ -1,5 +1,4 @@
 import json
-from collections import Counter
 from datetime import UTC, datetime
 
 import numpy as np
@@ -12,7 +11,6 @@ from trailwise import beliefs as b
 from trailwise.errors import InputError
 from trailwise.geo import Grid, Hexagons, Places, Regions
 from trailwise.geo.distances import haversine
-from trailwise.tables import TableFile
 
 # One kilometre apart, from south to north.
 SITES = {"site": list("abcd"), "lat": [50.0, 50.009, 50.018, 50.027], "lon": [8.0] * 4}
@@ -36,7 +34,7 @@ def moves(trails):
     return " ".join(a + b for a, b in trails.transitions["source", "target"].rows())
 
 
-def of(points, space=None, **options):
+def through(points, space=None, **options):
     lat, lon = zip(*points, strict=True)
     return tw.Trails.from_points({"lat": lat, "lon": lon}, space, user=None, time=None, **options)
 
@@ -56,7 +54,7 @@ def gpx(*segments):
 
 
 def test_points_on_both_sides_of_the_date_line_are_neighbours():
-    trails = of([(0, 179.999), (0, -179.999)], Grid("2m"))
+    trails = through([(0, 179.999), (0, -179.999)], Grid("2m"))
     assert len(trails.states) == 18
     assert step_lengths(trails) == pytest.approx([222.4], abs=2.1)
     weight = b.near(sigma="222m").bind(trails).at(*trails.counts().nonzero())
@@ -65,12 +63,12 @@ def test_points_on_both_sides_of_the_date_line_are_neighbours():
 
 def test_a_latitude_of_144_suggests_swapped_columns():
     with pytest.raises(InputError, match=r"row 2 has the latitude 144.9 .* swapped"):
-        of([(-37.8, 144.9), (144.9, -37.8)]).counts()
+        through([(-37.8, 144.9), (144.9, -37.8)]).counts()
 
 
 def test_swapped_columns_within_range_are_noticed_too():
     with pytest.raises(InputError, match="Are latitude and longitude swapped"):
-        of([(8, 50), (8, 50.009)], PLACES).counts()
+        through([(8, 50), (8, 50.009)], PLACES).counts()
 
 
 @pytest.mark.parametrize("space", [Grid("200m"), Hexagons(9)])
@@ -84,7 +82,7 @@ def test_far_points_make_no_huge_grid_and_keep_true_distances(space):
         (-33.87, 151.2),
         (-33.87, 151.22),
     ]
-    trails = of(points, space)
+    trails = through(points, space)
     assert len(trails.states) <= 9 * len(points)
     lat, lon = np.array(points).T
     assert step_lengths(trails) == pytest.approx(haversine(lat[:-1], lon[:-1], lat[1:], lon[1:]), abs=400)
@@ -93,7 +91,7 @@ def test_far_points_make_no_huge_grid_and_keep_true_distances(space):
 def test_a_border_point_has_one_state_and_one_in_no_polygon_breaks_the_trail():
     boxes = shapely.to_wkb([shapely.box(k, 0, k + 1, 1) for k in range(3)]).tolist()
     space = Regions(pl.DataFrame({"id": list("abc"), "geometry": boxes}))
-    trails = of([(0.5, 2.5), (0.5, 1), (0.5, 1.5), (5, 5), (0.5, 2.5), (1, 2)], space)
+    trails = through([(0.5, 2.5), (0.5, 1), (0.5, 1.5), (5, 5), (0.5, 2.5), (1, 2)], space)
     assert moves(trails) == "ca ab cb"
     assert trails.summary.left_out == {"outside": 1}
     assert "1 row outside the space" in repr(trails)
@@ -182,7 +180,7 @@ def test_listed_states_keep_their_columns_and_gain_places():
 
 
 def test_projected_coordinates_are_read():
-    trails = of([(4_636_000, 447_000), (4_637_000, 447_000)], Grid("5m"), crs="EPSG:32616")
+    trails = through([(4_636_000, 447_000), (4_637_000, 447_000)], Grid("5m"), crs="EPSG:32616")
     assert step_lengths(trails) == pytest.approx([1000], abs=8)
     assert trails.states["lon"].median() == pytest.approx(-87.639, abs=0.002)
 
@@ -280,65 +278,6 @@ def test_trips_by_coordinates_and_by_ids_join_the_same_space():
         tw.Trails.from_transitions(table, ("y1", "x1"), ("y2", "x2"))
     with pytest.raises(InputError, match=r"'e' is not in Places"):
         tw.Trails.from_transitions({"source": "a", "target": "e"}, space=PLACES).counts()
-
-
-@pytest.mark.parametrize(
-    ("name", "points"),
-    [
-        ("gpx/Mojstrovka.gpx", 184),
-        ("gpx/cerknicko-jezero.gpx", 296),
-        ("gpx/korita-zbevnica.gpx", 871),
-        ("gpx/around-visnjan-with-car.gpx", 104),
-        ("gpx/garmin-activity.gpx.gz", 988),
-        ("gpx/garmin_with_extensions.gpx.gz", 3540),
-        ("roads/tempe/tracks.gpx.gz", 5000),
-    ],
-)
-def test_real_gpx_files_give_a_step_for_each_pair_of_points(name, points, shared):
-    path = shared / "data" / name
-    table = tw.read(path)
-    assert len(table) == points
-    trails = tw.Trails.from_points(path, Grid("20m"), self_transitions=True)
-    assert trails.summary.transitions == points - table["segment"].n_unique()
-    assert tw.Trails.from_points(path, Grid("20m"), max_speed="200km/h").summary.transitions > 20
-
-
-def test_real_geojson_is_read(shared):
-    for path, points, lost in (
-        (shared / "data/noise/app-export.zip", 438, 6),
-        (shared / "data/noise/lyon/*.geojson*", 48_467, 132),
-    ):
-        found = tw.campaign(path, time="leq_utc")
-        assert (found.phases["points"].item(), found.left_out) == (points - lost, {"no coordinates": lost})
-
-
-def test_real_projected_tracks_are_read(shared):
-    path = shared / "data/roads/chicago/tracks_chicago.zip/*/trip_*.txt"
-    table = TableFile(path, columns=["lon", "lat", "timestamp"], separator=" ")
-    trails = tw.Trails.from_points(table, user="file", crs=32616, self_transitions=True)
-    assert trails.summary.transitions == 118_360 - 889
-    assert haversine(trails.states["lat"], trails.states["lon"], 41.87, -87.66).max() < 4000
-
-
-def test_real_polygons_are_read(shared):
-    folder = shared / "data/new-york"
-    tracts = Regions(folder / "nyct2010/nyct2010.shp")
-    assert (len(tracts.states), tracts.states.columns[0]) == (2166, "BoroCT2010")
-    assert len(Regions(folder / "nyct2010/nyct2010.shp", where="BoroName = 'Manhattan'").states) == 288
-    with pytest.raises(InputError, match="Name one with id="):
-        Regions(folder / "taxi_zones/taxi_zones.shp")
-    zones = Regions(folder / "taxi_zones/taxi_zones.shp", "LocationID")
-    codes, states = zones.locate(np.array([40.7812, 40.6413]), np.array([-73.9665, -73.7781]))
-    assert (len(states), states["zone"].gather(codes).to_list()) == (260, ["Central Park", "JFK Airport"])
-    ends = ("PULocationID", "DOLocationID")
-    rides = tw.Trails.from_transitions(folder / "taxis.csv.gz", *ends, space=zones, unknown_states="drop")
-    pairs, known = (
-        pl.read_csv(folder / "taxis.csv.gz", infer_schema=False)[ends].rows(),
-        set(states["LocationID"]),
-    )
-    assert Counter(rides.transitions["source", "target"].rows()) == Counter(
-        p for p in pairs if set(p) <= known
-    )
 
 
 def test_places_can_be_waypoints_or_features(tmp_path):

@@ -1,12 +1,18 @@
 import csv
 import gzip
 import json
+from collections import Counter
 
 import naive_trails
+import numpy as np
+import polars as pl
 import pytest
 
 import trailwise as tw
 from trailwise.errors import InputError
+from trailwise.geo import Grid, Regions
+from trailwise.geo.distances import haversine
+from trailwise.tables import TableFile
 
 
 def test_melbourne(shared):
@@ -78,3 +84,62 @@ def test_taxis_in_local_time(shared):
 )
 def test_published_files_have_their_stated_size(shared, name, options, shape):
     assert tw.read(shared / "data" / name, **options).shape == shape
+
+
+@pytest.mark.parametrize(
+    ("name", "points"),
+    [
+        ("gpx/Mojstrovka.gpx", 184),
+        ("gpx/cerknicko-jezero.gpx", 296),
+        ("gpx/korita-zbevnica.gpx", 871),
+        ("gpx/around-visnjan-with-car.gpx", 104),
+        ("gpx/garmin-activity.gpx.gz", 988),
+        ("gpx/garmin_with_extensions.gpx.gz", 3540),
+        ("roads/tempe/tracks.gpx.gz", 5000),
+    ],
+)
+def test_real_gpx_files_give_a_step_for_each_pair_of_points(name, points, shared):
+    path = shared / "data" / name
+    table = tw.read(path)
+    assert len(table) == points
+    trails = tw.Trails.from_points(path, Grid("20m"), self_transitions=True)
+    assert trails.summary.transitions == points - table["segment"].n_unique()
+    assert tw.Trails.from_points(path, Grid("20m"), max_speed="200km/h").summary.transitions > 20
+
+
+def test_real_geojson_is_read(shared):
+    for path, points, lost in (
+        (shared / "data/noise/app-export.zip", 438, 6),
+        (shared / "data/noise/lyon/*.geojson*", 48_467, 132),
+    ):
+        found = tw.campaign(path, time="leq_utc")
+        assert (found.phases["points"].item(), found.left_out) == (points - lost, {"no coordinates": lost})
+
+
+def test_real_projected_tracks_are_read(shared):
+    path = shared / "data/roads/chicago/tracks_chicago.zip/*/trip_*.txt"
+    table = TableFile(path, columns=["lon", "lat", "timestamp"], separator=" ")
+    trails = tw.Trails.from_points(table, user="file", crs=32616, self_transitions=True)
+    assert trails.summary.transitions == 118_360 - 889
+    assert haversine(trails.states["lat"], trails.states["lon"], 41.87, -87.66).max() < 4000
+
+
+def test_real_polygons_are_read(shared):
+    folder = shared / "data/new-york"
+    tracts = Regions(folder / "nyct2010/nyct2010.shp")
+    assert (len(tracts.states), tracts.states.columns[0]) == (2166, "BoroCT2010")
+    assert len(Regions(folder / "nyct2010/nyct2010.shp", where="BoroName = 'Manhattan'").states) == 288
+    with pytest.raises(InputError, match="Name one with id="):
+        Regions(folder / "taxi_zones/taxi_zones.shp")
+    zones = Regions(folder / "taxi_zones/taxi_zones.shp", "LocationID")
+    codes, states = zones.locate(np.array([40.7812, 40.6413]), np.array([-73.9665, -73.7781]))
+    assert (len(states), states["zone"].gather(codes).to_list()) == (260, ["Central Park", "JFK Airport"])
+    ends = ("PULocationID", "DOLocationID")
+    rides = tw.Trails.from_transitions(folder / "taxis.csv.gz", *ends, space=zones, unknown_states="drop")
+    pairs, known = (
+        pl.read_csv(folder / "taxis.csv.gz", infer_schema=False)[ends].rows(),
+        set(states["LocationID"]),
+    )
+    assert Counter(rides.transitions["source", "target"].rows()) == Counter(
+        p for p in pairs if set(p) <= known
+    )

@@ -1,10 +1,12 @@
 import pickle
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from trailwise.trails import coding
 from trailwise.trails.coding import EMPTY, Index
 from trailwise.trails.shares.reading import state_codes
 from trailwise.trails.states import UNKNOWN
@@ -35,3 +37,13 @@ def test_numbered_states_are_found_by_their_text_alone(first, size, changes, wan
     index = pickle.loads(pickle.dumps(Index(pl.Series(ids))))
     expected = [ids.index(each) if each in ids else EMPTY for each in wanted]
     assert index.find(pl.Series(wanted, dtype=pl.String)).tolist() == expected
+
+
+def test_the_index_is_exact_even_where_hashes_collide(monkeypatch):
+    among, ids = (
+        pl.Series([f"id {at}" for at in range(50)]),
+        pl.Series(["id 7", None, "id 49", "other", "id 0"]),
+    )
+    assert Index(among).find(ids).tolist() == [7, -1, 49, -1, 0]
+    monkeypatch.setattr(coding, "_hashes", lambda ids: np.full(len(ids), 2**63 + 5, np.uint64))
+    assert Index(among).find(ids).tolist() == [7, -1, 49, -1, 0]

@@ -18,7 +18,6 @@ from trailwise import Trails
 from trailwise import beliefs as b
 from trailwise.errors import InputError, LimitError
 from trailwise.tables import parts, spill, times
-from trailwise.trails import coding
 from trailwise.trails.ranks import value_at
 from trailwise.trails.shares import dealing, dealt
 
@@ -317,16 +316,6 @@ def test_a_full_disk_or_ctrl_c_leaves_no_file(tmp_path, monkeypatch, fault):
     assert caught.type is KeyboardInterrupt or "is full. Make room there, or set TMPDIR" in str(caught.value)
     assert opened[0].closed
     assert_same(trails, Trails.from_events(event_log(0)))
-
-
-def test_the_index_is_exact_even_where_hashes_collide(monkeypatch):
-    among, ids = (
-        pl.Series([f"id {at}" for at in range(50)]),
-        pl.Series(["id 7", None, "id 49", "other", "id 0"]),
-    )
-    assert coding.Index(among).find(ids).tolist() == [7, -1, 49, -1, 0]
-    monkeypatch.setattr(coding, "_hashes", lambda ids: np.full(len(ids), 2**63 + 5, np.uint64))
-    assert coding.Index(among).find(ids).tolist() == [7, -1, 49, -1, 0]
 
 
 def test_a_rank_across_blocks_is_exact():

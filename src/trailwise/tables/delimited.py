@@ -16,7 +16,14 @@ import polars as pl
 from trailwise.errors import InputError
 from trailwise.tables.faults import POLARS_FAULTS, explained
 from trailwise.tables.files import File, TableFile
-from trailwise.tables.headers import ROWS_SEEN, find_header, find_separator, lacks_corner, split
+from trailwise.tables.headers import (
+    ROWS_SEEN,
+    find_header,
+    find_separator,
+    lacks_corner,
+    split,
+    with_doubled_quotes,
+)
 from trailwise.tables.parts import BATCH_ROWS, Mapper, Part
 from trailwise.tables.values import decimal_mark
 
@@ -76,8 +83,8 @@ class Delimited(Part):
                     done += len(batch)
                     yield batch
                 return
-            except POLARS_FAULTS:
-                # Polars refuses a quote inside a cell, and never says on which line a fault is.
+            except (*POLARS_FAULTS, csv.Error):
+                # Polars refuses or misreads a quote inside a cell, and never says on which line a fault is.
                 self._is_standard = False
         with explained(f"{self.name} cannot be read as a table"):
             yield from self._parsed(self._tidy_chunks(done), ",", columns, done)
@@ -185,13 +192,16 @@ class Delimited(Part):
                 raise_if_empty=False,
             )
             *cells, surplus = scan.select(chosen).collect().get_columns()
+            if self._is_standard and _is_misquoted(chunk, separator, len(surplus)):
+                raise csv.Error
             if surplus.null_count() < len(surplus):
                 self._refuse_surplus(surplus, start)
             start += len(surplus)
             yield pl.DataFrame(cells)
 
     def _refuse_surplus(self, surplus: pl.Series, start: int) -> None:
-        if len(rows := (surplus.str.strip_chars() != "").arg_true()):
+        # Google Analytics labels its totals after the last column.
+        if len(rows := (~surplus.str.strip_chars().is_in(["", "Grand total"])).arg_true()):
             raise InputError(
                 f"{self.place(start + rows[0])} has more cells than the {len(self.columns)} columns: "
                 f"{surplus[rows[0]]!r:.60} is left over. Put quotes around a value that holds "
@@ -215,9 +225,8 @@ class Delimited(Part):
 
     def _record(self, first: str, more: Iterator[str], line: int) -> tuple[list[str], int]:
         """The cells of the row that starts with that line, and how many lines it takes."""
-        reader = csv.reader(
-            chain([first], more), delimiter=self._separator, skipinitialspace=True, strict=True
-        )
+        lines = chain([with_doubled_quotes(first, self._separator)], more)
+        reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
         try:
             return next(reader), reader.line_num
         except csv.Error:
@@ -225,7 +234,7 @@ class Delimited(Part):
             if reader.line_num == 1 and len(cells := first.rstrip("\n").split(self._separator)) == len(
                 self.columns
             ):
-                return cells, 1
+                return [re.sub('^"(.*)"$', r"\1", cell) for cell in cells], 1
             raise InputError(
                 f"{self.name}, line {line:,} has a quote that does not close at the end of its cell. "
                 'Close it, and write a quote inside a quoted cell twice: "5"" disk".'
@@ -254,6 +263,18 @@ def _lines_in_place(stream: IO[bytes], size: int) -> bytes:
     stream.seek(start - 1)  # The line before lends its end.
     chunk = stream.read(stop - start + 1)
     return chunk if len(chunk) > 1 else b""
+
+
+def _is_misquoted(chunk: bytes, separator: str, rows: int) -> bool:
+    """Whether a quote opens or closes within a cell, where that may have joined lines or split a cell."""
+    if b'"' not in chunk:
+        return False
+    signs = np.frombuffer(chunk, np.uint8)
+    if np.count_nonzero(signs[:-1] == ord("\n")) == rows and not (b"\\" in chunk and b'\\"' in chunk):
+        return False
+    quotes = np.flatnonzero(signs[:-1] == ord('"'))
+    beside = np.append(signs[quotes[0::2] - 1], signs[quotes[1::2] + 1])
+    return not np.isin(beside, list(f'"\r\n{separator}'.encode())).all()
 
 
 def _quotes(chunk: bytes) -> int:

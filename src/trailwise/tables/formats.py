@@ -18,6 +18,7 @@ _FOREIGN = {
     "or a GeoPackage, use tw.geo.Regions or tw.geo.Places.",
     ".bz2 .xz .zst .7z .rar .tar .tgz": "Unpack it first. Only .gz and .zip are unpacked for you.",
     ".pkl .pickle .npy .npz .mat .dta .sav .sas7bdat .rds .rda .rdata": "Save it as CSV or Parquet.",
+    ".sql": "Load it into its database, and name that as a URL, with query=. Or export the table as CSV.",
     ".db .sqlite .sqlite3": "Name it as a URL, with a query: tw.read('sqlite:///FILE', query='SELECT ...').",
 }
 

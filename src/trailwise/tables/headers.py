@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
@@ -29,10 +30,21 @@ class Header:
 
 def split(lines: Sequence[str], separator: str) -> list[list[str]]:
     """The first rows of a text, as cells."""
+    standard = (with_doubled_quotes(line, separator) for line in lines)
     try:
-        return list(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), ROWS_SEEN))
+        return list(islice(csv.reader(standard, delimiter=separator, skipinitialspace=True), ROWS_SEEN))
     except csv.Error:
         return [line.rstrip("\n").split(separator) for line in lines[:ROWS_SEEN]]
+
+
+def with_doubled_quotes(line: str, separator: str) -> str:
+    """MySQL and Spark put a backslash before a quote in a cell, where the standard doubles it."""
+    if '\\"' in line:
+        for reading in (line, re.sub(r'\\(["\\])', lambda escape: escape[1].replace('"', '""'), line)):
+            with suppress(csv.Error):
+                next(csv.reader([reading], delimiter=separator, skipinitialspace=True, strict=True))
+                return reading
+    return line
 
 
 def find_separator(lines: Sequence[str], wanted: Sequence[str], columns: Sequence[str] | None) -> str:
@@ -106,7 +118,14 @@ def _header(rows: Rows, at: int, wanted: Sequence[str], owner: str) -> Header:
     for name in wanted:
         if [cell.strip() for cell in cells].count(name) > 1:
             raise InputError(f"{owner} has two columns named {name!r}. Rename one of them.")
-    return Header(header_names(cells), at + 1)
+    return Header(header_names(cells), at + 1 + _header_rows_below(rows[at + 1 : at + 3]))
+
+
+def _header_rows_below(rows: Rows) -> int:
+    """Databases' clients and Markdown draw a line there, and Qualtrics writes its questions and their ids."""
+    if len(rows) == 2 and rows[1] and rows[1][0].startswith('{"ImportId"'):
+        return 2
+    return int(bool(rows) and "--" in (line := "".join(rows[0])) and not line.strip("-+: "))
 
 
 def _stray_value(first: Sequence[str], later: Rows) -> str | None:

@@ -6,7 +6,16 @@ from trailwise.errors import InputError
 
 # What R, pandas, databases and spreadsheets write for an empty cell. These are no users, but can be states.
 MARKERS = ("NA", "N/A", "<NA>", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N")
-ROUNDED = "which a spreadsheet has rounded. Export the data again, or format that column as text first"
+# Trackers, servers and SPSS write these for a visitor whom they do not know.
+NO_USER = (
+    *MARKERS,
+    *("(not set)", "undefined", "(null)", "[NULL]", "Null", "#NULL!", "n/a", "none", "NONE", "-", "."),
+    "00000000-0000-0000-0000-000000000000",
+)
+ROUNDED = (
+    "which a spreadsheet or another program has rounded. Export the data again, with that column as text"
+)
+_PADDED, _DECOMPOSED = r"^\s|\s$", r"[\u0300-\u036f\u1161-\u11c2\u3099\u309a]"
 _SLICE = 1 << 20
 _MANY = 1 << 22
 
@@ -27,6 +36,12 @@ def id_text(series: pl.Series) -> pl.Series:
     if series.dtype.is_float():
         # pandas turns whole numbers into floats as soon as one is missing.
         series = series.fill_nan(None)
+        exact = 2.0**24 if series.dtype == pl.Float32 else 2.0**53
+        if len(large := series.filter(series.is_finite() & (series.abs() > exact))):
+            raise InputError(
+                f"The column {series.name!r} holds ids such as {large[0]:.0f} as floats, which have lost "
+                "their last digits. Read it as text, as with pandas.read_csv(path, dtype=str)."
+            )
         whole = series.cast(pl.Int128, strict=False).cast(pl.String)
         return whole.zip_with((series == series.floor()) & whole.is_not_null(), series.cast(pl.String))
     if series.dtype == pl.Binary:
@@ -35,16 +50,18 @@ def id_text(series: pl.Series) -> pl.Series:
 
 
 def trimmed(text: pl.Series) -> pl.Series:
-    """Text without padding, and null where none is left."""
+    """Text without padding, and null where none is left. A separate accent joins its letter."""
     # Stripping copies all of the text, and most columns need none of it.
-    if len(text) < _MANY or text.str.contains(r"^\s|\s$").any():
+    if len(text) < _MANY or text.str.contains(_PADDED).any():
         text = text.str.strip_chars()
+    if text.str.contains(_DECOMPOSED).any():
+        text = text.str.normalize("NFC")
     return text.replace("", None) if (text == "").any() else text
 
 
 def is_rounded(text: pl.Series) -> pl.Series:
-    """Which values are long numbers of which a spreadsheet has saved six digits, such as 1.71302E+12."""
-    return text.str.contains(r"^[1-9][.,][0-9]{1,5}E\+[12][0-9]$")
+    """Which values are long numbers that were saved without their last digits, such as 1.71302E+12."""
+    return text.str.contains(r"^[1-9][.,]([0-9]{1,5}E\+1[0-4]|[0-9]+[eE]\+(1[5-9]|2[0-9]))$")
 
 
 def natural_order(ids: pl.Series) -> pl.Series:

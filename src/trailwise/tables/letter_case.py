@@ -1,7 +1,6 @@
 """Ids such as `Home` and `home`, which may be one state or two.
 
-What cannot be seen counts as letter case does: a zero-width space, a doubled one, an accent that is stored
-apart from its letter.
+What cannot be seen counts as letter case does: a zero-width space, or a doubled one.
 """
 
 from collections.abc import Callable
@@ -70,8 +69,7 @@ class Speller:
 
 def _folded(ids: pl.Series) -> pl.Series:
     if ids.str.contains(_ODD).any():
-        visible = ids.str.normalize("NFC").str.replace_all(_INVISIBLE, "")
-        ids = visible.str.replace_all(r"\s+", " ").str.strip_chars()
+        ids = ids.str.replace_all(_INVISIBLE, "").str.replace_all(r"\s+", " ").str.strip_chars()
     return ids.str.to_lowercase()
 
 

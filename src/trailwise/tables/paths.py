@@ -22,6 +22,11 @@ def state_lists(cells: pl.Series, separator: str | None, owner: str) -> pl.Serie
     if cells.dtype in (pl.List, pl.Array):
         return cells if cells.dtype == pl.List else cells.arr.to_list()
     text = id_text(cells)
+    if text.str.contains(r"(?s)^c\(.*, .*\)$").any():
+        raise InputError(
+            f"In {owner}, {text.name!r} holds R's lists, such as c(1, 3) or 1:3. Save each as one text, with "
+            "paste(states, collapse = ' > ')."
+        )
     for opening, closing in (map(re.escape, pair) for pair in ("[]", "()", "{}")):
         if not text.count() or not text.str.contains(f"(?s)^{opening}.*{closing}$").all():
             continue

@@ -1,14 +1,14 @@
 """Whole tables, read at once."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import polars as pl
 
 from trailwise.errors import InputError
 from trailwise.tables.columns import matching
 from trailwise.tables.files import TableFile
-from trailwise.tables.ids import id_text
+from trailwise.tables.ids import ROUNDED, id_text, is_rounded
 from trailwise.tables.table import FILE, Table, TableLike
 
 
@@ -65,6 +65,12 @@ def loaded(
     for keyword in numbers:
         columns[keyword] = table.numbers(frame[table.found[keyword]], rows, keyword)
     return pl.DataFrame(columns)
+
+
+def require_unrounded(ids: pl.Series, column: str, place: Callable[[int], str]) -> None:
+    """Rounding makes one id of many. `place` says where one of the ids is."""
+    if ids.dtype == pl.String and len(at := is_rounded(ids).arg_true()):
+        raise InputError(f"{place(at[0])}: {column!r} is {ids[at[0]]!r}, {ROUNDED}.")
 
 
 def required_ids(table: Table, values: pl.Series, rows: pl.Series) -> pl.Series:

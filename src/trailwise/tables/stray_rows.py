@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 _FOOTER_ROWS = 10
-_TOTAL = re.compile("(?i)((grand )?totals?|sum):?")
+TOTAL = "((grand |sub)?totals?|sum|summe|gesamt(ergebnis)?|total général):?"
 _NOTE = re.compile("(?i)```|(sources?|notes?): ")
 
 
@@ -25,7 +25,7 @@ def _without_footer(frame: pl.DataFrame, keep: pl.Series) -> pl.Series:
     notes = []
     for row in keep.arg_true().tail(_FOOTER_ROWS).reverse():
         label, *others = ((cell or "").strip() for cell in frame.row(row))
-        is_total = _TOTAL.fullmatch(label) and not re.search("[A-Za-z]{2}", " ".join(others))
+        is_total = re.fullmatch(TOTAL, label.lower()) and not re.search("[A-Za-z]{2}", " ".join(others))
         is_note = not any(others) and (_NOTE.match(label) or (" " in label and row and not keep[row - 1]))
         if not is_total and not is_note:
             break

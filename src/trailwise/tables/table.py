@@ -66,6 +66,8 @@ class Table:
         self._missing = (source.missing or ()) if isinstance(source, TableFile) else ()
         names = [column for _, column in needed if isinstance(column, str)] + list(hints)
         self.name, self._parts = _opened(source, name, [column for column in names if column != FILE])
+        self.is_published = isinstance(source, TableFile) and bool(source.format)
+        """Whether the format says what each cell means."""
         self._file_names: dict[Part, str] = {}
         if (
             isinstance(source, TableFile)

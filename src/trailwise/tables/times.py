@@ -19,9 +19,11 @@ from trailwise.tables.values import numbers, without_placeholders
 NO_TIME = np.iinfo(np.int64).min
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _MICROS = _PER_SECOND["us"]
-_COMPACT = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_COMPACT_DIGITS = (8, 10, 12, 14, 17)
 # Seconds since 1970 passed this in 1973. Smaller numbers count from some other start.
 _EARLIEST = 10**8
+# They pass this in 2286. SPSS counts from 1582, and Windows and Chrome from 1601.
+_LATEST = 10**10
 _SPREADSHEET_1970 = 25_569
 _SPREADSHEET_LAST = 2_958_465
 _DAY = 86_400
@@ -298,6 +300,12 @@ class TimeReader:
                     "which is in another unit than the other times. Use one unit, or name it as time_format"
                 )
                 self._require_none(fewer, values, fault)
+        if unit is None:
+            fault = (
+                "which is centuries away if it counts from 1970. Export the times as dates. Or pass their "
+                "unit, as in time_format='s': the order and the gaps are right then, but no date is"
+            )
+            self._require_none(sizes >= float(per_second * _LATEST), values, fault)
         self._require_none(
             sizes >= per_second * 2.5e11,
             values,
@@ -348,9 +356,10 @@ def _compact_dates(values: pl.Series) -> pl.Series | None:
 
 
 def _as_compact_dates(values: pl.Series) -> pl.Series | None:
-    low, high = values.min(), values.max()
-    if not isinstance(low, int) or len(str(low)) != len(str(high)) or len(str(low)) not in _COMPACT:
+    low, high = (str(end).removesuffix(".0") for end in (values.min(), values.max()))
+    if not (
+        len(low) == len(high) in _COMPACT_DIGITS and (low + high).isdecimal() and "19" <= low <= high < "21"
+    ):
         return None
-    if not str(low) >= "19" or not str(high) < "21":
-        return None
-    return values.cast(pl.String).str.to_datetime(_COMPACT[len(str(low))], time_unit="us", strict=False)
+    digits = values.cast(pl.String).str.strip_suffix(".0").str.pad_end(17, "0")
+    return digits.str.to_datetime("%Y%m%d%H%M%S%3f", time_unit="us", strict=False)

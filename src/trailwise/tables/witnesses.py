@@ -42,7 +42,7 @@ def time_witnesses(times: pl.DataFrame, mark: str | None) -> pl.DataFrame:
             telling += [
                 odd.gather(at) for at in (firsts, _shapes(spelled), _extremes(numbers(spelled, mark)))
             ]
-    if values.dtype.is_integer():
+    if values.dtype.is_numeric():
         telling.append(is_no_compact_date(values).arg_true().head(1))
     if values.dtype.is_numeric() or values.dtype in (pl.Duration, pl.Time):
         telling.append(_extremes(values))

@@ -73,7 +73,14 @@ def _sheet(book: "ExcelReader", name: str, file: File, told: TableFile, wanted: 
     frame = cells.slice(header.skip).select(pl.nth(at).alias(own) for at, own in enumerate(header.names))
     part = Framed(place, frame, file=file, is_text=True, first_row=header.skip + 1)
     part.sheet = name
+    if any(map(_has_thousands_points, frame)):
+        part.mark = None
     return part
+
+
+def _has_thousands_points(text: pl.Series) -> bool:
+    """A number in a workbook has no spare zero, so 7.400 was typed as text."""
+    return text.str.contains(r"^[1-9][0-9]{0,2}\.[0-9]{2}0$").any()
 
 
 def _as_typed(text: pl.Series, numbers: pl.Series) -> pl.Series:

@@ -92,4 +92,4 @@ class Chain:
         assert self.times is not None
         if name == "time":
             return self.times.at(rows[linked])
-        return of_source(np.diff(self.times.ticks[rows])) / self.times.per_second
+        return of_source(np.diff(self.times.ticks[rows]) / self.times.per_second)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ from trailwise.errors import InputError, LimitError, require_choice
 from trailwise.tables import Table, TableLike
 from trailwise.tables.columns import Named, matching
 from trailwise.tables.growing import Growing
-from trailwise.tables.ids import MARKERS, ROUNDED, is_rounded
+from trailwise.tables.ids import NO_USER
+from trailwise.tables.reading import require_unrounded
 from trailwise.tables.room import room
 from trailwise.tables.times import NO_TIME, Clock, TimeReader, Times
 from trailwise.trails.coding import EMPTY, Coder, Hashed, hashed, places, recode, require_seed
@@ -23,6 +25,7 @@ from trailwise.trails.origin import EVENT, ROW, SOURCE, TARGET, USER, Observatio
 from trailwise.trails.pipeline import ahead
 from trailwise.trails.row_counts import whole_counts
 from trailwise.trails.states import UNKNOWN, StateOptions
+from trailwise.trails.stray_states import margin_rows, require_filled_sources, require_no_marker
 from trailwise.trails.unnamed_counts import require_no_counts
 
 if TYPE_CHECKING:
@@ -134,9 +137,14 @@ def transition_origin(
     def by_id(table: Table, log: Log) -> tuple[list[Codes], pl.DataFrame]:
         ids = pl.concat([log.ids["source"], log.ids["target"]]).unique(maintain_order=True)
         ends = [recode(log.codes[end], places(log.ids[end], ids)) for end in ("source", "target")]
+        require_filled_sources(ends[0], ends[1], table.name)
         # Half a transition, such as a row of totals, makes no state.
         empty = (ends[0] == EMPTY) | (ends[1] == EMPTY)
+        if log.counts is not None:
+            empty |= margin_rows(ends, ids, log.counts)
         ends[0][empty] = ends[1][empty] = EMPTY
+        if states.given is None and not table.is_published:
+            require_no_marker(ends, ids, table.name)
         return ends, states.place(ends, ids, table.place)
 
     placing = ends or Ends({}, by_id)
@@ -263,10 +271,8 @@ def read_log(
             coder.add(column)
     codes, ids = {}, {}
     for keyword, coder in coders.items():
-        codes[keyword], ids[keyword] = coder.finish(MARKERS if keyword in ("user", "trail") else ())
-        if table.is_text and len(at := is_rounded(ids[keyword]).arg_true()):
-            place = table.place(int(np.argmax(codes[keyword] == at[0])))
-            raise InputError(f"{place}: {found[keyword]!r} is {ids[keyword][at[0]]!r}, {ROUNDED}.")
+        codes[keyword], ids[keyword] = coder.finish(NO_USER if keyword in ("user", "trail") else ())
+        require_unrounded(ids[keyword], found[keyword], partial(_first_place, table, codes[keyword]))
     times = reader.finish() if reader else None
     values = {keyword: each.finish() for keyword, each in floats.items()}
     weights = pl.concat(counts) if "count" in found else None
@@ -291,6 +297,10 @@ def read_log(
             recode(codes[keyword], places(pl.int_range(len(ids[keyword]), dtype=pl.Int32, eager=True), order))
             ids[keyword] = ids[keyword].gather(order)
     return Log(codes, ids, times, weights, skipped, left_out, values)
+
+
+def _first_place(table: Table, codes: Codes, code: int) -> str:
+    return table.place(int(np.argmax(codes == code)))
 
 
 def skipped_rows(

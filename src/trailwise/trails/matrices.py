@@ -12,6 +12,7 @@ from trailwise.errors import InputError
 from trailwise.tables import Table, TableFile
 from trailwise.tables.frames import is_pandas, labels
 from trailwise.tables.ids import id_text
+from trailwise.tables.stray_rows import TOTAL
 from trailwise.tables.times import Clock
 from trailwise.trails.logs import transition_origin
 from trailwise.trails.origin import EVENT, SOURCE, TARGET, Observation, Origin
@@ -20,7 +21,7 @@ from trailwise.trails.states import StateOptions
 
 Labels = list[str | None]
 
-_TOTAL = re.compile("(?i)all|(grand )?totals?|sum")
+_TOTAL = re.compile(f"(?i)all|{TOTAL}")
 _NUMBER = re.compile("[-+.0-9eE ]+")
 _NO_CHANCE = 30
 

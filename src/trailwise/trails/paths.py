@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from trailwise.arrays import Codes, Flags, Indices, runs
 from trailwise.errors import InputError, LimitError
 from trailwise.tables import Table, TableLike
 from trailwise.tables.columns import Named
 from trailwise.tables.paths import state_lists
+from trailwise.tables.reading import require_unrounded
 from trailwise.tables.room import room
 from trailwise.tables.times import NO_TIME, Clock, TimeReader, Times
 from trailwise.trails.chains import Chain
@@ -21,6 +23,7 @@ from trailwise.trails.origin import BACK, Observation, Origin
 from trailwise.trails.row_counts import require_countable, whole_counts
 from trailwise.trails.sequences import COLUMNS, row_users
 from trailwise.trails.states import StateOptions
+from trailwise.trails.stray_states import padding
 
 _USUAL_BACK = "<"
 
@@ -44,6 +47,8 @@ def path_origin(
         check()
         frame, rows = table.records(list(table.found.values()))
         own, cells = table.excerpt(rows), {keyword: frame[name] for keyword, name in table.found.items()}
+        if "user" in cells:
+            require_unrounded(cells["user"], table.found["user"], own.place)
         lists = state_lists(cells["path"], separator, table.name)
         state, row, ids, backs = _events(own, lists, back, states)
         found = states.place([state], ids, lambda at: own.place(row[at]))
@@ -119,6 +124,7 @@ def _events(
     lengths = lists.list.len().fill_null(0).cast(pl.Int64)
     state, ids = coded(lists.filter(lengths > 0).explode())
     row = np.repeat(np.arange(len(lists), dtype=np.int32), lengths.to_numpy())
+    state[padding(state, row, ids, states.given)] = EMPTY
     # A separator at either end of a path only pads it.
     filled = np.append(0, np.cumsum(state != EMPTY))
     bounds = filled[np.append(0, lengths.cum_sum().to_numpy())]
@@ -137,13 +143,13 @@ def _events(
 
 def _trails(
     table: Table, cells: Mapping[str, pl.Series], lengths: Indices, clock: Clock
-) -> tuple[Indices, Indices, Times | None, dict[str, int]]:
+) -> tuple[Indices, NDArray[np.int64], Times | None, dict[str, int]]:
     """The rows that are trails, in order of time, the counts and times of all, and what was left out."""
     rows, given = np.arange(len(lengths)), None
     if "count" in cells:
         given = table.numbers(cells["count"], pl.Series(rows), "count", whole=True)
     counts = whole_counts(table, given, lengths == 0)
-    require_countable(counts @ lengths.astype(np.float64), table.name)
+    require_countable(float(counts @ lengths.astype(np.float64)), table.name)
     left_out, times = {"no path": int(np.maximum(counts, 1)[lengths == 0].sum())}, None
     counts[lengths == 0] = 0
     if "time" in cells:

@@ -1,7 +1,7 @@
 """Origins that hold one trail to a row: lists of states, and wide tables."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import chain, pairwise
 from typing import Any
@@ -14,14 +14,18 @@ from trailwise.errors import InputError
 from trailwise.tables import Table, TableLike
 from trailwise.tables.columns import find_column, matching
 from trailwise.tables.frames import python_text
-from trailwise.tables.ids import MARKERS, id_text
+from trailwise.tables.ids import MARKERS, NO_USER, id_text
 from trailwise.tables.lines import read_lines
+from trailwise.tables.reading import require_unrounded
 from trailwise.trails.coding import EMPTY, coded
 from trailwise.trails.linking import Cuts, Events, link
 from trailwise.trails.origin import Observation, Origin
 from trailwise.trails.states import StateOptions
+from trailwise.trails.stray_states import padding
 
 COLUMNS = ("user", "trail", "step", "source", "target", "count", "previous")
+# SPSS and SAS pad a wide table with points, and TraMineR with percent signs.
+_PADDING = (*MARKERS, "#NULL!", ".", "%")
 
 
 def sequence_origin(
@@ -34,6 +38,8 @@ def sequence_origin(
         read_lines(sequences) if isinstance(sequences, str | os.PathLike) else sequences
     )
     users, names = row_users(len(lengths))
+    # A study file hands over the lines that it has read as a series.
+    is_file = isinstance(sequences, str | os.PathLike | pl.Series)
     table, rows = None, users
     if attributes is not None:
         table = Table(attributes, name="attributes")
@@ -45,8 +51,11 @@ def sequence_origin(
             )
 
     def observe() -> Observation:
-        group = np.repeat(users, lengths)
-        state, found = _placed([values], states, lambda at: f"The sequence at index {group[at]:,}")
+        (state, ids), group = coded(values), np.repeat(users, lengths)
+        if is_file:
+            padded = padding(state, group, ids, states.given)
+            state[padded] = group[padded] = EMPTY
+        found = states.place([state], ids, lambda at: f"The sequence at index {group[at]:,}")
         return link(Events("the sequences", found, names, state, group, users, {}, group_row=rows), Cuts())
 
     return Origin("the sequences", observe, COLUMNS, states.given, table, prefix="row")
@@ -86,12 +95,17 @@ def wide_origin(
 
     def observe() -> Observation:
         frame, rows = table.records(list(roles))
+        for values in frame:
+            require_unrounded(values, values.name, table.excerpt(rows).place)
         owner, users = row_users(len(rows) if user is None else frame[table.found["user"]])
         order = np.argsort(owner, kind="stable")[np.count_nonzero(owner == EMPTY) :]
         group_row = rows.cast(pl.Int32).to_numpy()[order]
-        cells, found = _placed(
-            _without_markers([frame[column].gather(order) for column in columns], states, table.name),
-            states,
+        cells, ids = coded(
+            *_without_markers([frame[column].gather(order) for column in columns], states, table.name)
+        )
+        found = states.place(
+            [cells],
+            ids,
             lambda at: (
                 f"{table.place(int(group_row[at % len(order)]))}, column {columns[at // len(order)]!r}"
             ),
@@ -111,7 +125,7 @@ def row_users(ids: pl.Series | int) -> tuple[Codes, pl.Series]:
     """Each row's user, and the users' ids. Given only the number of rows, each is a user, from 0."""
     if isinstance(ids, int):
         return np.arange(ids, dtype=np.int32), pl.int_range(ids, eager=True).cast(pl.String)
-    return coded(ids, empty=MARKERS)
+    return coded(ids, empty=NO_USER)
 
 
 def _without_markers(columns: list[pl.Series], states: StateOptions, name: str) -> list[pl.Series]:
@@ -119,7 +133,7 @@ def _without_markers(columns: list[pl.Series], states: StateOptions, name: str) 
     if all(values.dtype.is_numeric() for values in columns):
         return columns
     texts = [id_text(values) for values in columns]
-    markers = {each for text in texts for each in text.filter(text.is_in(MARKERS)).unique()}
+    markers = {each for text in texts for each in text.filter(text.is_in(_PADDING)).unique()}
     if states.given is not None:
         markers = {each for each in markers if each not in states.given.to_series()}
     elif any(text.has_nulls() for text in texts):
@@ -156,10 +170,3 @@ def _step_columns(table: Table, steps: str | Sequence[str]) -> list[str]:
             "'first:last' from left to right, or a list. Where one column holds whole trails, use from_paths."
         )
     return columns
-
-
-def _placed(
-    columns: list[pl.Series], states: StateOptions, where: Callable[[int], str]
-) -> tuple[Codes, pl.DataFrame]:
-    codes, ids = coded(*columns)
-    return codes, states.place([codes], ids, where)

@@ -147,14 +147,14 @@ def _first_row(columns: list[Codes], marked: Flags) -> int:
 
 
 def _require_one_spelling(ids: pl.Series) -> None:
-    """pandas writes 7 as 7.0 in a column that has an empty cell, such as the targets that `shift` makes."""
-    whole = ids.filter(ids.str.ends_with(".0")).str.strip_suffix(".0")
-    if len(whole) and len(
-        twins := whole.filter(whole.str.contains("^-?[0-9]+$") & whole.is_in(ids.implode()))
-    ):
+    """pandas writes 7 as 7.0 in a column with an empty cell, SPSS as 7,00, and R 100000 as 1e+05."""
+    spelled = ids.filter(ids.str.contains(r"^-?[0-9]+[.,]00?$|^[1-9]e\+[01][0-9]$"))
+    whole = spelled.str.replace(",", ".").cast(pl.Float64).cast(pl.Int64, strict=False).cast(pl.String)
+    if len(whole) and len(twins := whole.is_in(ids.implode()).arg_true()):
         raise InputError(
-            f"There are the states {twins[0]!r} and {twins[0] + '.0'!r}. If they are one, save the ids as "
-            "whole numbers, or read them with tw.read. If they are two, list the states with states=."
+            f"There are the states {whole[twins[0]]!r} and {spelled[twins[0]]!r}. If they are one, save "
+            "the ids as whole numbers, or read them with tw.read. If they are two, list the states with "
+            "states=."
         )
 
 

@@ -20,6 +20,7 @@ from trailwise.trails.shares.partitioning import Partitioning
 from trailwise.trails.shares.reading import ATTRIBUTE, LATER, TICKS, Linking, Reading
 from trailwise.trails.shares.survey import Survey, survey_accumulator, surveyed
 from trailwise.trails.states import StateOptions
+from trailwise.trails.stray_states import require_no_marker
 
 SHARE_ROWS = 1 << 21
 LEAST_SHARE_ROWS = 1 << 16
@@ -73,7 +74,10 @@ class Dealings:
         self.times  # noqa: B018 - As in memory, a fault of the times is named first.
         seen, table = self.survey.seen.sort(ROW, "end"), self.plain.table
         ids = seen.sort("end", maintain_order=True)["id"].unique(maintain_order=True)
-        return self._options.place([places(seen["id"], ids)], ids, table.excerpt(seen[ROW]).place)
+        codes = places(seen["id"], ids)
+        if not self.plain.cuts and self._options.given is None and not table.is_published:
+            require_no_marker([codes[seen["end"].to_numpy() == end] for end in (0, 1)], ids, table.name)
+        return self._options.place([codes], ids, table.excerpt(seen[ROW]).place)
 
     @cached_property
     def partitioning(self) -> Partitioning:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from trailwise.tables.ids import id_text
+from trailwise.tables.reading import require_unrounded
 from trailwise.tables.witnesses import by_type, time_witnesses
 from trailwise.trails.accumulator import Accumulator
 from trailwise.trails.coding import EMPTY, Index
@@ -40,6 +41,8 @@ def surveyed(reading: Reading, known: Index | None, every: int, chunk: pl.DataFr
     found, survey = reading.table.found, Survey()
     if "time" in found:
         survey.witnesses = [time_witnesses(chunk.select(found["time"], ROW), reading.table.mark)]
+    for keyword in (*reading.owners, *reading.ends):
+        require_unrounded(chunk[found[keyword]], found[keyword], reading.table.excerpt(chunk[ROW]).place)
     rows, left_out, counts = reading.records(chunk)
     survey.rows, survey.left_out = len(rows), Counter(left_out)
     survey.transitions = 0 if counts is None else float(counts.sum())

@@ -54,7 +54,8 @@ def trimmed(text: pl.Series) -> pl.Series:
     # Stripping copies all of the text, and most columns need none of it.
     if len(text) < _MANY or text.str.contains(_PADDED).any():
         text = text.str.strip_chars()
-    if text.str.contains(_DECOMPOSED).any():
+    is_ascii = (text.str.len_chars() == text.str.len_bytes()).all()
+    if not is_ascii and text.str.contains(_DECOMPOSED).any():
         text = text.str.normalize("NFC")
     return text.replace("", None) if (text == "").any() else text
 

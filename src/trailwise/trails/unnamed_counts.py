@@ -5,6 +5,7 @@ The first rows decide, so a log in memory, on disk and on Spark gets the same qu
 """
 
 import re
+from collections.abc import Mapping
 from contextlib import closing
 from typing import Any
 
@@ -17,16 +18,14 @@ from trailwise.tables.values import without_placeholders
 
 GLANCE = 10_000
 
-_COUNTS = re.compile(
+_COUNTS = (
     "n|cnt|counts?|freq|frequency|totals?|weights?|volume|qty|quantity|flows?|occurrences|times"
     "|trips|journeys|rides|moves|transitions|paths|clicks|hits|(page)?views|visits|sessions|conversions"
     "|events|users|visitors|people|persons|passengers|commuters"
     "|anzahl|häufigkeit|nombre|effectif|cantidad|recuento|frecuencia|aantal|antal|conteggio"
 )
-_FILLERS = re.compile(
-    "of|num|number|no|nb|sum|unique|uniq|distinct|all|path|session|user|trip|event|click|row"
-)
-_MEASURES = re.compile(
+_FILLERS = "of|num|number|no|nb|sum|unique|uniq|distinct|all|path|session|user|trip|event|click|row"
+_MEASURES = (
     "duration|dauer|(date)?time|timestamp|ms|millis|sec(ond)?s?|min(ute)?s?|hours?|(week)?day|week|month|year|jahr"
     "|date|age|alter|id|key|code|zip|index|step|position|rank|type|class|group|category|status|version"
     "|distance|length|km|m|met(er|re)s|miles|speed|price|cost|fare|revenue|income|rating|score"
@@ -37,46 +36,46 @@ _GROUPED = "^[1-9][0-9]{0,2}([.,' \u00a0\u202f\u2019][0-9]{3})+$"
 # A clock time off the five-minute marks, or a time since 1970 whose seconds do not end in 0.
 _MOMENT = r"[0-9]:[0-5][1-46-9]|^1[0-9]{8}[1-9]([0-9]{3})*(\.[0-9]+)?$"
 _MOST_LEVELS = 12
+_YEARS = (1900, 2100)
 
 
 def require_no_counts(table: Table, source: object, unit: str) -> None:
     """Refuse to count each row once, as one `unit`, where a column may say how many it stands for."""
-    others = [name for name in table.columns if name not in table.found.values()]
-    if not (names := [name for name in others if not _names_a_measure(name)]):
-        return
-    head = _first_rows(table, source)
-    is_cut, user = len(head) == GLANCE, table.found.get("user")
-    keys = [name for keyword, name in table.found.items() if keyword != "time"]
-    head = head.drop_nulls(keys)
-    is_each_once = len(head) > 1 and not head[keys].is_duplicated().any()
-    are_flows = is_each_once and not table.found.keys() & {"user", "time"}
-    are_single = not are_flows and any(2 * each.str.contains(_MOMENT).sum() > len(head) for each in head)
-
-    def may_be_counts(name: str) -> bool:
-        numbers, words = _whole_numbers(head[name]), _words(name)
-        # A table that is sorted by its counts may start with nothing but ones.
-        if numbers.is_empty() or not ((numbers > 1).any() or (is_cut and (numbers == 1).all())):
-            return False
-        if user and head.n_unique([user, name]) == head[user].n_unique() <= len(head) / 2:
-            return False
-        says_so = any(map(_COUNTS.fullmatch, words))
-        if says_so and all(_COUNTS.fullmatch(word) or _FILLERS.fullmatch(word) for word in words):
-            return True
-        if are_single or _number_rows(numbers) or _are_years(numbers):
-            return False
-        return (
-            says_so
-            or are_flows
-            or (len(head) > 1 and (is_each_once or not user) and not _are_levels(numbers))
-        )
-
-    if likely := sorted(
-        filter(may_be_counts, names), key=lambda name: not any(map(_COUNTS.fullmatch, _words(name)))
-    ):
+    names = [name for name in table.columns if name not in table.found.values() and not _is_measure(name)]
+    if names and (likely := _likely_counts(_first_rows(table, source), names, table.found)):
         raise InputError(
             f"{table.name} has whole numbers in {listing(likely)}. If they say how many {unit}s each row "
             f"stands for, pass count={likely[0]!r}. If each row is one {unit}, pass count='1'."
         )
+
+
+def _likely_counts(head: pl.DataFrame, names: list[str], found: Mapping[str, str]) -> list[str]:
+    """Those that are named like counts come first. `found` has the columns with a role."""
+    is_cut, user = len(head) == GLANCE, found.get("user")
+    keys = [name for keyword, name in found.items() if keyword != "time"]
+    head = head.drop_nulls(keys)
+    whole = [numbers for name in names if len(numbers := _whole_numbers(head[name]))]
+    if not whole:
+        return []
+    is_each_once = len(head) > 1 and not head[keys].is_duplicated().any()
+    are_flows = is_each_once and not found.keys() & {"user", "time"}
+    are_single = not are_flows and any(2 * each.str.contains(_MOMENT).sum() > len(head) for each in head)
+    may_be_summed = len(head) > 1 and (is_each_once or not user)
+
+    def are_counts(numbers: pl.Series) -> bool:
+        # A table that is sorted by its counts may start with nothing but ones.
+        if not ((numbers > 1).any() or (is_cut and (numbers == 1).all())):
+            return False
+        if user and head.n_unique([user, numbers.name]) == head[user].n_unique() <= len(head) / 2:
+            return False
+        says_so = _says_count(numbers.name)
+        if says_so and all(re.fullmatch(f"{_COUNTS}|{_FILLERS}", word) for word in _words(numbers.name)):
+            return True
+        if are_single or _number_rows(numbers) or numbers.is_between(*_YEARS).all():
+            return False
+        return says_so or are_flows or (may_be_summed and not _are_levels(numbers))
+
+    return sorted((each.name for each in whole if are_counts(each)), key=_says_count, reverse=True)
 
 
 def _first_rows(table: Table, source: Any) -> pl.DataFrame:
@@ -100,22 +99,29 @@ def _text(values: pl.Series) -> pl.Series:
 
 
 def _words(name: str) -> list[str]:
-    """
+    """Split at signs, digits and capitals.
+
     >>> _words("durationInSec"), _words("N_TRIPS"), _words("count(*)")
     (['duration', 'in', 'sec'], ['n', 'trips'], ['count'])
     """
     return [word.lower() for word in _WORD.findall(name)]
 
 
-def _names_a_measure(name: str) -> bool:
-    """`birth_year` does, but `moves_per_year` and `count(id)` do not."""
-    words = _words(name)
-    is_rate = any(_COUNTS.fullmatch(word) or word in ("per", "pro", "by") for word in words)
-    return bool(words and _MEASURES.fullmatch(words[-1])) and not is_rate
+def _says_count(name: str) -> bool:
+    return any(re.fullmatch(_COUNTS, word) for word in _words(name))
+
+
+def _is_measure(name: str) -> bool:
+    """`birth_year` is, but `movers_per_year` and `count(id)` are not."""
+    *others, last = ["", *_words(name)]
+    is_rate = not {"per", "pro", "by", "num", "number"}.isdisjoint(others)
+    return bool(re.fullmatch(_MEASURES, last)) and not is_rate and not _says_count(name)
 
 
 def _whole_numbers(text: pl.Series) -> pl.Series:
     """Nothing, unless most values are numbers and those are all whole. `<5` may be among the others."""
+    if not text.str.contains(r"^\s*[0-9]").any():
+        return text.clear()
     text = without_placeholders(text).drop_nulls()
     numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False)
     if not (numbers == numbers.floor()).all() or numbers.has_nulls():
@@ -130,10 +136,6 @@ def _number_rows(numbers: pl.Series) -> bool:
     steps = numbers.diff().drop_nulls()
     is_nameless = numbers.name in ("column_1", "Unnamed: 0", "...1", "X") and numbers.is_unique().all()
     return is_nameless or (len(numbers) > 2 and numbers[0] <= 1 and (steps == 1).all())
-
-
-def _are_years(numbers: pl.Series) -> bool:
-    return numbers.is_between(1900, 2100).all()
 
 
 def _are_levels(numbers: pl.Series) -> bool:

@@ -311,10 +311,7 @@ def attempt(case, outputs):
                 for table in result.tables().values():
                     check_table(table)
                 for output in outputs:
-                    try:
-                        check_output(result, output, case.folder)
-                    except tw.TrailwiseError as refusal:
-                        return made, f"{output}: {refusal}"
+                    check_output(result, output, case.folder)
 
 
 if __name__ == "__main__":

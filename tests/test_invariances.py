@@ -6,11 +6,11 @@ from itertools import cycle, pairwise
 
 import polars as pl
 import pytest
+from commands import run_command
 from polars.testing import assert_frame_equal
 
 import trailwise as tw
 from trailwise import beliefs as b
-from trailwise.cli.app import main
 
 _random = random.Random(1)
 IDS = list("abcde")
@@ -129,13 +129,12 @@ def test_a_filter_commutes_with_coarsening(verb):
         ("funnel", tw.funnel),
     ],
 )
-def test_the_command_line_equals_python_on_the_frame(command, verb, tmp_path, monkeypatch, capsys):
+def test_the_command_line_equals_python_on_the_frame(command, verb, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     EVENTS.write_csv("log.csv")
     STATES.write_csv("states.csv")
     flags = ["--states", "states.csv", "--no-self-transitions"]
     flags += [] if command in ("order", "funnel") else ["-H", "popular=target('views')"]
-    with pytest.raises(SystemExit):
-        main([command, "log.csv", *flags, "--format", "json"])
+    printed = run_command(command, "log.csv", *flags, "--format", "json").tables
     saved = verb(events(self_transitions=False)).save("python.json")
-    assert json.loads(capsys.readouterr().out) == json.loads(saved.read_text())
+    assert printed == json.loads(saved.read_text())

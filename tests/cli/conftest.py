@@ -1,9 +1,7 @@
 import shlex
-from dataclasses import dataclass
 
 import pytest
-
-from trailwise.cli.app import main
+from commands import run_command
 
 FILES = {
     "log.csv": "user_id,event,timestamp\nu,a,1\nu,b,2\nu,c,3\nu,a,4\nv,b,5\nv,c,6\nv,b,70\n",
@@ -19,13 +17,6 @@ popular = "target('views')"
 }
 
 
-@dataclass
-class Outcome:
-    status: int
-    out: str
-    err: str
-
-
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """The working directory, with a small study in it."""
@@ -36,12 +27,6 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def run(folder, capsys):
-    """Runs a command line in this process. An exception that would be a traceback fails the test."""
-
-    def run(line, *more):
-        with pytest.raises(SystemExit) as ended:
-            main([*shlex.split(line), *more])
-        return Outcome(ended.value.code, *capsys.readouterr())
-
-    return run
+def run(folder):
+    """Runs a command line there. Further words are passed as they are."""
+    return lambda line, *more: run_command(*shlex.split(line), *more)

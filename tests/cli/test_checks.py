@@ -1,7 +1,5 @@
 """Fitted parameters, order, held-out scores and simulation, from the study file and the command line."""
 
-import json
-
 import pytest
 from slow_fitting import town
 
@@ -44,7 +42,7 @@ def study(folder):
 
 def test_a_formula_is_fitted_as_its_python_twin_is(study, run):
     twin = tw.compare(study.trails, {"x": b.near(tw.between("50m", "5km")) * b.target("views")}).parameters
-    rows = json.loads(run("compare town.toml --format json").out)["parameters"]
+    rows = run("compare town.toml --format json").tables["parameters"]
     assert [row["parameter"] for row in rows] == [
         "<i>reach</i>",
         "weight of popular",
@@ -83,7 +81,7 @@ def test_each_result_has_a_picture_with_its_finding(study, folder):
 
 def test_keys_are_passed_on_and_flags_take_their_place(study, run):
     def ranking(line):
-        return json.loads(run(f"{line} town.toml --format json").out)["ranking"]
+        return run(f"{line} town.toml --format json").tables["ranking"]
 
     assert ranking("order") == tw.order(study.trails, 2).ranking.to_dicts()
     assert ranking("order --max-order 1 --alpha 1") == tw.order(study.trails, 1, alpha=1).ranking.to_dicts()

@@ -1,16 +1,10 @@
 import csv
 import io
-import json
 
 import pytest
 
 import trailwise as tw
 from trailwise import beliefs as b
-
-
-def tables(outcome):
-    assert outcome.status == 0, outcome.err
-    return json.loads(outcome.out)
 
 
 def as_rows(result):
@@ -26,9 +20,9 @@ def test_a_study_prints_its_result_and_nothing_else(run):
 def test_a_study_flags_and_python_agree(run):
     trails = tw.Trails.from_events("log.csv", states="places.csv")
     expected = as_rows(tw.compare(trails, {"popular": b.target("views")}))
-    assert tables(run("compare study.toml --format json")) == expected
+    assert run("compare study.toml --format json").tables == expected
     flags = "compare log.csv --states places.csv --format json -H"
-    assert tables(run(flags, "popular=target('views')")) == expected
+    assert run(flags, "popular=target('views')").tables == expected
 
 
 @pytest.mark.parametrize(
@@ -47,14 +41,14 @@ def test_a_study_flags_and_python_agree(run):
 def test_flags_describe_a_table(run, folder, flags, text, counts):
     (folder / "t.txt").write_text(text)
     expected = tw.compare(tw.Trails.from_matrix(counts), {}, kappas=[0, 10])
-    assert tables(run(f"compare t.txt {flags} --kappas 0,10 --format json")) == as_rows(expected)
+    assert run(f"compare t.txt {flags} --kappas 0,10 --format json").tables == as_rows(expected)
 
 
 def test_flags_override_a_study_and_hypotheses_add_to_it(run):
     flags = (
         "compare study.toml --max-gap 10s --no-self-transitions --elicitation scaled --kappas 3 --format json"
     )
-    found = tables(run(flags, "-H", "more = popular ** 2", "-H", "links('./links.csv', weight='weight')"))
+    found = run(flags, "-H", "more = popular ** 2", "-H", "links('./links.csv', weight='weight')").tables
     trails = tw.Trails.from_events("log.csv", states="places.csv", max_gap="10s", self_transitions=False)
     hypotheses = {
         "popular": b.target("views"),
@@ -67,8 +61,8 @@ def test_flags_override_a_study_and_hypotheses_add_to_it(run):
 def test_the_seed_reaches_shuffled_ties_and_harms_no_other_layout(run, folder):
     (folder / "tied.csv").write_text("user_id,event,timestamp\n" + "u,a,1\nu,b,1\nu,c,1\n" * 30)
     expected = tw.compare(tw.Trails.from_events("tied.csv", ties="shuffle", seed=7), {})
-    assert tables(run("compare tied.csv --ties shuffle --seed 7 --format json")) == as_rows(expected)
-    assert tables(run("compare tied.csv --ties shuffle --format json")) != as_rows(expected)
+    assert run("compare tied.csv --ties shuffle --seed 7 --format json").tables == as_rows(expected)
+    assert run("compare tied.csv --ties shuffle --format json").tables != as_rows(expected)
     assert run("compare links.csv --layout transitions --count weight --seed 7").status == 0
 
 
@@ -77,7 +71,7 @@ def test_without_a_hypothesis_it_shows_baselines_and_suggests_one_that_works(run
     outcome = run(f"compare log.csv {states} --format csv")
     assert {row["hypothesis"] for row in csv.DictReader(io.StringIO(outcome.out))} == {"uniform", "stay"}
     suggested = outcome.err[outcome.err.index("-H ") :].splitlines()[0]
-    assert len(tables(run(f"compare log.csv {states} --format json {suggested}"))["ranking"]) == 3
+    assert len(run(f"compare log.csv {states} --format json {suggested}").tables["ranking"]) == 3
 
 
 def test_a_report_names_no_folder(run, folder):
@@ -86,7 +80,7 @@ def test_a_report_names_no_folder(run, folder):
     outcome = run(
         "compare --report r.html --format json", str(folder / "study.toml"), "-H", links, "-H", told
     )
-    assert len(tables(outcome)["ranking"]) == 5
+    assert len(outcome.tables["ranking"]) == 5
     assert outcome.err == "Wrote r.html\n"
     report = (folder / "r.html").read_text()
     assert "links.csv" in report

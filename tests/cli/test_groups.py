@@ -1,5 +1,3 @@
-import json
-
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -25,7 +23,7 @@ def test_flags_agree_with_python(run, twin, by):
     outcome = run("compare study.toml --format json --shuffled --membership m.parquet", *flags)
     assert (outcome.status, outcome.err) == (0, "Wrote m.parquet\n")
     tables = expected.tables() | {"shuffled": expected.shuffled()}
-    assert json.loads(outcome.out) == {name: table.to_dicts() for name, table in tables.items()}
+    assert outcome.tables == {name: table.to_dicts() for name, table in tables.items()}
     assert_frame_equal(pl.read_parquet("m.parquet"), expected.membership())
     for extra, name in (("", "ranking"), ("--shuffled", "shuffled")):
         text = run(f"compare study.toml --format csv {extra}", *flags).out
@@ -44,7 +42,7 @@ def test_membership_per_user_holds_no_formula(run, twin):
 def test_a_column_of_times_and_a_header_are_safe_in_csv(run, folder):
     (folder / "t.csv").write_text("source,target,=x,t\na,b,1,2020-01-01 10:00\nb,a,2,2020-01-02 11:00\n")
     outcome = run(
-        "compare t.csv --layout transitions --time t --membership m.csv -H", "split(uniform(), by='hour')"
+        "compare t.csv --count 1 --time t --membership m.csv -H", "split(uniform(), by='hour')"
     )
     assert outcome.status == 0, outcome.err
     assert pl.read_csv("m.csv")["'=x", "group"].rows() == [(1, 10), (2, 11)]

@@ -1,4 +1,3 @@
-import json
 import shutil
 
 import pytest
@@ -43,12 +42,12 @@ def test_a_study_flags_and_python_agree(run):
     expected = tw.compare(trails, {"nearby": tw.beliefs.near(sigma="1km")}).ranking.to_dicts()
     flags = """--space "Places('city/sites.csv', 200)" --max-accuracy 10m -H "nearby=near(sigma='1km')" """
     for arguments in ("city/walks.toml", f"city/points.csv {flags}"):
-        assert json.loads(run(f"compare {arguments} --format json").out)["ranking"] == expected
+        assert run(f"compare {arguments} --format json").tables["ranking"] == expected
 
 
 def test_a_campaign_takes_its_keys_from_the_study_or_from_flags(run):
     def phases(arguments):
-        rows = json.loads(run(f"campaign {arguments} --format json").out)["phases"]
+        rows = run(f"campaign {arguments} --format json").tables["phases"]
         return [(row["phase"], row["points"], row["tiles"], round(row["value"])) for row in rows]
 
     assert phases("city/walks.toml") == [("early", 3, 1, 63), ("late", 2, 1, 71)]

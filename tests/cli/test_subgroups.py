@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 import trailwise as tw
@@ -29,7 +27,7 @@ def trails(folder):
 def test_a_study_file_means_what_its_python_twin_does(run, trails):
     outcome = run("subgroups search.toml --format json")
     twin = tw.subgroups(trails, ["A", "B"], against=b.uniform(), depth=1, top=3)
-    assert json.loads(outcome.out) == {"subgroups": twin.table.to_dicts()}
+    assert outcome.tables == {"subgroups": twin.table.to_dicts()}
     assert tw.load_study("search.toml").subgroups().table.equals(twin.table)
 
 
@@ -41,7 +39,7 @@ def test_flags_take_the_place_of_its_keys(run, trails):
     outcome = run(f"subgroups search.toml {flags} {more} --engine local --format json")
     options = {"selectors": ["noise1"], "min_size": 5, "beam": 2, "direction": "match", "distance": "kl"}
     twin = tw.subgroups(trails, ["A", "B"], top=4, against=b.uniform() + b.stay(), seed=3, **options)
-    assert json.loads(outcome.out) == {"subgroups": twin.table.to_dicts()}
+    assert outcome.tables == {"subgroups": twin.table.to_dicts()}
 
 
 def test_a_table_gives_the_finding_and_a_report(run, trails, folder):

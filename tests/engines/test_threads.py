@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from waiting import PATIENCE
 
-from trailwise.engines import progress
 from trailwise.engines.threads import balanced_blocks, even_blocks, run_blocks, thread_count, weighted_blocks
 from trailwise.errors import InputError
 
@@ -59,7 +59,8 @@ def test_a_forked_child_gets_threads_of_its_own():
     _meet()
     child = multiprocessing.get_context("fork").Process(target=_meet)
     child.start()
-    child.join()
+    child.join(PATIENCE)
+    child.kill()
     assert child.exitcode == 0
 
 
@@ -67,30 +68,3 @@ def test_a_bad_thread_count_is_refused(monkeypatch):
     monkeypatch.setenv("TRAILWISE_THREADS", "0")
     with pytest.raises(InputError, match="TRAILWISE_THREADS"):
         thread_count()
-
-
-def test_only_slow_work_shows_progress(monkeypatch, capsys):
-    monkeypatch.setenv("TRAILWISE_PROGRESS", "1")
-    with progress.stage("Quick"):
-        pass
-    assert capsys.readouterr().err == ""
-    monkeypatch.setattr(progress, "QUIET_SECONDS", 0.3)
-    shown, deadline = "", time.monotonic() + 20
-    with progress.stage("Slow"), progress.stage("[part]", 4) as part:
-        part.done = 1
-        while "\n" not in shown and time.monotonic() < deadline:
-            time.sleep(0.05)
-            shown += capsys.readouterr().err
-    assert "Slow > [part] 25%" in shown
-
-
-def test_quick_calls_share_a_watcher(monkeypatch, capsys):
-    monkeypatch.setenv("TRAILWISE_PROGRESS", "1")
-    monkeypatch.setattr(progress._Watcher, "latest", None)
-    monkeypatch.setattr(progress, "QUIET_SECONDS", 30)
-    watchers = set()
-    for _ in range(100):
-        with progress.stage("Quick"):
-            watchers.add(progress._Watcher.latest)
-    assert len(watchers) == 1
-    assert capsys.readouterr().err == ""

@@ -4,10 +4,12 @@ from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
+from commands import run_command
 from fastapi.testclient import TestClient
 
 import trailwise as tw
 from trailwise.engines.progress import unless_stopped
+from trailwise.explorer import launching
 from trailwise.explorer.api.app import explorer_app
 from trailwise.explorer.opening import of_study, of_trails
 from trailwise.explorer.views import View
@@ -52,18 +54,14 @@ def serve():
 @pytest.fixture
 def command(monkeypatch):
     """A client for the workspace that a command line opens."""
-    from trailwise.cli.app import main
-    from trailwise.explorer import launching
-
     with ExitStack() as clients:
 
         def client(line):
             opened = []
             monkeypatch.setattr("trailwise.web.require_pages", lambda _: None)
             monkeypatch.setattr(launching.Explorer, "wait", lambda self: (opened.append(self), self.close()))
-            with pytest.raises(SystemExit) as ended:
-                main(["explore", *shlex.split(line), "--no-browser"])
-            assert not ended.value.code
+            outcome = run_command("explore", *shlex.split(line), "--no-browser")
+            assert outcome.status == 0, outcome.err
             app = explorer_app(opened[0]._workspace)
             return clients.enter_context(Client(app, base_url="http://127.0.0.1"))
 

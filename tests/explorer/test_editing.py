@@ -1,6 +1,5 @@
 """Typed formulas, their ranking, cancelling them, and the study file that comes of it."""
 
-import json
 import sqlite3
 import threading
 import tomllib
@@ -11,10 +10,10 @@ import explored_studies
 import httpx
 import numpy as np
 import pytest
+from commands import run_command
 
 import trailwise as tw
 from trailwise import beliefs as b
-from trailwise.cli.app import main
 from trailwise.engines.threads import even_blocks, run_blocks
 from trailwise.explorer import memory
 from trailwise.explorer.jobs import MOST_RUNNING, Jobs
@@ -28,7 +27,7 @@ def rows(ranking):
 
 
 @pytest.fixture
-def reproduces(tmp_path, capsys, monkeypatch):
+def reproduces(tmp_path, monkeypatch):
     """Checks that the download, run from another folder, gives the page's ranking. Returns its text."""
 
     def check(client, **scope):
@@ -36,13 +35,10 @@ def reproduces(tmp_path, capsys, monkeypatch):
         on_the_page = client.result("comparisons", **scope)["ranking"]
         (downloads := tmp_path / "downloads").mkdir(exist_ok=True)
         (downloads / "study.toml").write_text(text, encoding="utf-8")
-        capsys.readouterr()
-        with monkeypatch.context() as patch, pytest.raises(SystemExit) as ended:  # noqa: PT012
+        with monkeypatch.context() as patch:
             patch.chdir(downloads)
-            main(["compare", "study.toml", "--format", "json"])
-        printed = capsys.readouterr()
-        assert not ended.value.code, printed.err
-        assert rows(json.loads(printed.out)["ranking"]) == rows(on_the_page)
+            printed = run_command("compare", "study.toml", "--format", "json").tables
+        assert rows(printed["ranking"]) == rows(on_the_page)
         return text
 
     return check
@@ -148,6 +144,7 @@ def test_an_edit_judges_only_what_it_changes(serve, town):
     counted = b.function(lambda _, target: calls.append(1) or np.ones(len(target)))
     client = serve(tw.load_study(town).trails, {"counted": counted})
     client.result("comparisons")
+    assert calls
     calls.clear()
     client.result("hypotheses", name="other", formula="near()")
     assert not calls

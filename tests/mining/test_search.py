@@ -133,7 +133,7 @@ def test_mistakes_name_their_remedy(trails, options, message):
         tw.subgroups(trails, **options)
 
 
-def test_other_mistakes(found, visits):
+def test_mistakes_with_a_result_name_their_remedy(found, visits):
     for call, message in [
         (lambda: tw.subgroups(visits), "takes Trails"),
         (lambda: found.confirm(visits), "takes Trails"),

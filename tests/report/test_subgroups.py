@@ -64,11 +64,11 @@ def test_every_result_prints_plots_and_saves(found, tmp_path):
     assert found.plot(1).to_dict() == found.explain(1).plot().to_dict()
 
 
-def test_a_subgroup_that_does_not_differ_and_one_that_is_empty(tmp_path):
+def test_a_subgroup_that_does_not_differ_and_one_that_is_empty_are_drawn(tmp_path):
     frame = pl.DataFrame({"source": "a", "target": list("abab"), "kind": list("xxyy")})
     found = tw.subgroups(tw.Trails.from_transitions(frame), against=b.uniform())
     again = found.confirm(tw.Trails.from_transitions(frame.head(2)))
     for result in (found, again):
         assert "None of its transitions" in result.save(tmp_path / "x.html").read_text(encoding="utf-8")
-        result.explain(1).save(tmp_path / "x.svg")
-        result.check(1).save(tmp_path / "x.svg")
+        for part in (result.explain(1), result.check(1)):
+            assert "NaN" not in part.save(tmp_path / "x.svg").read_text(encoding="utf-8")

@@ -76,7 +76,7 @@ def test_formulas_lose_their_folders_only(formula, expected):
     assert without_folders(formula) == expected
 
 
-def test_numbers():
+def test_numbers_are_rounded_for_reading():
     assert [decimal(each, signed=True) for each in (-0.01, 0.04, 1234.56)] == ["0.0", "0.0", "+1,234.6"]
     numbers = (0, 0.00001234, 31.62, 999.9, 31622.8, 8.8e7)
     assert list(map(rounded, numbers)) == ["0", "1.23e-5", "31.6", "1,000", "31,600", "8.8e7"]

@@ -2,10 +2,10 @@ import json
 
 import numpy as np
 import pytest
+from commands import run_command
 
 import trailwise as tw
 from trailwise import beliefs as b
-from trailwise.cli.app import main
 
 IN_REFERENCE = {
     "uniform": "uniform",
@@ -17,13 +17,11 @@ IN_REFERENCE = {
 }
 
 
-def test_the_example_matches_the_reference(root, shared, capsys):
+def test_the_example_matches_the_reference(root, shared):
     reference = json.loads((shared / "reference/melbourne.json").read_text())
     study, data = root / "examples/melbourne.toml", shared / "data/flickr/melbourne"
     kappas = ",".join(map(str, reference["kappas"]))
-    with pytest.raises(SystemExit, match="0"):
-        main(["compare", str(study), "--data", str(data), "--kappas", kappas, "--format", "json"])
-    result = json.loads(capsys.readouterr().out)
+    result = run_command("compare", study, "--data", data, "--kappas", kappas, "--format", "json").tables
     assert result["ranking"][0]["hypothesis"] == "popular nearby"
     for name, formula in IN_REFERENCE.items():
         curve = {row["kappa"]: row["log_evidence"] for row in result["curves"] if row["hypothesis"] == name}

@@ -74,7 +74,7 @@ def test_any_belief_with_parameters_has_the_rows_of_the_belief_with_numbers(beli
 
 @pytest.mark.parametrize("belief", [leaf * b.target("noise") ** POWER for leaf in LEAVES], ids=repr)
 @pytest.mark.parametrize("most", [100, 1 << 25])
-def test_so_it_has_with_many_lists_of_pairs_and_with_no_room_for_any(belief, most, monkeypatch):
+def test_the_rows_hold_with_many_lists_of_pairs_or_no_room_for_any(belief, most, monkeypatch):
     monkeypatch.setattr(products, "_FEW_PAIRS", 50)
     monkeypatch.setattr(products, "MOST_NUMBERS", most)
     agree(belief, DROPPED, 0)

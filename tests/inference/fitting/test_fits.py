@@ -41,7 +41,7 @@ def test_the_integral_is_that_of_a_fine_grid(trails, name):
 @pytest.mark.parametrize(
     "terms", [{"kappas": [0, 10, 100]}, {"elicitation": "scaled"}, {"elicitation": "roulette", "kappas": [3]}]
 )
-def test_so_it_is_on_other_terms(trails, terms):
+def test_the_integral_holds_for_given_kappas_and_each_elicitation(trails, terms):
     grid = {str(power): b.near(400) * POPULAR**power for power in middles(0.5, 1.5, 60)}
     exact = tw.compare(trails, grid, **terms).ranking.filter(pl.col("hypothesis") != "uniform")[
         "log_evidence"
@@ -50,7 +50,7 @@ def test_so_it_is_on_other_terms(trails, terms):
     assert line(result)["log_evidence"] == pytest.approx(logsumexp(exact) - np.log(60), abs=0.4)
 
 
-def test_so_it_is_for_a_groups_probability():
+def test_the_integral_holds_for_a_groups_probability():
     few = tw.simulate(b.mix(TRUTH, ALIKE, weights=[0.7, 0.3]), town(12), users=25)
 
     def grouped(share):

@@ -19,8 +19,8 @@ def own_process() -> Iterator[None]:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # Importing Numba makes a great many objects that all stay, so looking for garbage among them is wasted.
-    gc.set_threshold(200_000)
+    # The imports make some 270,000 objects that all stay, so looking for garbage among them is wasted.
+    gc.set_threshold(400_000)
     try:
         with _quiet_interrupts():
             yield

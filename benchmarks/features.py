@@ -83,6 +83,7 @@ FEATURES = {
     "`split`": Feature(USERS, f"split({NEAR}, by='age')"),
     "Two uncertain groups": Feature(USERS, groups("age / 100")),
     "Three uncertain groups": Feature(USERS, groups("age / 200", "0.1")),
+    "Four uncertain groups": Feature(USERS, groups("age / 200", "0.1", "(90 - age) / 400")),
     "A fitted sigma": Feature(formula=f"near(sigma=between('50m', '500m')) * {POPULAR}"),
     "A fitted mixture": Feature(formula=f"mix({NEAR}, {POPULAR}, same('category'))"),
     "Subgroups": Feature(USERS, command="subgroups"),

@@ -12,7 +12,7 @@ from slow_groups import by_enumeration, by_polynomials
 
 import trailwise as tw
 from trailwise import beliefs as b
-from trailwise.inference.uncertain import exact, model, sampled
+from trailwise.inference.uncertain import exact, laws, model, sampled
 from trailwise.inference.uncertain.particles import fill_uniform
 
 KINDS = ["equal", "alike", "any", "sharp", "two values", "some certain"]
@@ -109,7 +109,14 @@ def _few_particles(monkeypatch):
     monkeypatch.setattr(sampled, "_FEWEST_STEPS", 1)
 
 
-@pytest.mark.usefixtures("_few_particles")
+@pytest.fixture(params=["listed", "unlisted"])
+def _either_way(request, monkeypatch):
+    """Unlisted, short cells go through the urn and long ones draw theta, as they do among more groups."""
+    if request.param == "unlisted":
+        monkeypatch.setattr(laws, "MOST_IN_A_CELL", 0)
+
+
+@pytest.mark.usefixtures("_few_particles", "_either_way")
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(("groups", "n", "size"), [(3, 2, 130), (3, 12, 70), (4, 3, 16)])
 def test_estimates_miss_by_what_their_error_says(groups, n, size, kind):
@@ -121,7 +128,7 @@ def test_estimates_miss_by_what_their_error_says(groups, n, size, kind):
     assert 0.6 < scores.std(axis=0).min() <= scores.std(axis=0).max() < 1.7
 
 
-@pytest.mark.usefixtures("_few_particles")
+@pytest.mark.usefixtures("_few_particles", "_either_way")
 @pytest.mark.parametrize("kind", ["equal", "any", "two values"])
 @pytest.mark.parametrize(("rows", "n", "times"), [(400, 400, 1), (1, 150, 1), (4, 4, 300)])
 def test_estimates_of_many_rows_cells_or_counts_agree_with_the_exact_sum(rows, n, times, kind, monkeypatch):
@@ -135,6 +142,32 @@ def test_estimates_of_many_rows_cells_or_counts_agree_with_the_exact_sum(rows, n
     scores = misses(results, expected)
     assert np.abs(scores.mean(axis=0)).max() < 1.3
     assert np.abs(scores).max() < 4.5
+
+
+@pytest.mark.parametrize("kind", ["equal", "any", "some certain"])
+@pytest.mark.parametrize(("groups", "size"), [(3, 110), (4, 34)])
+def test_the_errors_of_a_thousand_alike_rows_do_not_lean_one_way(groups, size, kind):
+    (targets, gamma, phi), rows, kappas = one_row(size, groups, 2, size, kind), 1000, [0, 300]
+    phi = np.pad(phi, ((0, 0), (0, rows - 2)))
+    expected = [rows * by_polynomials(targets, gamma, 1 + kappa * phi) for kappa in kappas]
+    sources = pl.int_range(rows * size) // size
+    result = compared(np.tile(targets, rows), np.tile(gamma, (rows, 1)), phi, kappas, sources=sources)
+    assert curve(result)[1].max() < 1
+    assert np.abs(misses([result], expected)).max() < 3.5
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("size", [6, 40, 250, 400])
+def test_nothing_underflows_where_the_prior_insists_on_the_rarest_outcome(size, kind):
+    gamma = one_row(size, 3, 3, size, kind)[1]
+    phi, targets = np.eye(3), np.full(size, gamma.sum(axis=0).argmin())
+    values, errors = curve(compared(targets, gamma, phi, [1e30]))
+    limit = np.log((gamma * (phi[:, targets].T + 1e-30)).sum(axis=1)).sum()
+    if (gamma[:, targets[0]] > 1e-25).all():
+        assert values[0] == pytest.approx(limit, abs=4 * errors[0] + 1e-6)
+    else:
+        # What cannot be in the favoured group makes a habit of its own in another.
+        assert limit - 4 * errors[0] - 1e-6 <= values[0] <= limit + gammaln(size + 1)
 
 
 def test_a_trillion_transitions_are_estimated_and_near_their_limit():

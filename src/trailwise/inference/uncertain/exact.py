@@ -33,7 +33,7 @@ class ExactRows:
     entries: Entries
 
     def evidence(self, alpha: Floats, strength: Floats, _error: float = 0.0) -> tuple[Floats, Floats]:
-        """Each row's log evidence and its variance, from alpha (cells by groups) and A (rows by groups)."""
+        """As `SampledRows.evidence`. Whatever error is allowed, the variance is zero."""
         arguments = self._arguments(alpha, strength)
         parts = run_blocks(lambda *block: exact_rows(*arguments(*block)), self._blocks, "Summing over groups")
         return np.concatenate(parts), np.zeros(len(strength))

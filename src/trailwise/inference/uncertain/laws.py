@@ -36,10 +36,11 @@ def listable(entries: Entries) -> Flags:
     lengths = _lengths(sizes, groups)
     # What cannot be in the favoured group weighs less by as much as a prior can tell groups apart.
     rarest = np.log(np.maximum(np.min(entries.gamma.T.copy(), axis=0), 1 / LARGEST_KAPPA))
-    fits = lengths <= MOST_IN_A_CELL * sizes
+    fits: Flags = lengths <= MOST_IN_A_CELL * sizes
     fits &= run_sums(entries.counts * rarest, entries.entry_ends) > math.log(_RAREST)
     needed = np.cumsum(np.bincount(sizes[fits].astype(np.int64), lengths[fits]))
-    return fits & (sizes < np.searchsorted(needed, _SPARE + _MOST_ON_AVERAGE * sizes[fits].sum()))
+    fits &= sizes < np.searchsorted(needed, _SPARE + _MOST_ON_AVERAGE * sizes[fits].sum())
+    return fits
 
 
 def list_laws(entries: Entries, listed: Flags) -> Laws:

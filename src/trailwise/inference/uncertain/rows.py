@@ -10,7 +10,7 @@ from trailwise.engines.compiling import subkernel
 
 
 class Rows(NamedTuple):
-    """All estimated rows of a hypothesis, at one kappa. The fields are those of `Entries`, `Row` and `Laws`."""
+    """All estimated rows of a hypothesis, at one kappa. See `Entries`, `Row` and `Laws`."""
 
     cell_ends: Indices
     entry_ends: Indices
@@ -40,6 +40,7 @@ class Row(NamedTuple):
     small: int
     """The number of transitions in the other cells."""
     law_ends: Indices
+    """Of its own cells. The next two are all rows'."""
     laws: Floats
     outcomes: NDArray[np.int16]
 

@@ -15,10 +15,9 @@ from trailwise.inference.uncertain.entries import Entries
 from trailwise.inference.uncertain.estimate import REPLICATES, estimate_rows
 from trailwise.inference.uncertain.estimate_posterior import SIZE, add_posterior
 from trailwise.inference.uncertain.laws import Laws, list_laws, listable
+from trailwise.inference.uncertain.layout import LARGE, largest_variance, lay_out
 from trailwise.inference.uncertain.rows import Centre, Rows
 
-LARGE = 48  # A cell with more transitions than this may be large.
-_LONGEST_URN = 400  # An urn's weight falls like exp(-transitions).
 ERROR = 0.4**0.5  # Of all rows together.
 # Steps of one particle through one transition, per kappa: these are always spent, and these at most.
 _FEWEST_STEPS, _MOST_STEPS = 2e6, 8e9
@@ -50,7 +49,7 @@ class SampledRows:
         Trial runs choose the number of particles. They are then thrown away: keeping those that happened to
         look good would bias the sum over many rows, and understate its error.
         """
-        rows, work = self._rows(self._laws, alpha, strength), self.work
+        rows, work = lay_out(self.entries, self._laws, alpha, strength), self.work
         allowed = error**2 * (0.8 * self._difficulty / work.difficulty + 0.2 / work.rows)
         fewest, most = self._particles(_FEWEST_STEPS, 2, 256), self._particles(_MOST_STEPS, 64, 1 << 15)
         # Over many rows, the errors of the errors even out. A few rows need more particles for that.
@@ -72,8 +71,8 @@ class SampledRows:
     def posterior(self, alpha: Floats, strength: Floats) -> Floats:
         """Entries by groups."""
         # A listed cell would not tell which of its transitions are in which group.
-        rows = self._rows(list_laws(self.entries, np.zeros(len(alpha), bool)), alpha, strength)
-        posterior = np.zeros(self.entries.gamma.shape)
+        unlisted = list_laws(self.entries, np.zeros(len(alpha), bool))
+        rows, posterior = lay_out(self.entries, unlisted, alpha, strength), np.zeros(self.entries.gamma.shape)
         centres, streams = self._tuned(rows, 8, SIZE, np.full(len(strength), _AGREED))[0], self._streams(1)
         runs = int(np.clip(4e6 / self.work.steps, 4, 128))
         run_blocks(
@@ -109,7 +108,7 @@ class SampledRows:
         in_cells = (sizes - 1) * np.einsum("cg,cg->c", centres.taken, 1 / (rows.alpha + centres.taken))
         in_cells = run_sums(np.where(np.diff(rows.law_ends), 0, in_cells), ends)
         # A cell's mean can also lie a little off its centre.
-        spread, drift = run_sums(_widest(sizes), ends), np.diff(ends) / 4
+        spread, drift = run_sums(largest_variance(sizes), ends), np.diff(ends) / 4
         in_row = np.sqrt(spread * (2 * spread + drift**2)) / centres.tau.min(axis=1)
         return np.where(np.diff(rows.large_ends), np.inf, in_cells + in_row)
 
@@ -137,25 +136,6 @@ class SampledRows:
         """Per replicate. A power of two fills the vector registers."""
         return int(np.clip(2 ** np.floor(np.log2(steps / REPLICATES / self.work.steps)), low, high))
 
-    def _rows(self, laws: Laws, alpha: Floats, strength: Floats) -> Rows:
-        entries, sizes, ends = self.entries, self.entries.cell_counts, self.entries.cell_ends
-        # At a large kappa, the difference can lose the flat prior of the row's other cells to rounding.
-        others = entries.observed.n - np.diff(ends)[:, None]
-        rest = np.maximum(strength - run_sums(alpha, ends), others) * (others > 0)
-        large = np.flatnonzero((sizes > LARGE) & (np.diff(laws.law_ends) == 0))
-        rows = np.searchsorted(ends, large, side="right") - 1
-        # The urn serves longer cells too, if they are too little of their row to crowd each other.
-        crowded = np.bincount(rows, _widest(sizes[large]), len(rest)) > strength.min(axis=1)
-        kept = crowded[rows] | (sizes[large] > _LONGEST_URN)
-        large, rows = large[kept], rows[kept]
-        small = run_sums(sizes, ends) - np.bincount(rows, sizes[large], len(rest))
-        kinds = (
-            large[np.lexsort((sizes[large], rows))] - ends[rows],
-            np.searchsorted(rows, np.arange(len(ends))),
-            small.astype(np.int64),
-        )
-        return Rows(ends, entries.entry_ends, entries.gamma, entries.counts, *kinds, *laws, alpha, rest)
-
     @cached_property
     def _listed(self) -> Flags:
         return listable(self.entries)
@@ -178,11 +158,6 @@ class SampledRows:
         in_cells = run_sums(sizes * (sizes - 1) * ~self._listed, ends)
         in_row = run_sums(sizes**2, ends) / (self.entries.observed.n + run_sums(sizes, ends))
         return np.sqrt(self._steps * (in_cells + in_row**2))
-
-
-def _widest(sizes: Floats) -> Floats:
-    """The most that a group's count in a cell can vary, which is where it is uniform."""
-    return sizes * (sizes + 2) / 12
 
 
 def _blocks(steps: Floats) -> list[Block]:

@@ -1,4 +1,4 @@
-"""Small cells: draw each transition's group from a Polya urn that looks ahead.
+"""Small cells that are not listed: draw each transition's group from a Polya urn that looks ahead.
 
 Given tau, the cells of a row are independent. A transition that joins group g weighs
 gamma[g] (alpha[g] + k[g]) / tau[g], where k counts the cell's earlier ones. The draw also counts what the
@@ -43,14 +43,14 @@ def draw_small_cells(row: Row, centre: Centre, particles: Particles) -> float:
     urn, bounds = np.empty((groups, size)), np.zeros((groups + 1, size))
     points, own, held, pulled = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
     tilts, rates, middle, shares = np.empty(groups), np.empty(groups), np.empty(groups), np.empty(groups)
-    skipped, line, log_factor = np.zeros(len(alpha), np.bool_), 0, 0.0
+    is_large, line, log_factor = np.zeros(len(alpha), np.bool_), 0, 0.0
     ahead, generator = np.empty(groups), unsigned(1)
     for g in range(groups):
         tilts[g] = math.exp(lean[g]) / tau[g]
     for cell in large:
-        skipped[cell] = True
+        is_large[cell] = True
     for cell in range(len(alpha)):
-        if skipped[cell] or row.law_ends[cell + 1] > row.law_ends[cell]:
+        if is_large[cell] or row.law_ends[cell + 1] > row.law_ends[cell]:
             continue
         for i in range(size):
             own[i] = 1.0

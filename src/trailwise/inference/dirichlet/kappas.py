@@ -13,7 +13,7 @@ from trailwise.inference.dirichlet.rising import LARGEST_KAPPA
 
 MOST_KAPPAS = 10_000
 _PER_DECADE = 2
-_TOLERANCE = 0.02  # The most that a piece of the curve may bend away from its chord, in log units.
+_TOLERANCE = 0.02  # The most that a piece at the peak may bend away from its chord, in log units.
 _RELEVANT = 12.0  # Pieces further below the peak than this add nothing to the integral.
 _MOST_POINTS = 400  # Only the steps of roulette's whole chips on little data need more.
 
@@ -127,10 +127,14 @@ def _rough_pieces(x: Floats, y: Floats, errors: Floats) -> Any:
     bends[1:-1] = np.abs(slopes[1:] - slopes[:-1]) * 2 / (widths[1:] + widths[:-1])
     # A parabola of curvature c strays c w^2 / 8 from a chord of width w.
     stray = np.maximum(bends[1:], bends[:-1]) * widths**2 / 8
-    near_top = np.maximum(y[1:], y[:-1]) + 2 * stray > y.max() - _RELEVANT
+    # Only beside a peak can a piece rise above its ends.
+    is_peak = np.append(True, slopes >= 0) & np.append(slopes <= 0, True)
+    depth = y.max() - np.maximum(y[1:], y[:-1]) - 2 * stray * (is_peak[1:] | is_peak[:-1])
+    # A piece's share of the integral falls faster than this grows.
+    allowed = _TOLERANCE * np.exp(np.clip(depth, 0, _RELEVANT) / 2)
     # Bends within the noise of an estimate, or of rounding, would be chased for ever.
     noise = np.maximum(errors[1:], errors[:-1]) + 1e-14 * np.abs(y[1:])
-    return near_top & (stray > _TOLERANCE + noise) & (widths > 1e-6)
+    return (depth < _RELEVANT) & (stray > allowed + noise) & (widths > 1e-6)
 
 
 def _masses(x: Floats, y: Floats) -> Floats:

@@ -5,11 +5,11 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from contextlib import contextmanager, suppress
 
 import httpx
 from fastapi.testclient import TestClient
+from waiting import PATIENCE, eventually
 
 from trailwise.sensing.accounts.users import add_user
 from trailwise.sensing.api import Settings, sensing_app
@@ -18,7 +18,6 @@ from trailwise.web import Site
 
 START = 1_700_000_000_000
 PASSWORD = "a few plain words"
-PATIENCE = 90
 GPX = (
     '<gpx><trk><trkseg><trkpt lat="1" lon="2"><time>2023-11-14T22:13:20Z</time></trkpt></trkseg></trk></gpx>'
 )
@@ -36,15 +35,6 @@ def packets(count, start=START, value=0, lat=49.78, lon=9.97, step=1000, channel
         }
         for at in range(count)
     ]
-
-
-def eventually(probe):
-    """The probe's first true answer."""
-    deadline = time.monotonic() + PATIENCE
-    while not (found := probe()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.03)
-    return found
 
 
 class Caller:

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
-from sensing_servers import PATIENCE, eventually, in_process, packets
+from sensing_servers import in_process, packets
+from waiting import PATIENCE, eventually
 
 from trailwise.sensing import queries
 from trailwise.sensing.accounts import signing_in

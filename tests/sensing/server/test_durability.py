@@ -13,18 +13,8 @@ from contextlib import ExitStack, closing, contextmanager
 import httpx
 import pytest
 from databases import Location, Postgres
-from sensing_servers import (
-    PATIENCE,
-    START,
-    Caller,
-    Command,
-    Platform,
-    connect,
-    eventually,
-    in_process,
-    packets,
-    serving,
-)
+from sensing_servers import START, Caller, Command, Platform, connect, in_process, packets, serving
+from waiting import PATIENCE, eventually
 
 from trailwise.sensing.database import connections
 from trailwise.sensing.views import progress

@@ -4,7 +4,8 @@ import threading
 from contextlib import ExitStack
 
 import pytest
-from sensing_servers import START, Caller, app_for, connect, eventually, packets
+from sensing_servers import START, Caller, app_for, connect, packets
+from waiting import eventually
 
 from trailwise.sensing.api import following, live_routes, service
 from trailwise.sensing.api.concurrency import Slots

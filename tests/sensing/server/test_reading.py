@@ -5,7 +5,8 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sensing_servers import PATIENCE, START, eventually, packets
+from sensing_servers import START, packets
+from waiting import PATIENCE, eventually
 
 from trailwise.sensing.api import pacing
 

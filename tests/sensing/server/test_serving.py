@@ -3,7 +3,8 @@
 import signal
 from functools import partial
 
-from sensing_servers import PATIENCE, Caller, Command, connect, serving
+from sensing_servers import Caller, Command, connect, serving
+from waiting import PATIENCE
 
 from trailwise.sensing.demo import filling
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from campaign_data import ADA, BOB, TOWN, packet, points, send, store, submission
-from sensing_servers import eventually
+from waiting import eventually
 
 from trailwise.errors import InputError
 from trailwise.sensing import queries as q

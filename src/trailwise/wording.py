@@ -17,6 +17,11 @@ def plain(text: object) -> str:
     return _STEERING.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
+def is_plain(text: str) -> bool:
+    """Unlike `str.isprintable`, this allows what keyboards type: joiners, wide spaces and new emoji."""
+    return not _STEERING.search(text)
+
+
 def width(text: str) -> int:
     """The columns that a terminal gives to the text."""
     return sum(

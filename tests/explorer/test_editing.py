@@ -139,6 +139,12 @@ def test_a_mistake_changes_nothing(serve, town, name, formula, message):
     assert client.json("hypotheses") == before
 
 
+def test_a_name_may_hold_what_keyboards_type(serve, town):
+    name = "近い\u3000👩\u200d🚒"
+    ranking = serve(town).result("hypotheses", name=name, formula="near()")["ranking"]
+    assert name in [row["hypothesis"] for row in ranking]
+
+
 def test_an_edit_judges_only_what_it_changes(serve, town):
     calls = []
     counted = b.function(lambda _, target: calls.append(1) or np.ones(len(target)))

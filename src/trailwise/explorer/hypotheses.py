@@ -12,7 +12,7 @@ from trailwise.study.paths import Folder
 from trailwise.study.sandbox import NoFolder, guarded_functions
 from trailwise.study.vocabulary import FUNCTIONS
 from trailwise.tables.databases import without_passwords
-from trailwise.wording import short_formula
+from trailwise.wording import is_plain, short_formula
 
 MOST_HYPOTHESES = 100
 BASELINES = ("uniform", "stay")
@@ -73,7 +73,7 @@ class Definitions:
 
     def with_formula(self, name: str, formula: str, columns: Collection[str]) -> "Definitions":
         """With a formula from the page under that name, and those that use it made anew."""
-        if not name.strip() or not name.isprintable():
+        if not name.strip() or not is_plain(name):
             raise StudyError("Give the hypothesis a name of one line, such as nearby.")
         if name in BASELINES:
             raise StudyError(f"{name!r} is the name of a baseline. Choose another.")

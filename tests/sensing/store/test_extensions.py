@@ -75,6 +75,16 @@ def test_tagging_again_is_no_resend(db):
     assert points(db)[0]["tags"] == ["a"]
 
 
+@pytest.mark.parametrize(
+    "name", ["می\u200cشود", "👩\u200d🚒", "\U0001fae8"], ids=["Persian", "joined", "new"]
+)
+def test_names_may_hold_what_keyboards_type(db, name):
+    send(db, [packet(**{f"{name}\u3000x": 1}, tags=f"\u202b{name}\u202c")])
+    extend(db, TOWN, ADA, point=points(db)[0]["id"], tags=[f"{name}!"], values={name: 2})
+    (point,) = points(db)
+    assert (point["tags"], point["channels"]) == ([name, f"{name}!"], {f"{name}\u3000x": 1, name: 2})
+
+
 def test_an_extension_that_cannot_be_used_is_refused(db):
     send(db, [packet(noise=50)])
     id = points(db)[0]["id"]

@@ -3,6 +3,7 @@ import { checkedTags } from "./tagText";
 
 test("tags are parted, and lose what cannot be seen", () => {
   expect(checkedTags(" Tram;old\u00a0\ttree,, tram\n\u200fbell")).toEqual(["tram", "old tree", "bell"]);
+  expect(checkedTags("👩\u200d🚒")).toEqual(["👩\u200d🚒"]);
 });
 
 test("what the server would make no point of is refused", () => {

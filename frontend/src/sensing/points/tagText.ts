@@ -2,9 +2,11 @@
 const MOST_TAGS = 50;
 const LONGEST_TAG = 100;
 
-/** Keyboards put invisible characters into emoji, and around text that runs from right to left. */
+// Joiners are not among them: Persian and emoji are spelled with those.
+const CONTROLS = /[\p{Cc}\p{Cs}\p{Bidi_Control}\p{Noncharacter_Code_Point}]/gu;
+
 export function splitTags(text: string): string[] {
-  const tags = text.split(/[,;\n]/).map((tag) => tag.replace(/\s+/g, " ").replace(/\p{C}/gu, ""));
+  const tags = text.split(/[,;\n]/).map((tag) => tag.replace(/\s+/g, " ").replace(CONTROLS, ""));
   return [...new Set(tags.map((tag) => tag.trim().toLowerCase()))].filter(Boolean);
 }
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from trailwise.errors import InputError
 from trailwise.sensing.processors.contract import Point
-from trailwise.sensing.processors.fields import LONGEST_NAME, milliseconds, number, tag_list
+from trailwise.sensing.processors.fields import checked_name, milliseconds, number, tag_list
 from trailwise.sensing.raw.submissions import storable
 
 # The first columns. A point is named by its submission and its record in there; KEY is a hash of what it
@@ -178,6 +178,5 @@ def shape_of(
         raise InputError("The point has no place, no channel and no tag.")
     given = [unit or usual_unit(name) for name, unit in zip(numbers, units, strict=True)]
     for name in (*numbers, *texts, *tags, *filter(None, given)):
-        if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
-            raise InputError(f"The name {name!r:.60} must be 1 to {LONGEST_NAME} printable characters.")
+        checked_name(name)
     return Shape(numbers, tuple(given), texts, tags, has_place)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from trailwise.errors import InputError
+from trailwise.wording import is_plain
 
 LARGEST = 1e100  # Sums of numbers up to this stay finite.
 LAST_TIME = 7_258_118_400_000  # The year 2200.
@@ -17,6 +18,7 @@ LONGEST_NAME = 100
 
 _NO_READING = {"", "-", "--", "n/a", "N/A", "null", "None"}
 _LOST_PLUS = re.compile(r"(:\d\d(?:\.\d+)?) (?=\d\d(:?\d\d)?$)")  # A URL turns an offset's plus into a space.
+_DIRECTION = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")  # Phones put these around Arabic.
 _PLACE_KEYS = {"latitude": "lat", "lat": "lat", "longitude": "lon", "lon": "lon", "lng": "lon"}
 
 
@@ -94,7 +96,7 @@ def flattened(fields: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     {'battery.level': 0.5}
     """
     if len(prefix) > LONGEST_NAME + 1:  # Before each of its fields gets a copy.
-        raise InputError(f"The name {prefix!r:.60} must be 1 to {LONGEST_NAME} printable characters.")
+        checked_name(prefix)
     channels: dict[str, Any] = {}
     for key, value in fields.items():
         if isinstance(value, dict):
@@ -125,6 +127,13 @@ def split_place(fields: Mapping[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
     return place.get("lat"), place.get("lon"), others
 
 
+def checked_name(name: str) -> str:
+    """Of a channel, a unit or a tag."""
+    if not 0 < len(name) <= LONGEST_NAME or not is_plain(name):
+        raise InputError(f"The name {name!r:.60} must be 1 to {LONGEST_NAME} printable characters.")
+    return name
+
+
 def tag_list(value: Any) -> list[str]:
     """Tags from a list, a text with commas or an object of these. They are trimmed, and in lower case.
 
@@ -138,4 +147,4 @@ def tag_list(value: Any) -> list[str]:
         return sorted({tag for part in parts for tag in tag_list(part)})
     if not isinstance(value, str):
         raise InputError(f"A tag is {value!r:.60}, but must be a text.")
-    return sorted({" ".join(tag.lower().split()) for tag in value.split(",")} - {""})
+    return sorted({" ".join(tag.lower().split()) for tag in _DIRECTION.sub("", value).split(",")} - {""})

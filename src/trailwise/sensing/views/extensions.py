@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from trailwise.sensing.processors.blocks import (
     KEY,
@@ -20,10 +20,10 @@ from trailwise.sensing.processors.blocks import (
     Shape,
     usual_unit,
 )
-from trailwise.sensing.processors.fields import LARGEST, LONGEST_NAME, tag_list
+from trailwise.sensing.processors.fields import LARGEST, checked_name, tag_list
 from trailwise.sensing.views.sessions import within
 
-Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME, pattern=r"^\P{C}+$")]
+Name = Annotated[str, AfterValidator(checked_name)]
 Number = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
 Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
 

@@ -7,7 +7,8 @@ from polars.testing import assert_frame_equal
 from pyspark import TaskContext
 from pyspark.sql import functions
 
-from trailwise import Trails
+from trailwise import Trails, compare
+from trailwise import beliefs as b
 from trailwise.engines.spark import from_polars, to_polars
 from trailwise.errors import InputError, LimitError
 from trailwise.tables import frames
@@ -112,3 +113,21 @@ def test_what_would_come_to_the_driver_is_refused_past_the_limit(spark, pair, mo
         pair[0].filter("price > avg(price)").counts()
     with pytest.raises(InputError, match="from_points works on one machine"):
         Trails.from_points(spark.range(1))
+
+
+def test_unnamed_counts_and_letter_case_are_questions_there_too(spark):
+    moves = pl.DataFrame(
+        {"source": ["Home", "home", "cart"], "target": ["cart", "cart", "home"], "x": [30, 4, 7]}
+    )
+    links = from_polars(spark, pl.DataFrame({"source": ["HOME", "cart"], "target": ["cart", "Home"]}))
+    frame = from_polars(spark, moves)
+    with pytest.raises(InputError, match="pass count='x'"):
+        Trails.from_transitions(frame).counts()
+    with pytest.raises(InputError, match="letter_case='ignore'"):
+        Trails.from_transitions(frame, count="x").counts()
+    trails = Trails.from_transitions(frame, count="x", letter_case="ignore")
+    assert trails.counts().toarray().tolist() == [[0, 7], [34, 0]]
+    tidy = b.links({"source": ["home", "cart"], "target": ["cart", "home"]})
+    curves = compare(trails, {"as typed": b.links(links), "tidy": tidy}, [10]).curves
+    as_typed, expected = (curves.filter(hypothesis=name)["log_evidence"][0] for name in ("as typed", "tidy"))
+    assert as_typed == pytest.approx(expected)

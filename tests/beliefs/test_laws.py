@@ -133,7 +133,7 @@ ROUTES = {
     "small tiles": [(tile_sums, "BLOCK_COST", 0), (tile_sums, "CELLS", 12), (tiled.Tiled, "tile_width", 4)],
     "trees": [(tile_sums, "BLOCK_COST", 0), (rings, "TREE_COST", 0), (falling, "TREE_PAIRS", 0)],
     "features": [(sums, "ENTRY_COST", 0), (low_rank, "ENTRIES", 1)],
-    "pairs": [(tile_sums, "PAIR_COST", 0)],
+    "pairs": [(tile_sums, "PAIR_COST", 0), (rings, "TREE_COST", 1000)],
 }
 ROUTED = [
     "after",

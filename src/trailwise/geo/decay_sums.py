@@ -57,7 +57,7 @@ def log_decay_sums(points: Floats, rows: Indices, log_weights: Floats, decay: De
     def block(start: int, stop: int) -> None:
         sums[visits[start:stop]] = _sums(tree, table, proxies, totals, decay, places[start:stop], itself)
 
-    run_blocks(block, even_blocks(len(rows), _BLOCK), "Row sums")
+    run_blocks(block, even_blocks(len(rows), _BLOCK), "Sources")
     return np.log(np.where(sums > _SMALLEST, sums, np.nan)) + top - power * math.log(floor)  # type: ignore[no-any-return]
 
 
@@ -151,9 +151,11 @@ def _roughness(tree: Tree, node: int, chord: float, decay: Decay) -> float:
     """At 1, the proxies of a box at this distance err by up to 1e-10. That grows with the 14th power."""
     half_side, radius = tree.half_sides[node], tree.balls[node, 3]
     # The distance is not smooth at the point itself, nor at its antipode, and the decay not at the floor.
-    clear = min(chord, math.sqrt(max(4 - chord**2, 0.0)))
-    if clear <= 2.2 * half_side or chord - radius <= decay.floor:
+    antipode = math.sqrt(max(4 - chord**2, 0.0))
+    if min(chord, antipode) <= 2.2 * half_side or chord - radius <= decay.floor:
         return np.inf
+    # Its square, which is all that a Gaussian takes, is smooth at the point.
+    clear = min(chord, antipode) if decay.power or decay.rate else antipode
     steepness = decay.rate + 2 * decay.bend * (2 * math.asin(min(chord / 2, 1.0)) + radius)
     by_decay = half_side * ((2.5 + decay.power / 2) / clear + steepness / 1.8)
     return by_decay + tree.boxes[node, 3]  # type: ignore[no-any-return]

@@ -40,8 +40,9 @@ class Blocks(Shape):
     def each(self, rows: Indices, sums: Callable[[Indices, Indices], Floats]) -> Floats:
         """One number for each row, from `sums(rows, members)` of one block after the other."""
         visits, found = np.argsort(self.labels[rows], kind="stable"), np.empty(len(rows))
-        with stage("Row sums", self.count(rows)) as progress:
-            for at in np.split(visits, run_ends(self.labels[rows[visits]])[1:-1]):
+        groups = np.split(visits, run_ends(self.labels[rows[visits]])[1:-1])
+        with stage("Row sums", len(groups) if len(groups) > 1 else None) as progress:
+            for at in groups:
                 block = self.labels[rows[at[0]]]
                 found[at] = sums(rows[at], self.order[self.ends[block] : self.ends[block + 1]])
                 progress.done += 1

@@ -6,6 +6,7 @@ or, for a source with many targets, from sorting all states by their distance.
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
@@ -25,8 +26,9 @@ Law = Callable[[Floats, Floats, Floats], Floats]
 _STEPS = EARTH_RADIUS * 1000
 _LEAF = 64
 _BLOCK = 1 << 12
-# To find one target's ring in the tree costs as much as to sort this many states.
-TREE_COST = 400
+# In the tree, a ring around k states costs as much as sorting this many times sqrt(k) states.
+TREE_COST = 3
+_OVERHEAD = 1000  # What starting a sort costs, in states.
 # A state is sorted as one number: its millimetres, and then this many bits for the state itself.
 _BITS = 29
 
@@ -54,21 +56,24 @@ class Rings(Summed, Tiled):
         inside, ring = np.empty(len(live)), np.empty(len(live))
 
         def block(first: int, last: int) -> None:
-            part, widths = slice(ends[first], ends[last]), np.diff(ends[first : last + 1])
-            if TREE_COST * np.median(widths) < self.n:
+            part = slice(ends[first], ends[last])
+            # The gap in the tree's order is a guess at how many states lie inside a pair's ring.
+            cost = TREE_COST * np.sqrt(abs(pairs[0][part] - pairs[1][part])).sum()
+            if cost < (last - first) * (self.n + _OVERHEAD):
                 _masses_within(
                     self.tree, self._by_place, self._by_node, *pairs, ends[first : last + 1], inside, ring
                 )
                 return
-            cells = np.repeat(np.arange(last - first), widths), targets[part]
-            inside[part], ring[part] = (each[cells] for each in self._whole_rows(sources[ends[first:last]]))
+            for start, stop in pairwise(ends[first : last + 1]):
+                whole = self._whole_rows(sources[start : start + 1])
+                inside[start:stop], ring[start:stop] = (each[0, targets[start:stop]] for each in whole)
 
         run_blocks(block, weighted_blocks(ends, _BLOCK), "Ranking by distance")
         logs[live] = self._log_weights(sources, targets, inside, ring)
         return logs
 
     def log_tiles(self, columns: Indices) -> Tiles:
-        if TREE_COST * len(columns) < self.n:
+        if TREE_COST * len(columns) < np.sqrt(self.n):
             return lambda rows: self.log_at(*every_pair(rows, columns)).reshape(len(rows), -1)
 
         def tile(rows: Indices) -> Floats:

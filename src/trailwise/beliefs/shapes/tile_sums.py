@@ -1,6 +1,6 @@
 """Row sums of a product of tiled shapes, a rectangle at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
 
 import numpy as np
@@ -14,6 +14,7 @@ from trailwise.beliefs.shapes.streaming import require_few_pairs
 from trailwise.beliefs.shapes.summed import Cofactors
 from trailwise.beliefs.shapes.tiled import InFloats, Tiled, Tiles
 from trailwise.beliefs.states import States
+from trailwise.engines.progress import stage
 from trailwise.engines.threads import Block, even_blocks, run_blocks
 
 CELLS = 1 << 18
@@ -97,14 +98,16 @@ def _float_sums(shape: InFloats, height: int, columns: Indices, weights: Floats,
         across = np.einsum("ij,j->i", tile, weights[start:stop])
         return across, np.einsum("ij,i->j", above, weights[first : first + len(above)])
 
-    sums = np.zeros(height)
-    for start, stop in even_blocks(len(columns), shape.tile_width):
+    def add_strip(start: int, stop: int) -> None:
         task = partial(both_ways, shape.base_tiles(columns[start:stop]), start, stop)
         bands = _bands(min(stop, height) if shape.symmetric else height, shape)
-        across, down = zip(*run_blocks(task, bands, "Weighing pairs"), strict=True)
+        across, down = zip(*run_blocks(task, bands, "Sources"), strict=True)
         with np.errstate(over="ignore"):
             sums[: bands[-1][1]] += np.concatenate(across)
             sums[start:stop] += sum(down)
+
+    sums = np.zeros(height)
+    _for_each_strip(add_strip, len(columns), shape)
     return sums
 
 
@@ -125,11 +128,22 @@ def _logarithmic_sums(
         np.fmax(logs, -_EVERYDAY, out=logs)
         return tops + np.log(np.exp(logs, out=logs).sum(axis=1))  # type: ignore[no-any-return]
 
-    sums, widest = np.full(height, -np.inf), max(factors, key=lambda factor: factor.tile_width)
-    for start, stop in even_blocks(len(columns), widest.tile_width):
+    def add_strip(start: int, stop: int) -> None:
         task = partial(across, [factor.log_tiles(columns[start:stop]) for factor in factors], start, stop)
-        sums = np.logaddexp(sums, np.concatenate(run_blocks(task, _bands(height, widest), "Weighing pairs")))
+        np.logaddexp(sums, np.concatenate(run_blocks(task, _bands(height, widest), "Sources")), out=sums)
+
+    sums, widest = np.full(height, -np.inf), max(factors, key=lambda factor: factor.tile_width)
+    _for_each_strip(add_strip, len(columns), widest)
     return sums
+
+
+def _for_each_strip(add: Callable[[int, int], None], columns: int, shape: Tiled) -> None:
+    """One strip of columns after the other, so that all threads share what is prepared for it."""
+    strips = even_blocks(columns, shape.tile_width)
+    with stage("Weighing pairs", len(strips) if len(strips) > 1 else None) as progress:
+        for strip in strips:
+            add(*strip)
+            progress.done += 1
 
 
 def _bands(rows: int, shape: Tiled) -> list[Block]:

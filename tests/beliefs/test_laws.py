@@ -164,6 +164,7 @@ def test_each_route_to_the_row_sums_agrees_with_the_matrix(route, name, monkeypa
     for twin in (x, popular, unary(lambda z: z**2, popular), unary(lambda z: z**0.5, x)):
         twin.check()
         binary(operator.mul, twin, Twin.leaf("same, number")).check()
+    binary(operator.mul, binary(operator.mul, x, Twin.leaf("target, one state")), Twin.leaf("same")).check()
     for other in ("similar, wide", "shared, jaccard"):
         binary(operator.mul, popular, Twin.leaf(other)).check()
 

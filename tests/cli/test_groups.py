@@ -41,9 +41,7 @@ def test_membership_per_user_holds_no_formula(run, twin):
 
 def test_a_column_of_times_and_a_header_are_safe_in_csv(run, folder):
     (folder / "t.csv").write_text("source,target,=x,t\na,b,1,2020-01-01 10:00\nb,a,2,2020-01-02 11:00\n")
-    outcome = run(
-        "compare t.csv --count 1 --time t --membership m.csv -H", "split(uniform(), by='hour')"
-    )
+    outcome = run("compare t.csv --count 1 --time t --membership m.csv -H", "split(uniform(), by='hour')")
     assert outcome.status == 0, outcome.err
     assert pl.read_csv("m.csv")["'=x", "group"].rows() == [(1, 10), (2, 11)]
 

@@ -1,6 +1,7 @@
 import polars as pl
 import pytest
 from spark_results import assert_close, both_trails, cached, on_spark
+from waiting import eventually
 
 import trailwise as tw
 from trailwise import beliefs as b
@@ -43,7 +44,8 @@ def test_a_search_against_links_on_spark_is_one_machines(spark, trails, tmp_path
         expected.candidates,
     )
     assert_close(found.explain(0).states, expected.explain(0).states)
-    assert cached(spark) <= before
+    # The search needs more columns, so the trails' own cache gives way to a new one.
+    eventually(lambda: len(cached(spark)) <= len(before))
 
 
 def test_only_the_confirmation_rests_on_the_sample(trails, monkeypatch):

@@ -12,6 +12,7 @@ from trailwise.trails.unnamed_counts import GLANCE
 ROWS = 120
 MOVES = {"source": list("aabc") * 30, "target": list("bbca") * 30}
 COUNTS = np.random.default_rng(0).geometric(0.1, ROWS)
+EVEN = np.random.default_rng(0).integers(1, 100, ROWS)
 FEW = [1] * 100 + [2] * 15 + [3] * 5
 MOMENTS = [f"2024-03-01 10:{at % 60:02}:07" for at in range(ROWS)]
 
@@ -61,6 +62,7 @@ def test_one_odd_cell_does_not_hide_the_counts(cell):
         ({"Menge": COUNTS, "day": ["2024-03-01 10:00"] * ROWS}, {"time": "day"}),
         ({"n": COUNTS, "last_seen": MOMENTS}, {"time": "last_seen"}),
         ({"n": [2, 3, 4] * 40}, {}),
+        ({"Menge": EVEN, "shop": [f"s{(at + 1) // 2 % 60}" for at in range(ROWS)]}, {}),
     ],
 )
 def test_a_breakdown_by_user_or_time_has_counts_too(columns, options):
@@ -76,6 +78,7 @@ def test_a_breakdown_by_user_or_time_has_counts_too(columns, options):
         ({"share": COUNTS / 7, "change": COUNTS - 5, "users": ["some"] * ROWS, "tags": [[3]] * ROWS}, {}),
         ({"passenger_count": FEW, "started": MOMENTS}, {}),
         ({"visits": [7, 90, 4] * 40, "x": COUNTS, "who": list("uvw") * 40}, {"user": "who"}),
+        ({"temperature": EVEN, "country": ["DE", "FR"] * 60, "noise": np.linspace(0, 1, ROWS)}, {}),
         ({"column_1": 3 * np.arange(ROWS)}, {}),
     ],
 )

@@ -36,6 +36,7 @@ _GROUPED = "^[1-9][0-9]{0,2}([.,' \u00a0\u202f\u2019][0-9]{3})+$"
 # A clock time off the five-minute marks, or a time since 1970 whose seconds do not end in 0.
 _MOMENT = r"[0-9]:[0-5][1-46-9]|^1[0-9]{8}[1-9]([0-9]{3})*(\.[0-9]+)?$"
 _MOST_LEVELS = 12
+_LEAST_SKEW = 1  # Most counts are small, and a few are large.
 _YEARS = (1900, 2100)
 
 
@@ -61,6 +62,10 @@ def _likely_counts(head: pl.DataFrame, names: list[str], found: Mapping[str, str
     are_flows = is_each_once and not found.keys() & {"user", "time"}
     are_single = not are_flows and any(2 * each.str.contains(_MOMENT).sum() > len(head) for each in head)
     may_be_summed = len(head) > 1 and (is_each_once or not user)
+    # GROUP BY leaves no two rows that differ in their sums alone. What rarely repeats is not grouped by.
+    labels = [each.name for each in head if each.n_unique() <= max(len(head) / 2, _MOST_LEVELS)]
+    grouped_by = {*labels, *found.values()} - {each.name for each in whole}
+    is_grouped = not head.select(grouped_by).is_duplicated().any()
 
     def are_counts(numbers: pl.Series) -> bool:
         # A table that is sorted by its counts may start with nothing but ones.
@@ -73,7 +78,8 @@ def _likely_counts(head: pl.DataFrame, names: list[str], found: Mapping[str, str
             return True
         if are_single or _number_rows(numbers) or numbers.is_between(*_YEARS).all():
             return False
-        return says_so or are_flows or (may_be_summed and not _are_levels(numbers))
+        look_like_sums = (is_grouped or (numbers.skew() or 0) > _LEAST_SKEW) and not _are_levels(numbers)
+        return says_so or are_flows or (may_be_summed and look_like_sums)
 
     return sorted((each.name for each in whole if are_counts(each)), key=_says_count, reverse=True)
 

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import binom
 
 from trailwise.arrays import Flags, Floats, Indices, run_sums
 from trailwise.engines.compiling import fastmath_kernel, unsigned
@@ -60,6 +59,8 @@ def list_laws(entries: Entries, listed: Flags) -> Laws:
 
 def _lengths(sizes: Floats, groups: int) -> Floats:
     """The ways to share so many transitions among the groups."""
+    from scipy.special import binom  # It takes 50 ms to import, and most comparisons never come here.
+
     lengths: Floats = np.rint(binom(sizes + groups - 1, groups - 1))
     return lengths
 

@@ -134,6 +134,36 @@ def test_a_waiting_measurement_is_kept_when_refused_and_never_sent_as_another(
     assert [each["user"] for each in platform.points()] == ["ben"]
 
 
+def test_an_unsaved_measurement_keeps_its_feed_its_user_and_its_choices(platform, phone):
+    def open_page(name):
+        page.get_by_role("button", name="Menu").tap()
+        page.get_by_role("navigation", name="Pages").get_by_role("link", name=name).tap()
+
+    def record_in(feed):
+        open_page("Questionnaire")
+        page.get_by_label("Feed").select_option(feed)
+        page.get_by_role("link", name="Record").tap()
+        expect(page.get_by_text(f"You contribute to the feed {feed}")).to_be_visible()
+
+    platform.call("POST", "/feeds", json={"name": "square", "read": "open", "write": "open"})
+    page = platform.visit(phone, "record", feed="city")
+    measure(page)
+    page.get_by_label("Add my position").uncheck()
+    page.get_by_label("Tags").fill("bedroom")
+    record_in("square")
+    expect(page.get_by_label("Your guess")).to_be_visible()
+    record_in("city")
+    expect(page.get_by_label("Add my position")).not_to_be_checked()
+    expect(page.get_by_label("Tags")).to_have_value("bedroom")
+
+    platform.open_feed()
+    open_page("ada")
+    page.get_by_role("button", name="Sign out").tap()
+    expect(page.get_by_role("tab", name="New account")).to_be_visible()
+    record_in("city")
+    expect(page.get_by_label("Your guess")).to_be_visible()
+
+
 def test_a_blocked_microphone_says_what_to_do(platform, browse):
     page = platform.visit(browse(**PHONE, permissions=["geolocation"]), "record")
     page.get_by_role("button", name="Measure for 5 seconds").tap()

@@ -1,9 +1,10 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { Button, Checkbox, Input, Segmented } from "../../shared/controls";
 import { formatDistance } from "../../shared/format";
 import { Problem, Spinner } from "../../shared/notices";
 import { useAction } from "../../shared/resource";
 import { checkedTags, splitTags } from "../points/tagText";
+import { type Draft, draft } from "./draft";
 import { likeness } from "./loudness";
 import type { Measurement } from "./outbox";
 import type { Place } from "./sensors";
@@ -19,7 +20,7 @@ const STEPS = [0, 1, 2, 3, 4].map((step) => [String(step / 4), String(step + 1)]
 const COMMON_TAGS = ["traffic", "voices", "music", "birds", "construction", "aircraft", "indoors"];
 
 interface DescribeProps {
-  measurement: Measurement;
+  unsaved: Draft;
   /** Undefined while it is being found. */
   place: Place | null | undefined;
   onDone: (measurement: Measurement | null) => void;
@@ -33,17 +34,24 @@ function verdict({ level, guess }: Measurement): string {
 }
 
 /** A measurement's result, and what the person adds to it. */
-export function Describe({ measurement, place, onDone }: DescribeProps) {
-  const [perceptions, setPerceptions] = useState<Record<string, number>>({});
-  const [typed, setTyped] = useState("");
-  const [withPlace, setWithPlace] = useState(true);
+export function Describe({ unsaved, place, onDone }: DescribeProps) {
+  const { measurement, typedTags, withPlace } = unsaved;
+  function change(fields: Partial<Draft>) {
+    draft.value = { ...unsaved, ...fields };
+  }
+  function perceive(name: string, step?: string) {
+    const { [name]: _, ...perceptions } = measurement.perceptions;
+    if (step) perceptions[name] = Number(step);
+    change({ measurement: { ...measurement, perceptions } });
+  }
+  const setTyped = (typedTags: string) => change({ typedTags });
   const result = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => result.current!.focus(), []);
-  const tags = splitTags(typed);
+  const tags = splitTags(typedTags);
   const toggle = (tag: string) =>
     setTyped((tags.includes(tag) ? tags.filter((each) => each !== tag) : [...tags, tag]).join(", "));
   const save = useAction(() =>
-    onDone({ ...measurement, ...(withPlace && place), perceptions, tags: checkedTags(typed) }),
+    onDone({ ...measurement, ...(withPlace && place), tags: checkedTags(typedTags) }),
   );
   return (
     <>
@@ -65,10 +73,10 @@ export function Describe({ measurement, place, onDone }: DescribeProps) {
               <span>5: {high}</span>
             </span>
           }
-          value={String(perceptions[name])}
+          value={String(measurement.perceptions[name])}
           options={STEPS}
-          onChange={(step) => setPerceptions({ ...perceptions, [name]: Number(step) })}
-          onClear={() => setPerceptions(({ [name]: _, ...others }) => others)}
+          onChange={(step) => perceive(name, step)}
+          onClear={() => perceive(name)}
         />
       ))}
       <div class="stack tight">
@@ -76,7 +84,7 @@ export function Describe({ measurement, place, onDone }: DescribeProps) {
           label="Tags"
           placeholder="With commas between them"
           autocapitalize="none"
-          value={typed}
+          value={typedTags}
           onChange={setTyped}
         />
         <div class="row">
@@ -91,7 +99,7 @@ export function Describe({ measurement, place, onDone }: DescribeProps) {
         <Checkbox
           label={`Add my position, to within ${formatDistance(Math.ceil(place.accuracy))}`}
           checked={withPlace}
-          onChange={setWithPlace}
+          onChange={(withPlace) => change({ withPlace })}
         />
       )}
       {place === null && (

@@ -10,6 +10,7 @@ import { type Feed, randomId } from "../server";
 import { feeds, user } from "../visitor";
 import { FeedSelect, WithFeed } from "../WithFeed";
 import { Describe } from "./Describe";
+import { draft, draftIn } from "./draft";
 import { equivalentLevel, likeness } from "./loudness";
 import { OutboxCard } from "./OutboxCard";
 import { enqueue, type Measurement } from "./outbox";
@@ -19,8 +20,7 @@ const SECONDS = 5;
 const SLICES = SECONDS * SLICES_PER_SECOND;
 const [QUIETEST, LOUDEST] = [20, 110];
 
-// They outlast a visit to another page, such as for signing in before saving.
-const measured = signal<Measurement | null>(null);
+// The draft's position may be found after a change of page.
 const place = signal<Place | null | undefined>(undefined);
 let running: AbortController | undefined;
 
@@ -44,12 +44,13 @@ function Recorder({ feed }: { feed: Feed }) {
     const mine = new AbortController();
     running = mine;
     setSlices([]);
+    draft.value = null;
     place.value = undefined;
     locate().then((found) => {
       if (running === mine) place.value = found;
     });
     const heard = await listen(SECONDS, mine.signal, setSlices);
-    measured.value = {
+    const measurement: Measurement = {
       id: randomId(),
       time: Date.now() - SECONDS * 1000,
       level: equivalentLevel(heard),
@@ -60,6 +61,8 @@ function Recorder({ feed }: { feed: Feed }) {
       perceptions: {},
       tags: [],
     };
+    const name = user.value?.name ?? null;
+    draft.value = { measurement, feed: feed.name, user: name, typedTags: "", withPlace: true };
   });
   function finish(measurement: Measurement | null) {
     if (measurement) {
@@ -67,19 +70,20 @@ function Recorder({ feed }: { feed: Feed }) {
       toast("Saved. Thank you!");
     }
     scrollTo(0, 0);
-    measured.value = null;
+    draft.value = null;
     setGuess(undefined);
   }
 
-  const idle = !measured.value && !measure.busy;
+  const unsaved = draftIn(feed.name);
+  const idle = !unsaved && !measure.busy;
   return (
     <Page narrow title="How loud is it here?" lead={idle && feed.description}>
       {idle && feeds.value.filter(({ can_write }) => can_write).length > 1 && (
         <FeedSelect feed={feed} need="write" />
       )}
       <section class="card stack roomy" aria-label="Measure">
-        {measured.value ? (
-          <Describe measurement={measured.value} place={place.value} onDone={finish} />
+        {unsaved ? (
+          <Describe unsaved={unsaved} place={place.value} onDone={finish} />
         ) : measure.busy ? (
           <Listening slices={slices} onCancel={() => running?.abort()} />
         ) : (

@@ -4,6 +4,7 @@ import { signal } from "@preact/signals";
 import { ApiError, messageOf, request } from "../../shared/api";
 import { bearer, path } from "../server";
 import { anonymousKey, ensureKey, refreshVisitor, unreachable, user } from "../visitor";
+import { draft } from "./draft";
 
 export interface Measurement {
   id: string;
@@ -62,6 +63,7 @@ export function discard(entry: Entry): void {
 export function discardAllOf(name: string | null): void {
   for (const entry of load()) if (entry.user === name) discard(entry);
   delivered.value = [];
+  draft.value = null;
 }
 
 export function enqueue(feed: string, measurement: Measurement): void {

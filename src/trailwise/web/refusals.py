@@ -50,4 +50,4 @@ def _sentence(fault: Mapping[str, Any]) -> str:
     place = ".".join(map(str, fault["loc"][1:] or fault["loc"]))
     if fault["type"] == "json_invalid":
         return f"The body is not JSON, at character {place}: {fault['ctx']['error']}."
-    return f"{place:.80}: {fault['msg'].rstrip('.')}."
+    return f"{place:.80}: {fault['msg'].removeprefix('Value error, ').rstrip('.')}."

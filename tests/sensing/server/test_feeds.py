@@ -119,8 +119,12 @@ def test_extensions_keep_their_history_and_corrections_are_the_senders_or_an_own
 def test_answers_that_fit_the_questions_become_a_point(platform, owner):
     writer = member(platform, owner, "writer")
     assert writer.status("PUT", "/feeds/city/questionnaire", QUESTIONS) == 403
-    for bad in ([{"name": "a", "text": "?", "kind": "choice"}], QUESTIONS["questions"][:1] * 2):
-        assert owner.status("PUT", "/feeds/city/questionnaire", {"questions": bad}) == 422
+    for bad, reason in [
+        ([{"name": "a", "text": "?", "kind": "choice"}], "questions.0: a choice needs two or more choices."),
+        (QUESTIONS["questions"][:1] * 2, "body: each question needs a name of its own."),
+    ]:
+        reply = owner.ask("PUT", "/feeds/city/questionnaire", {"questions": bad})
+        assert (reply.status_code, reply.json()["detail"]) == (422, reason)
     owner.do("PUT", "/feeds/city/questionnaire", QUESTIONS)
     assert writer.get("/feeds/city/questionnaire")["questions"][1]["choices"] == ["main", "side"]
     for answers, reason in [

@@ -95,7 +95,7 @@ def test_an_extension_that_cannot_be_used_is_refused(db):
         ({"values": {"noise": float("nan")}}, "values cannot be used"),
         ({"values": {"a\0": 1}}, "values cannot be used"),
         ({"note": "\ud800"}, "note cannot be used"),
-        ({"tags": ["x" * 101]}, "tags cannot be used"),
+        ({"tags": ["x" * 101]}, r"tags cannot be used: The name 'x+' must .*characters\.$"),
         ({"tags": ["a"], "session": id}, "either a point or a session"),
     ]:
         with pytest.raises(InputError, match=message):

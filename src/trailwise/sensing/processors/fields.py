@@ -130,7 +130,7 @@ def split_place(fields: Mapping[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
 def checked_name(name: str) -> str:
     """Of a channel, a unit or a tag."""
     if not 0 < len(name) <= LONGEST_NAME or not is_plain(name):
-        raise InputError(f"The name {name!r:.60} must be 1 to {LONGEST_NAME} printable characters.")
+        raise InputError(f"The name {name[:60]!r} must be 1 to {LONGEST_NAME} printable characters.")
     return name
 
 

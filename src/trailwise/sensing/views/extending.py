@@ -52,7 +52,8 @@ def _checked(fields: dict[str, Any], for_session: bool) -> Change:
         change = Change.model_validate({name: value for name, value in fields.items() if value is not None})
     except ValidationError as fault:
         first = fault.errors()[0]
-        raise InputError(f"{first['loc'][0]} cannot be used: {first['msg']}.") from None
+        why = first["msg"].removeprefix("Value error, ").rstrip(".")
+        raise InputError(f"{first['loc'][0]} cannot be used: {why}.") from None
     if (change.lat is None) != (change.lon is None):
         raise InputError("A corrected place needs both lat and lon.")
     if change == Change():

@@ -77,6 +77,15 @@ def test_observed_and_believed_moves_share_a_window_and_a_key(trails):
     assert observed.values[1:].tolist() == [0.5, 0.5]
 
 
+def test_a_report_names_the_coordinate_that_costs_it_its_maps(tmp_path):
+    walks, kinds = [[1, 2, 1, 2, 3]] * 30 + [[1, 3, 1, 3, 2]] * 30, {"kind": ["a"] * 30 + ["b"] * 30}
+    trails = tw.Trails.from_sequences(walks, kinds, states=STATES | {"poiLat": [50, 500.1, 50, 50]})
+    result, found = tw.compare(trails, {"views": b.target("views")}), tw.subgroups(trails, ["kind"])
+    for each in (result, result.explain(), tw.compare(trails, {}, by="kind"), found, found.explain(0)):
+        page = each.save(tmp_path / "a.html").read_text()
+        assert len(re.findall(r"There are no maps\. The state &#39;2&#39;.*500\.1", page)) == 1
+
+
 def test_reports_have_maps_where_states_have_places(trails, tmp_path):
     page = (
         tw.compare(trails, {"popular": b.target("views")}, kappas=[10]).save(tmp_path / "a.html").read_text()

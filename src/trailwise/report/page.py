@@ -10,6 +10,7 @@ from trailwise import wording
 from trailwise.engines.progress import stage
 from trailwise.inference.result import Result
 from trailwise.report.charts.vega import svg
+from trailwise.report.maps.atlas import why_unplaced
 from trailwise.report.views import view_of
 
 
@@ -35,7 +36,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: value if isinstance(value, Markup) else wording.plain(value),
     )
-    templates.filters.update(decimal=wording.decimal, rounded=wording.rounded)
+    templates.filters.update(decimal=wording.decimal, rounded=wording.rounded, why_unplaced=why_unplaced)
     # Vega escapes a chart's text.
     templates.filters["svg"] = lambda chart: Markup(svg(chart))
     return templates

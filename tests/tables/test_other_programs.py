@@ -130,7 +130,11 @@ def test_a_matrix_in_a_table(tmp_path):
         ("a.csv", "user_id,event,timestamp\n1,a,1\n1.23457E+15,a,2\n", "line 3: 'user_id'.*has rounded"),
         ("a.csv", "user_id,event,timestamp\n1,a,1.71302E+12\n", "line 2: 'timestamp'.*has rounded"),
         ("a.csv", "user_id,event,timestamp\n1.23456789012346e+17,a,1\n", "line 2: 'user_id'.*has rounded"),
-        ("a.csv", "user_id,event,timestamp\n1,a,13924692000\n", "line 2: 'timestamp'.*centuries away"),
+        (
+            "a.csv",
+            "user_id,event,timestamp\n1,a,1392469200\n1,b,13924692000\n",
+            "line 3: 'timestamp'.*centuries after",
+        ),
         ("a.csv", "user_id,event,timestamp\n1,100000,1\n1,1e+05,2\n", "the states '100000' and '1e"),
         ("a.csv", "user_id;event;timestamp\n1;7;1\n1;7,00;2\n", "the states '7' and '7,00'"),
         ("a.sql", "INSERT INTO log VALUES (1, 'a', 1);", "Load it into its database"),

@@ -219,3 +219,13 @@ def test_a_monthly_table_is_not_read_as_days_of_2001():
 )
 def test_a_short_year_that_comes_last(values):
     assert read(*values)[0] == "2024-04-13 00:00:00"
+
+
+@pytest.mark.parametrize("start", [13_924_692_000, 13_924_692_000.5, 2 * 10**13, 13_350_000_000_000_000])
+def test_numbers_that_are_centuries_away_give_an_order_and_no_gaps(start):
+    log = {"user_id": [1] * 3, "event": list("cab"), "timestamp": [start + 9 * 10**7, start, start + 1]}
+    moves = tw.Trails.from_events(log).transitions
+    assert (moves["source"].to_list(), moves["time"].to_list()) == (["a", "b"], [start, start + 1])
+    with pytest.raises(InputError, match=r"centuries away.*time_format='us'"):
+        tw.Trails.from_events(log, max_gap="1min").counts()
+    assert tw.Trails.from_events(log, max_gap="1min", time_format="us").summary.transitions == 1

@@ -1,5 +1,7 @@
 """Ids such as Home and home are one state, or two, or a question. They are never two without a word."""
 
+from string import ascii_letters
+
 import polars as pl
 import pytest
 from dealt_logs import assert_same, deal_small, event_log
@@ -7,7 +9,7 @@ from naive_trails import pairs
 
 import trailwise as tw
 from trailwise import beliefs as b
-from trailwise.errors import InputError
+from trailwise.errors import BeliefError, InputError
 from trailwise.tables import TableFile
 
 ROWS = ("u,Home,1", "u,cart,2", "u,home,3", "u,cart,4")
@@ -64,6 +66,7 @@ def test_an_id_that_could_be_either_of_two_states_is_unknown(log):
 def test_ids_that_programs_make_need_no_telling(tmp_path):
     videos = ["dQw4w9WgXcQ", "dqw4w9wgxcq", "kJQP7kiw5Fk", "9bZkp7q19f0", "fJ9rUzIMcZQ"]
     assert len(tw.Trails.from_sequences([videos]).states) == 5
+    assert len(tw.Trails.from_sequences([list(ascii_letters)]).states) == 52
     (tmp_path / "clicks.tsv").write_text("Red_Dwarf\tRed_dwarf\tlink\t12\n")
     clicks = tw.Trails.from_transitions(TableFile(tmp_path / "clicks.tsv", format="clickstream"))
     assert pairs(clicks) == {"Red_Dwarf>Red_dwarf": 12}
@@ -97,6 +100,68 @@ def test_coarser_states_follow_the_trails():
     assert kinds("keep") == {"Park>park": 1, "park>zoo": 1}
     with pytest.raises(InputError, match="'a' has 'Park', and the state 'b' has 'park'"):
         kinds(None)
+
+
+def weights_of(belief, labels, letter_case=None):
+    states = {"id": list("abc"), "label": labels}
+    return belief.to_dense(
+        tw.Trails.from_sequences([list("abc")], states=states, letter_case=letter_case)
+    ).tolist()
+
+
+@pytest.mark.parametrize("belief", [b.same("label"), b.kinds("label", {"zoo": {"sight": 1}})])
+def test_categories_follow_the_trails(belief):
+    labels = ["SIGHT", "sight ", "zoo"]
+    assert weights_of(belief, labels, "ignore") == weights_of(belief, ["sight", "sight", "zoo"])
+    assert weights_of(belief, labels, "keep") == weights_of(belief, ["other", "sight", "zoo"])
+    with pytest.raises(BeliefError, match=f"state 'a' has 'SIGHT', and state 'b' has 'sight'.*{ASKS}"):
+        weights_of(belief, labels)
+
+
+def test_a_table_of_kinds_follows_the_trails():
+    belief, labels = (
+        b.kinds("label", {"zoo": {"Park": 1, "zoo": 1}}, unknown_kinds="drop"),
+        ["park", "x", "zoo"],
+    )
+    assert weights_of(belief, labels, "ignore")[2] == [1, 0, 1]
+    assert weights_of(belief, labels, "keep")[2] == [0, 0, 1]
+    with pytest.raises(InputError, match=f"The table of kinds has 'Park'.*{ASKS}"):
+        weights_of(belief, labels)
+
+
+def test_tags_are_one_in_any_case_unless_they_are_short():
+    belief, tags = b.shared("label"), ["Funny|funny|dark", "FUNNY", "Dark"]
+    assert weights_of(belief, tags) == weights_of(belief, ["funny|dark", "funny", "dark"])
+    assert weights_of(belief, tags, "keep") == [[3, 0, 0], [0, 1, 0], [0, 0, 1]]
+    with pytest.raises(BeliefError, match=f"state 'c' has 'AA', and state 'a' has 'Aa'.*{ASKS}"):
+        weights_of(belief, ["Aa|Bb", "Bb", "AA"])
+    rows = b.shared("tag", table={"of": ["a", "B"], "tag": ["dark", "dark"]}, on="of")
+    assert weights_of(rows, tags, "ignore")[0] == [1, 1, 0]
+    with pytest.raises(InputError, match=f"has 'B', and the table of states has 'b'.*{ASKS}"):
+        weights_of(rows, tags)
+
+
+@pytest.mark.parametrize("is_streamed", [False, True])
+def test_the_keys_of_a_join_follow_the_trails(log, monkeypatch, is_streamed):
+    def ages(users, **options):
+        rows = [f"{user},{state},{at}" for user in ("ada", "7", "bo") for at, state in enumerate("ab")]
+        joined = log(*rows, **options).join({"user": users, "age": [30, 40, 50]})
+        return joined.transitions["age"].to_list()
+
+    if is_streamed:
+        deal_small(monkeypatch)
+    assert ages(["ada", "7.0", "cy"]) == [30, 40, None]
+    assert ages(["7.0", "7", "bo"]) == [None, 40, 50]
+    assert ages(["Ada", "7", "bo"], letter_case="ignore") == [30, 40, 50]
+    assert ages(["Ada", "7", "bo"], letter_case="keep") == [None, 40, 50]
+    with pytest.raises(InputError, match=f"'user' has 'ada', and the joined table has 'Ada'.*{ASKS}"):
+        ages(["Ada", "7", "bo"])
+
+
+def test_one_of_several_keys_may_differ_in_case():
+    trails = tw.Trails.from_sequences([["home", "cart", "home"]], letter_case="ignore")
+    roads = {"source": ["Home"], "target": ["cart"], "km": [2]}
+    assert trails.join(roads, on=["source", "target"]).transitions["km"].to_list() == [2, None]
 
 
 @pytest.mark.parametrize("options", [{}, {"states": [f"s{at}" for at in range(9)], "unknown_states": "drop"}])

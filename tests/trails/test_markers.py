@@ -7,6 +7,8 @@ from dealt_logs import deal_small
 import trailwise as tw
 from trailwise.errors import InputError
 
+FLOWS = ("a,b,20", "a,c,2", "b,a,10")
+
 
 def moves(trails):
     return [f"{source}>{target}" for source, target in trails.transitions["source", "target"].rows()]
@@ -83,24 +85,58 @@ def test_a_state_that_only_looks_like_a_margin_stays():
         [",,32,Grand total"],
         ["a,Total,22", "b,Total,10"],
         ["a,NULL,22", "b,NULL,10", "NULL,NULL,32"],
+        ["a,NULL,22", "b,NULL,10", "NULL,NULL,32", "NULL,NULL,32"],
         ["a,All,22", "b,All,10", "All,a,10", "All,b,20", "All,c,2", "All,All,32"],
     ],
 )
 def test_rows_of_totals_are_no_transitions(file, totals):
-    trails = tw.Trails.from_transitions(file("source,target,count", *totals, "a,b,20", "a,c,2", "b,a,10"))
+    trails = tw.Trails.from_transitions(file("source,target,count", *totals, *FLOWS))
     assert (moves(trails), len(trails.states)) == (["a>b", "a>c", "b>a"], 3)
 
 
-def test_a_state_that_is_named_like_a_total_stays(file):
-    trails = tw.Trails.from_transitions(
-        file("source,target,count", "Shell,Total,5", "Total,BP,2", "BP,Shell,4")
-    )
-    assert trails.summary.transitions == 11
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["Shell,Total,5", "Total,BP,2", "BP,Shell,4"],
+        ["a,b,2", "b,all,1", "all,a,1"],
+        ["a,b,1", "b,a,1", "a,None,2", "None,None,2"],
+        ["a,b,3", "a,sum,3"],
+    ],
+)
+def test_a_state_that_is_named_like_a_total_stays(file, rows):
+    assert len(tw.Trails.from_transitions(file("source,target,count", *rows)).transitions) == len(rows)
 
 
-def test_a_source_that_stands_only_in_its_first_row_is_refused(file):
+@pytest.mark.parametrize("label", ["Total", "NULL"])
+def test_totals_are_refused_when_streamed_and_are_states_when_listed(file, monkeypatch, label):
+    path, states = file("source,target,count", *FLOWS, f"a,{label},22", f"b,{label},10"), list("abc")
+    assert tw.Trails.from_transitions(path, states=[*states, label]).summary.transitions == 64
+    deal_small(monkeypatch, chunk_rows=2)
+    assert tw.Trails.from_transitions(path, states=[*states, label]).summary.transitions == 64
+    for options in ({}, {"states": states, "unknown_states": "drop"}):
+        with pytest.raises(InputError, match=f"the rows with '{label}' add up to the others"):
+            tw.Trails.from_transitions(path, **options).counts()
+
+
+@pytest.mark.parametrize("is_streamed", [False, True])
+def test_a_source_that_stands_only_in_its_first_row_is_refused(file, monkeypatch, is_streamed):
+    def total(*rows):
+        return tw.Trails.from_transitions(file("source,target,count", *rows)).summary.transitions
+
+    if is_streamed:
+        deal_small(monkeypatch, chunk_rows=3)
     with pytest.raises(InputError, match="each source once, and 2 rows without one"):
-        tw.Trails.from_transitions(file("source,target,count", "a,b,20", ",c,2", "b,a,10", ",c,4")).counts()
+        total("a,b,20", ",c,2", "b,a,10", ",c,4")
+    assert total(",a,2", "a,b,20", ",b,4", "b,a,10") == 30
+    assert total("a,b,20", ",c,2", "a,c,10", ",c,4") == 30
+
+
+@pytest.mark.parametrize("is_streamed", [False, True])
+def test_a_user_with_decimals_is_the_same_user(log, monkeypatch, is_streamed):
+    if is_streamed:
+        deal_small(monkeypatch, chunk_rows=2)
+    trails = log("7,a,1", "7,b,2", "7.0,c,3", "7.5,a,4", "1e+05,c,5", "100000,a,6")
+    assert sorted(trails.transitions["user", "target"].rows()) == [("100000", "a"), ("7", "b"), ("7", "c")]
 
 
 @pytest.mark.parametrize("is_streamed", [False, True])
@@ -120,9 +156,11 @@ def test_markers_and_totals_among_paths():
         return tw.Trails.from_paths({"path": cells}, **options)
 
     clean = paths("a > b", "b > a").with_ends()
-    for cells in (["Totals", "a > b", "b > a", "NULL", "(2 rows)"], ["a > b > NA > NA", "b > a > NA"]):
+    for cells in (["Totals", "a > b", "b > a", "NULL", "(2 rows)"], ["a > b > NA > NA", "b > a > NA > NA"]):
         assert paths(*cells).states["state"].to_list() == ["a", "b"]
         assert moves(paths(*cells).with_ends()) == moves(clean)
+    assert moves(paths("a > Total > Total")) == ["a>Total", "Total>Total"]
+    assert moves(paths("a > None > None", "b > None")) == ["a>None", "None>None", "b>None"]
     assert moves(paths("a > NULL", "NA > a")) == ["a>NULL", "NA>a"]
     assert moves(paths("a > NA > NA", states=["a", "NA"])) == ["a>NA", "NA>NA"]
 

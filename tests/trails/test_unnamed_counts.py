@@ -79,6 +79,8 @@ def test_a_breakdown_by_user_or_time_has_counts_too(columns, options):
         ({"passenger_count": FEW, "started": MOMENTS}, {}),
         ({"visits": [7, 90, 4] * 40, "x": COUNTS, "who": list("uvw") * 40}, {"user": "who"}),
         ({"temperature": EVEN, "country": ["DE", "FR"] * 60, "noise": np.linspace(0, 1, ROWS)}, {}),
+        ({"children": np.array(FEW) - 1, "segment": FEW}, {}),
+        ({"noise": EVEN, "who": [*range(ROWS - 1), 0]}, {"user": "who"}),
         ({"column_1": 3 * np.arange(ROWS)}, {}),
     ],
 )
@@ -90,6 +92,13 @@ def test_a_table_that_has_each_pair_once_is_one_of_flows():
     flows = {"source": range(9), "target": range(1, 10), "z": [1, 2, 3] * 3, "updated": MOMENTS[1:10]}
     with pytest.raises(InputError, match="count='z'"):
         tw.Trails.from_transitions(flows).counts()
+
+
+def test_small_numbers_from_zero_are_counts_only_where_every_pair_is_listed():
+    some = {"source": list("abcd"), "target": list("bcda"), "x": [0, 2, 1, 3]}
+    assert tw.Trails.from_transitions(some).summary.transitions == 4
+    with pytest.raises(InputError, match="count='x'"):
+        tw.Trails.from_transitions(some | {"source": list("aabb"), "target": list("abab")}).counts()
 
 
 def test_a_large_table_that_starts_with_its_smallest_counts(tmp_path, monkeypatch):

@@ -11,6 +11,7 @@ import polars as pl
 from trailwise.arrays import Floats, Indices
 from trailwise.errors import BeliefError, InputError
 from trailwise.tables.expressions import evaluate
+from trailwise.tables.letter_case import in_one_spelling
 
 if TYPE_CHECKING:
     from trailwise.trails import Trails
@@ -69,6 +70,18 @@ class States:
             others = f", like {missing.sum() - 1:,} more" if missing.sum() > 1 else ""
             raise self.fault(f"state {self.name(missing.arg_true()[0])} has no value{others}. {remedy}")
         return values
+
+    def labels(self, text: pl.Series, letter_case: str | None, owners: pl.Series | None = None) -> pl.Series:
+        """Categories or tags, each in one spelling. `owners` has their states, unless each state has one."""
+
+        def whose(label: str) -> str:
+            at = (text == label).arg_true()[0]
+            return f"state {self.name(at if owners is None else owners[at])}"
+
+        try:
+            return in_one_spelling(text, letter_case, whose)
+        except InputError as fault:
+            raise self.fault(str(fault)) from None
 
     def numbers(self, expression: str | pl.Expr) -> Floats:
         """`column` as floats, with NaN where a value is missing."""

@@ -7,7 +7,7 @@ from trailwise.errors import InputError
 # What R, pandas, databases and spreadsheets write for an empty cell. These are no users, but can be states.
 MARKERS = ("NA", "N/A", "<NA>", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N")
 # Trackers, servers and SPSS write these for a visitor whom they do not know.
-NO_USER = (
+_NO_USER = (
     *MARKERS,
     *("(not set)", "undefined", "(null)", "[NULL]", "Null", "#NULL!", "n/a", "none", "NONE", "-", "."),
     "00000000-0000-0000-0000-000000000000",
@@ -16,6 +16,7 @@ ROUNDED = (
     "which a spreadsheet or another program has rounded. Export the data again, with that column as text"
 )
 _PADDED, _DECOMPOSED = r"^\s|\s$", r"[\u0300-\u036f\u1161-\u11c2\u3099\u309a]"
+_DECIMALS, _POWER = r"^(-?[0-9]+)[.,]00?$", r"^[1-9]e\+[01][0-9]$"
 _SLICE = 1 << 20
 _MANY = 1 << 22
 
@@ -47,6 +48,24 @@ def id_text(series: pl.Series) -> pl.Series:
     if series.dtype == pl.Binary:
         return series.bin.encode("hex")
     return trimmed(series.cast(pl.String))
+
+
+def user_text(series: pl.Series) -> pl.Series:
+    """`id_text` for users and trails: null for a marker such as NA, and 7 for 7.0."""
+    ids = whole_spelling(id_text(series))
+    return ids.set(ids.is_in(_NO_USER).fill_null(False), None)
+
+
+def whole_spelling(ids: pl.Series) -> pl.Series:
+    """pandas writes 7 as 7.0 in a column with an empty cell, SPSS as 7,00, and R 100000 as 1e+05.
+
+    >>> whole_spelling(pl.Series(["7.0", "7,00", "1e+05", "7.5", "007"])).to_list()
+    ['7', '7', '100000', '7.5', '007']
+    """
+    if not ids.str.contains_any([".0", ",0", "e+"]).any():
+        return ids
+    powers = ids.str.extract(_POWER, 0).cast(pl.Float64).cast(pl.Int128).cast(pl.String)
+    return powers.fill_null(ids.str.replace(_DECIMALS, "${1}"))
 
 
 def trimmed(text: pl.Series) -> pl.Series:

@@ -1,4 +1,4 @@
-"""Ids such as `Home` and `home`, which may be one state or two.
+"""Ids such as `Home` and `home`, which may be one state, kind or key, or two.
 
 What cannot be seen counts as letter case does: a zero-width space, or a doubled one.
 """
@@ -18,6 +18,7 @@ _UNFOLDED = r"[^ -@\[-~]|  "
 _ODD = r"[^ -~]|  "
 _INVISIBLE = r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]"
 _CODE, _RANDOM = "^[0-9A-Za-z_-]{8,}$", "([a-z][0-9_-]*[A-Z].*){2}"
+_LETTERS = 26
 
 
 def one_of_each(ids: pl.Series, letter_case: str | None, whose: Whose) -> pl.Series:
@@ -40,12 +41,29 @@ def one_of_each(ids: pl.Series, letter_case: str | None, whose: Whose) -> pl.Ser
     return ids.filter(~ids.is_in(spare.implode()))
 
 
+def in_one_spelling(values: pl.Series, letter_case: str | None, whose: Whose) -> pl.Series:
+    """Text that may repeat, with each value spelled as in `one_of_each`."""
+    distinct = values.drop_nulls().unique()
+    kept = one_of_each(distinct, letter_case, whose)
+    if len(kept) == len(distinct):
+        return values
+    return Speller(kept, letter_case).respelled(values, whose).alias(values.name)
+
+
+def case_of_words(words: pl.Series, letter_case: str | None) -> str | None:
+    """People type tags and words in any case, so only short ones and codes leave a doubt."""
+    if letter_case is None and (words.str.len_chars() > 3).any() and not _are_codes(words):
+        return "ignore"
+    return letter_case
+
+
 @dataclass(frozen=True, eq=False)
 class Speller:
     """Finds the state that an id spells in another case."""
 
     states: pl.Series
     letter_case: str | None
+    owner: str = "the table of states"
 
     def respelled(self, ids: pl.Series, whose: Whose) -> pl.Series:
         """For ids that are no states, the one state that each stands for, or null."""
@@ -55,7 +73,7 @@ class Speller:
         found = pl.DataFrame({"id": distinct, "key": _folded(distinct)}).join(self._by_key, on="key")
         if self.letter_case is None and len(found):
             own, state = found.sort("id")["id", "state"].row(0)
-            raise _question(own, whose(own), state, "the table of states")
+            raise _question(own, whose(own), state, self.owner)
         return ids.to_frame("id").join(found, on="id", how="left", maintain_order="left")["state"]
 
     @cached_property
@@ -74,7 +92,12 @@ def _folded(ids: pl.Series) -> pl.Series:
 
 
 def _are_codes(ids: pl.Series) -> bool:
-    """Ids in base 62 or 64, such as Spotify's and YouTube's, have one length and change case at random."""
+    """Ids in base 62 or 64, such as Spotify's and YouTube's, have one length and change case at random.
+
+    So do single letters, where there are too many for one case.
+    """
+    if len(ids) > _LETTERS and ids.str.len_chars().max() == 1:
+        return True
     is_even = ids.str.len_bytes().n_unique() == 1 and ids.str.contains(_CODE).all()
     return is_even and 2 * ids.str.contains(_RANDOM).sum() >= len(ids)
 
@@ -82,8 +105,9 @@ def _are_codes(ids: pl.Series) -> bool:
 def _question(first: str, has_first: str, second: str, has_second: str, more: str = "") -> InputError:
     is_case = first.lower() == second.lower()
     show, how = (repr, "letter case") if is_case else (ascii, "letter case or in what cannot be seen")
+    also = "" if has_second == has_first else f"{has_second.replace('The ', 'the ', 1)} has "
     return InputError(
-        f"{has_first} has {show(first):.100}, and {has_second} has {show(second):.100}. They differ only in "
-        f"{how}.{more} If they are one state, make the trails with letter_case='ignore', and if they are "
-        "two, with letter_case='keep'."
+        f"{has_first} has {show(first):.100}, and {also}{show(second):.100}. They differ only in {how}."
+        f"{more} If they are one, make the trails with letter_case='ignore', and if they are two, with "
+        "letter_case='keep'."
     )

@@ -85,6 +85,12 @@ class Times:
             return
         low = int(self.ticks.min(initial=-(NO_TIME + 1), where=known)) / self.per_second
         high = int(self.ticks.max()) / self.per_second
+        if max(high, -low) >= _LATEST:
+            raise InputError(
+                f"The times of {name}, such as {high:.0f}, are centuries away if they count from 1970, so "
+                "their unit is unknown. Pass it, as in time_format='s' or time_format='us': the gaps are "
+                "right then, but no date is."
+            )
         if self.per_second > 1 and low > _SPREADSHEET_1970 and high < 3 * _SPREADSHEET_1970:
             raise InputError(
                 f"The times of {name}, such as {self.ticks[known.argmax()] / self.per_second:.10g}, could be "
@@ -300,23 +306,23 @@ class TimeReader:
                     "which is in another unit than the other times. Use one unit, or name it as time_format"
                 )
                 self._require_none(fewer, values, fault)
-        if unit is None:
-            fault = (
-                "which is centuries away if it counts from 1970. Export the times as dates. Or pass their "
-                "unit, as in time_format='s': the order and the gaps are right then, but no date is"
-            )
+        is_far = unit is None and largest >= per_second * _LATEST
+        if is_far and 5 * _EARLIEST <= sizes.min() / per_second < _LATEST / 4:  # type: ignore[operator]
+            fault = "which is centuries after the other times. Correct it, or name the unit as time_format"
             self._require_none(sizes >= float(per_second * _LATEST), values, fault)
         self._require_none(
             sizes >= per_second * 2.5e11,
             values,
             f"which is past the year 9999 in {unit!r}. Check time_format",
         )
+        finer = 1
         if values.dtype.is_float():
             finer = max(_MICROS // per_second, 1) if largest >= _EARLIEST else 10**9 // per_second
             whole = values.floor()
             values = whole.cast(pl.Int64) * finer + ((values - whole) * finer).round().cast(pl.Int64)
-            per_second *= finer
-        return Times(_ticks(values), per_second, zone if unit or largest >= _EARLIEST else None)
+        if is_far:
+            return Times(_ticks(values), finer, None)
+        return Times(_ticks(values), per_second * finer, zone if unit or largest >= _EARLIEST else None)
 
     def _require_none(self, faulty: pl.Series, values: pl.Series, fault: str) -> None:
         if len(at := faulty.arg_true()):

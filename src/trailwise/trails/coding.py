@@ -1,6 +1,6 @@
 """From ids to small whole numbers, a batch at a time, so that a log's text is never held."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from hashlib import blake2b
 from numbers import Integral
@@ -17,6 +17,8 @@ from trailwise.tables.growing import Growing
 from trailwise.tables.ids import as_range, id_text, plain_numbers
 from trailwise.tables.letter_case import Speller
 from trailwise.tables.room import MOST_ROWS
+
+Tidy = Callable[[pl.Series], pl.Series]
 
 EMPTY = -1
 _SEEDS = (0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F)
@@ -82,25 +84,23 @@ class Coder:
             # Joining copies the text, which would otherwise keep its whole batch in memory.
             self._values.append(batch.values.gather(fresh[:new]).cast(pl.String) + "")
 
-    def finish(self, empty: Sequence[str] = ()) -> tuple[Codes, pl.Series]:
-        """Each row's code, which is `EMPTY` for an empty id or one of `empty`, and the id of each code."""
+    def finish(self, tidy: Tidy = id_text) -> tuple[Codes, pl.Series]:
+        """Each row's code, which is `EMPTY` where `tidy` leaves no id, and the id of each code."""
         values = pl.concat([pl.Series(dtype=pl.String), *self._values], rechunk=True)
         codes = self._codes.finish()
-        ids = id_text(values)
-        if empty:
-            ids = ids.set(ids.is_in(empty).fill_null(False), None)
+        ids = tidy(values)
         if ids.null_count() == 0 and ids.equals(values) and (len(self._types) < 2 or ids.is_unique().all()):
             return codes, ids
         distinct = ids.drop_nulls().unique(maintain_order=True)
         return recode(codes, places(ids, distinct)), distinct
 
 
-def coded(*columns: pl.Series, empty: Sequence[str] = ()) -> tuple[Codes, pl.Series]:
+def coded(*columns: pl.Series, tidy: Tidy = id_text) -> tuple[Codes, pl.Series]:
     """What a `Coder` makes of those columns, one after the other."""
     coder = Coder(sum(map(len, columns)))
     for values in columns:
         coder.add(hashed(values))
-    return coder.finish(empty)
+    return coder.finish(tidy)
 
 
 class Index:

@@ -1,6 +1,6 @@
 """Giving each transition the columns of its one row in another table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -9,13 +9,15 @@ import polars as pl
 from trailwise.errors import InputError, listing
 from trailwise.tables import Table, TableLike
 from trailwise.tables.columns import find_column, matching, unused_name
-from trailwise.tables.ids import id_text
+from trailwise.tables.ids import id_text, whole_spelling
+from trailwise.tables.letter_case import Speller
+from trailwise.trails.coding import EMPTY, places
 from trailwise.trails.plan import Column, Plan
 
 _MATCH = "\0match"
 
 
-def joined(plan: Plan, source: TableLike, on: str | Sequence[str]) -> Plan:
+def joined(plan: Plan, source: TableLike, on: str | Sequence[str], letter_case: str | None) -> Plan:
     """The plan with the table's other columns. They are null for a transition that has no row."""
     names: list[Any] = list(on) if isinstance(on, list | tuple) and on else [on]
     keys = [
@@ -37,12 +39,20 @@ def joined(plan: Plan, source: TableLike, on: str | Sequence[str]) -> Plan:
         )
 
     name = table.name
+    spell = [
+        _as_listed(values.unique(), letter_case, name, key) for values, key in zip(index, keys, strict=True)
+    ]
 
     def match(transitions: pl.DataFrame) -> pl.Series:
+        def rows_of(ids: pl.DataFrame) -> pl.Series:
+            return ids.join(index.with_row_index(_MATCH), ids.columns, "left", maintain_order="left")[_MATCH]
+
         ids = pl.DataFrame({str(at): id_text(transitions[key]) for at, key in enumerate(keys)})
-        return ids.join(index.with_row_index(_MATCH), on=ids.columns, how="left", maintain_order="left")[
-            _MATCH
-        ]
+        found = rows_of(ids)
+        if len(missed := found.is_null().arg_true()):
+            others = [each(values) for each, values in zip(spell, ids[missed], strict=True)]
+            found = found.scatter(missed, rows_of(pl.DataFrame(others)))
+        return found
 
     def strangers(transitions: pl.DataFrame, found: pl.Series) -> list[str] | None:
         """A few of the transitions' keys, if none has a match."""
@@ -75,6 +85,23 @@ def joined(plan: Plan, source: TableLike, on: str | Sequence[str]) -> Plan:
             free = unused_name(f"{keys[0]}_{free}", [*plan.shown, *frame.columns, *columns])
         columns[free] = Column((_MATCH,), partial(_matched, table.typed(values)), horizon)
     return plan.define({_MATCH: matches}).define(columns, show=True)
+
+
+def _as_listed(
+    listed: pl.Series, letter_case: str | None, name: str, key: str
+) -> Callable[[pl.Series], pl.Series]:
+    """What spells the transitions' keys as the table `name` does: 7 as 7.0, and de as DE."""
+    speller, whole = Speller(listed, letter_case, name), whole_spelling(listed)
+    whole, lone = whole.filter(whole.is_unique()), listed.filter(whole.is_unique())
+
+    def spell(ids: pl.Series) -> pl.Series:
+        others = ids.drop_nulls().unique()
+        others = others.filter(~others.is_in(listed.implode()))
+        numbers = lone.gather(pl.Series(places(whole_spelling(others), whole)).replace(EMPTY, None))
+        found = numbers.fill_null(speller.respelled(others, lambda _: f"The transitions' {key!r}"))
+        return ids.replace(others.filter(found.is_not_null()), found.drop_nulls())
+
+    return spell
 
 
 def _matched(values: pl.Series, frame: pl.DataFrame) -> pl.Series:

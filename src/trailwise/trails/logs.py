@@ -15,7 +15,7 @@ from trailwise.errors import InputError, LimitError, require_choice
 from trailwise.tables import Table, TableLike
 from trailwise.tables.columns import Named, matching
 from trailwise.tables.growing import Growing
-from trailwise.tables.ids import NO_USER
+from trailwise.tables.ids import id_text, user_text
 from trailwise.tables.reading import require_unrounded
 from trailwise.tables.room import room
 from trailwise.tables.times import NO_TIME, Clock, TimeReader, Times
@@ -25,7 +25,12 @@ from trailwise.trails.origin import EVENT, ROW, SOURCE, TARGET, USER, Observatio
 from trailwise.trails.pipeline import ahead
 from trailwise.trails.row_counts import whole_counts
 from trailwise.trails.states import UNKNOWN, StateOptions
-from trailwise.trails.stray_states import margin_rows, require_filled_sources, require_no_marker
+from trailwise.trails.stray_states import (
+    blank_sources,
+    margin_rows,
+    require_filled_sources,
+    require_no_marker,
+)
 from trailwise.trails.unnamed_counts import require_no_counts
 
 if TYPE_CHECKING:
@@ -137,11 +142,13 @@ def transition_origin(
     def by_id(table: Table, log: Log) -> tuple[list[Codes], pl.DataFrame]:
         ids = pl.concat([log.ids["source"], log.ids["target"]]).unique(maintain_order=True)
         ends = [recode(log.codes[end], places(log.ids[end], ids)) for end in ("source", "target")]
-        require_filled_sources(ends[0], ends[1], table.name)
+        require_filled_sources(
+            blank_sources(*(pl.Series(each).replace(EMPTY, None) for each in ends)), table.name
+        )
         # Half a transition, such as a row of totals, makes no state.
         empty = (ends[0] == EMPTY) | (ends[1] == EMPTY)
         if log.counts is not None:
-            empty |= margin_rows(ends, ids, log.counts)
+            empty |= margin_rows(ends, ids, log.counts, states.given)
         ends[0][empty] = ends[1][empty] = EMPTY
         if states.given is None and not table.is_published:
             require_no_marker(ends, ids, table.name)
@@ -271,7 +278,7 @@ def read_log(
             coder.add(column)
     codes, ids = {}, {}
     for keyword, coder in coders.items():
-        codes[keyword], ids[keyword] = coder.finish(NO_USER if keyword in ("user", "trail") else ())
+        codes[keyword], ids[keyword] = coder.finish(user_text if keyword in ("user", "trail") else id_text)
         require_unrounded(ids[keyword], found[keyword], partial(_first_place, table, codes[keyword]))
     times = reader.finish() if reader else None
     values = {keyword: each.finish() for keyword, each in floats.items()}

@@ -14,7 +14,7 @@ from trailwise.errors import InputError
 from trailwise.tables import Table, TableLike
 from trailwise.tables.columns import find_column, matching
 from trailwise.tables.frames import python_text
-from trailwise.tables.ids import MARKERS, NO_USER, id_text
+from trailwise.tables.ids import MARKERS, id_text, user_text
 from trailwise.tables.lines import read_lines
 from trailwise.tables.reading import require_unrounded
 from trailwise.trails.coding import EMPTY, coded
@@ -125,7 +125,7 @@ def row_users(ids: pl.Series | int) -> tuple[Codes, pl.Series]:
     """Each row's user, and the users' ids. Given only the number of rows, each is a user, from 0."""
     if isinstance(ids, int):
         return np.arange(ids, dtype=np.int32), pl.int_range(ids, eager=True).cast(pl.String)
-    return coded(ids, empty=NO_USER)
+    return coded(ids, tidy=user_text)
 
 
 def _without_markers(columns: list[pl.Series], states: StateOptions, name: str) -> list[pl.Series]:
@@ -146,7 +146,8 @@ def _without_markers(columns: list[pl.Series], states: StateOptions, name: str) 
     if states.given is None and not only_pad:
         raise InputError(
             f"{name} has {min(markers)!r} among its steps, which could be a state or an empty cell. If it is "
-            f"empty, use tw.read(path, missing={min(markers)!r}). If not, list the states with states=."
+            f"empty, clear those cells, or use tw.read(path, missing={min(markers)!r}). If not, list the "
+            "states with states=."
         )
     return [text.set(mask, None) for text, mask in zip(texts, marked, strict=True)]
 

@@ -10,7 +10,7 @@ import polars as pl
 from trailwise.errors import InputError
 from trailwise.tables.expressions import evaluate, shown
 from trailwise.tables.ids import id_text, natural_order
-from trailwise.tables.letter_case import Speller, one_of_each
+from trailwise.tables.letter_case import in_one_spelling
 from trailwise.trails.coding import EMPTY, places
 from trailwise.trails.ends import with_two_more
 from trailwise.trails.history import History
@@ -89,9 +89,8 @@ def coarsened(
     def whose(value: str) -> str:
         return f"the state {fine.to_series().filter(values == value)[0]!r:.100}"
 
-    ids = one_of_each(values.drop_nulls().unique(), letter_case, whose)
-    if letter_case == "ignore":
-        values = Speller(ids, letter_case).respelled(values, whose).alias(values.name)
+    values = in_one_spelling(values, letter_case, whose)
+    ids = values.drop_nulls().unique()
     if ids.is_empty():
         raise InputError(f"{shown(by)} is empty for every state. Coarsen by a column that has values.")
     ids = ids.gather(natural_order(ids))
@@ -150,7 +149,7 @@ def _in_state_set(plan: Plan, state_set: StateSet, self_transitions: bool) -> Pl
 def _calendar(name: str, frame: pl.DataFrame) -> pl.Series:
     if frame["time"].dtype != pl.Datetime:
         raise InputError(
-            f"There is no {name}: the times are small numbers, which give an order but no date. "
+            f"There is no {name}: the times are plain numbers, which give an order but no date. "
             "If they are seconds since 1970, pass time_format='s'."
         )
     return CALENDAR[name](frame["time"])

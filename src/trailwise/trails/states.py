@@ -14,7 +14,7 @@ from trailwise.errors import InputError, did_you_mean, listing, require_choice
 from trailwise.tables import Table, TableFile, TableLike
 from trailwise.tables.columns import matching
 from trailwise.tables.frames import python_text
-from trailwise.tables.ids import id_text, natural_order
+from trailwise.tables.ids import id_text, natural_order, whole_spelling
 from trailwise.tables.keyed import keyed_records
 from trailwise.tables.letter_case import Speller, one_of_each
 from trailwise.trails.coding import EMPTY, places, recode
@@ -147,12 +147,10 @@ def _first_row(columns: list[Codes], marked: Flags) -> int:
 
 
 def _require_one_spelling(ids: pl.Series) -> None:
-    """pandas writes 7 as 7.0 in a column with an empty cell, SPSS as 7,00, and R 100000 as 1e+05."""
-    spelled = ids.filter(ids.str.contains(r"^-?[0-9]+[.,]00?$|^[1-9]e\+[01][0-9]$"))
-    whole = spelled.str.replace(",", ".").cast(pl.Float64).cast(pl.Int64, strict=False).cast(pl.String)
-    if len(whole) and len(twins := whole.is_in(ids.implode()).arg_true()):
+    whole = whole_spelling(ids)
+    if whole is not ids and len(twins := ((whole != ids) & whole.is_in(ids.implode())).arg_true()):
         raise InputError(
-            f"There are the states {whole[twins[0]]!r} and {spelled[twins[0]]!r}. If they are one, save "
+            f"There are the states {whole[twins[0]]!r} and {ids[twins[0]]!r}. If they are one, save "
             "the ids as whole numbers, or read them with tw.read. If they are two, list the states with "
             "states=."
         )

@@ -228,7 +228,7 @@ class Trails(Layouts):
         No transition is dropped or repeated: one without a row gets nulls.
         """
         with explained("The table cannot be joined"):
-            return replace(self, _plan=joined(self._plan, table, on))
+            return replace(self, _plan=joined(self._plan, table, on, self.letter_case))
 
     @recorded
     def coarsen(self, column: str | pl.Expr) -> "Trails":

@@ -30,6 +30,7 @@ _MEASURES = (
     "|date|age|alter|id|key|code|zip|index|step|position|rank|type|class|group|category|status|version"
     "|distance|length|km|m|met(er|re)s|miles|speed|price|cost|fare|revenue|income|rating|score"
     "|user|uid|session|visitor|customer|person|trail"
+    "|segment|cohort|cluster|level|tier|grade|wave|arm|variant|condition|treatment|label|gender|sex|region"
 )
 _WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")
 _GROUPED = "^[1-9][0-9]{0,2}([.,' \u00a0\u202f\u2019][0-9]{3})+$"
@@ -66,6 +67,9 @@ def _likely_counts(head: pl.DataFrame, names: list[str], found: Mapping[str, str
     labels = [each.name for each in head if each.n_unique() <= max(len(head) / 2, _MOST_LEVELS)]
     grouped_by = {*labels, *found.values()} - {each.name for each in whole}
     is_grouped = not head.select(grouped_by).is_duplicated().any()
+    # Only a table that lists every pair has many counts of 0.
+    ends = [found[end] for end in ("source", "target") if end in found]
+    is_grid = bool(ends) and head.n_unique(ends) >= head[ends[0]].n_unique() * (head[ends[1]].n_unique() - 1)
 
     def are_counts(numbers: pl.Series) -> bool:
         # A table that is sorted by its counts may start with nothing but ones.
@@ -78,8 +82,10 @@ def _likely_counts(head: pl.DataFrame, names: list[str], found: Mapping[str, str
             return True
         if are_single or _number_rows(numbers) or numbers.is_between(*_YEARS).all():
             return False
-        look_like_sums = (is_grouped or (numbers.skew() or 0) > _LEAST_SKEW) and not _are_levels(numbers)
-        return says_so or are_flows or (may_be_summed and look_like_sums)
+        are_codes = (numbers == 0).any() and (numbers < _MOST_LEVELS).all() and not (is_grid and is_grouped)
+        is_skewed = (numbers.skew() or 0) > _LEAST_SKEW
+        look_like_sums = (is_skewed or (is_grouped and not user)) and not _are_levels(numbers)
+        return says_so or (not are_codes and (are_flows or (may_be_summed and look_like_sums)))
 
     return sorted((each.name for each in whole if are_counts(each)), key=_says_count, reverse=True)
 

@@ -20,7 +20,7 @@ from trailwise.tables import Table, TableLike
 from trailwise.tables.frames import python_text
 from trailwise.tables.ids import id_text
 from trailwise.tables.reading import required_ids
-from trailwise.trails.coding import places
+from trailwise.trails.coding import Index, places
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,10 +65,12 @@ class Kinds(Belief):
 
     def shape(self, states: States, *parts: Shape) -> Shape:
         remedy = "Fill it in, or make those states a kind of their own, as in coalesce(category, 'other')."
-        values = states.complete(id_text(states.column(self.column)), remedy)
+        letter_case = states.trails.letter_case
+        values = states.labels(states.complete(id_text(states.column(self.column)), remedy), letter_case)
         names = values.unique(maintain_order=True)
         cells = self._cells.get() if self._cells else pl.DataFrame(self._written(), _CELLS, orient="row")
-        ends = np.array([places(cells[end], names) for end in ("source", "target")])
+        index = Index(names, letter_case)
+        ends = np.array([index.match(cells[end], "The table of kinds") for end in ("source", "target")])
         weights, known = cells["weight"].to_numpy(), (ends >= 0).all(axis=0)
         if cells.is_empty():
             raise states.fault("the table is empty. Give it a weight for some pair of kinds.")

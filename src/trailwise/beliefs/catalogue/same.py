@@ -8,6 +8,7 @@ from trailwise.beliefs.algebra import Belief
 from trailwise.beliefs.arguments import require_column
 from trailwise.beliefs.shapes import Blocks, Shape
 from trailwise.beliefs.states import States
+from trailwise.tables.ids import trimmed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,7 +27,11 @@ class Same(Belief):
     def shape(self, states: States, *parts: Shape) -> Shape:
         remedy = "Fill it in, or make those states a kind of their own, as in coalesce(category, 'other')."
         values = states.complete(states.column(self.column), remedy).alias("value").to_frame()
-        first_of_its_kind = pl.col("index").min().over("value")
-        return states.remember(
-            values, lambda: Blocks(values.with_row_index().select(first_of_its_kind).to_series().to_numpy())
-        )
+        return states.remember(values, lambda: _blocks(values["value"], states), states.trails.letter_case)
+
+
+def _blocks(values: pl.Series, states: States) -> Blocks:
+    if values.dtype in (pl.String, pl.Categorical, pl.Enum):
+        values = states.labels(trimmed(values.cast(pl.String)).fill_null(""), states.trails.letter_case)
+    first_of_its_kind = pl.col("index").min().over("value")
+    return Blocks(values.to_frame().with_row_index().select(first_of_its_kind).to_series().to_numpy())

@@ -16,7 +16,8 @@ from trailwise.beliefs.tables import Held
 from trailwise.errors import BeliefError, listing, require_choice
 from trailwise.tables import Table, TableLike
 from trailwise.tables.ids import id_text
-from trailwise.trails.coding import places
+from trailwise.tables.letter_case import case_of_words
+from trailwise.trails.coding import Index, places
 
 _SEPARATORS = "|;,"
 # Lists as programs save them: ['a', 'b'], ('a', 'b'), PostgreSQL's {a,b}, R's c("a", "b"), and empty ones.
@@ -54,18 +55,19 @@ class Shared(Belief):
         object.__setattr__(self, "_rows", None if self.table is None else Held(self.table, _read, columns))
 
     def shape(self, states: States, *parts: Shape) -> Shape:
+        letter_case = states.trails.letter_case
         if self._rows is None:
             owners, values = np.arange(len(states)), states.column(self.column)
         else:
             ids, values = self._rows.get()
-            owners = places(ids, states.ids).astype(np.int64)
+            owners = Index(states.ids, letter_case).match(ids, "The table of members").astype(np.int64)
             if not (owners >= 0).any():
                 raise states.fault(
                     f"no row of the table is about a state. It has ids like {listing(ids.head(3))}, but the "
                     f"states have ids like {listing(states.ids.head(3))}. Name the column of those with on=."
                 )
         read = pl.DataFrame({"state": owners, "member": values}).filter(pl.col("state") >= 0)
-        members = states.remember(read, lambda: self._members(read, len(states)))
+        members = states.remember(read, lambda: self._members(read, states), letter_case)
         if self.measure in ("jaccard", "any"):
             return Sets(LowRank(members), jaccard=self.measure == "jaccard")
         if self.measure == "cosine":
@@ -73,7 +75,7 @@ class Shared(Belief):
             members.data /= np.repeat(np.sqrt(sizes), sizes)
         return LowRank(members)
 
-    def _members(self, read: pl.DataFrame, n: int) -> Any:
+    def _members(self, read: pl.DataFrame, states: States) -> Any:
         """A CSR array with a 1 for each state and member."""
         values = read["member"]
         if values.dtype in (pl.String, pl.Categorical, pl.Enum) and (self.table is None or self.separator):
@@ -81,9 +83,10 @@ class Shared(Belief):
         if read["member"].dtype in (pl.List, pl.Array):
             read = read.explode("member")
         owners, names = read.with_columns(member=id_text(read["member"])).drop_nulls()
+        names = states.labels(names, case_of_words(names, states.trails.letter_case), owners)
         distinct = names.unique(maintain_order=True)
         cells = (owners.to_numpy(), places(names, distinct))
-        members = sparse.csr_array((np.ones(len(names)), cells), shape=(n, max(len(distinct), 1)))
+        members = sparse.csr_array((np.ones(len(names)), cells), shape=(len(states), max(len(distinct), 1)))
         members.data[:] = 1
         return members
 

@@ -20,7 +20,7 @@ from trailwise.trails.shares.partitioning import Partitioning
 from trailwise.trails.shares.reading import ATTRIBUTE, LATER, TICKS, Linking, Reading
 from trailwise.trails.shares.survey import Survey, survey_accumulator, surveyed
 from trailwise.trails.states import StateOptions
-from trailwise.trails.stray_states import require_no_marker
+from trailwise.trails.stray_states import require_filled_sources, require_no_margins, require_no_marker
 
 SHARE_ROWS = 1 << 21
 LEAST_SHARE_ROWS = 1 << 16
@@ -57,6 +57,8 @@ class Dealings:
         task = partial(surveyed, self.plain, known, SAMPLE_EVERY)
         survey = self.dealer.scan(self._columns, task, partial(survey_accumulator, table.mark))
         require_countable(survey.transitions, table.name)
+        require_filled_sources(survey.blanks, table.name)
+        require_no_margins(survey.margins, options.given, table.name)
         return survey
 
     @cached_property

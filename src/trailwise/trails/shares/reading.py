@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from trailwise.arrays import Codes
 from trailwise.errors import InputError
 from trailwise.tables import Table
-from trailwise.tables.ids import NO_USER, id_text
+from trailwise.tables.ids import id_text, user_text
 from trailwise.tables.times import NO_TIME, Clock, Times
 from trailwise.tables.values import without_placeholders
 from trailwise.tables.witnesses import witnessed_times, witnessed_values
@@ -61,8 +61,7 @@ class Reading:
         values = chunk[self.table.found[keyword]]
         if values.dtype.is_integer() and keyword not in self.text_ids:
             return values
-        ids = id_text(values)
-        return ids.set(ids.is_in(NO_USER).fill_null(False), None) if keyword in self.owners else ids
+        return user_text(values) if keyword in self.owners else id_text(values)
 
     def records(self, chunk: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, int], NDArray[np.int64] | None]:
         """The rows that have a user and a time, with tidy ids, what the others cost, and the counts."""

@@ -14,6 +14,7 @@ from trailwise.trails.accumulator import Accumulator
 from trailwise.trails.coding import EMPTY, Index
 from trailwise.trails.origin import ROW
 from trailwise.trails.shares.reading import Reading
+from trailwise.trails.stray_states import blank_sources, margin_sums
 
 _SEEN = {"id": pl.String, "end": pl.Int8, ROW: pl.Int64}
 
@@ -34,6 +35,8 @@ class Survey:
     """The keywords of those ids that are not whole numbers throughout."""
     sample: list[pl.DataFrame] = field(default_factory=list)
     """Rows drawn at random, which show who is busy, and when."""
+    blanks: Counter[str] = field(default_factory=Counter)
+    margins: Counter[str] = field(default_factory=Counter)
 
 
 def surveyed(reading: Reading, known: Index | None, every: int, chunk: pl.DataFrame) -> Survey:
@@ -51,10 +54,15 @@ def surveyed(reading: Reading, known: Index | None, every: int, chunk: pl.DataFr
         drawn = rows.filter(rows[ROW].hash() % every == 0)
         survey.sample = [drawn.with_columns(pl.col(pl.String) + "")]
     if len(reading.ends) == 2:
+        source, target = (reading.ids(rows, end) for end in reading.ends)
+        survey.blanks = blank_sources(source, target, is_first=(rows[ROW].head(1) == 0).any())
         # Half a transition, such as a row of totals, makes no state.
-        rows = rows.filter(*(reading.ids(rows, end).is_not_null() for end in reading.ends))
+        is_whole = source.is_not_null() & target.is_not_null()
+        rows, counts = rows.filter(is_whole), None if counts is None else counts[is_whole.to_numpy()]
     firsts = (_firsts(rows, found[end], at, known) for at, end in enumerate(reading.ends))
     survey.seen = pl.concat([survey.seen, *firsts])
+    if counts is not None:
+        survey.margins = margin_sums([rows[found[end]] for end in reading.ends], survey.seen["id"], counts)
     return survey
 
 
@@ -65,19 +73,24 @@ def survey_accumulator(mark: str | None) -> Accumulator[Survey]:
         def every(name: str) -> list[Any]:
             return [each for survey in surveys for each in getattr(survey, name)]
 
-        left_out = Counter[str]()
-        for survey in surveys:
-            left_out.update(survey.left_out)
+        def added(name: str) -> Counter[str]:
+            total = Counter[str]()
+            for survey in surveys:
+                total.update(getattr(survey, name))
+            return total
+
         seen = pl.concat([Survey().seen, *(survey.seen for survey in surveys)])
         witnesses = [time_witnesses(each.sort(ROW), mark) for each in by_type(every("witnesses"))]
         return Survey(
             sum(survey.rows for survey in surveys),
             sum(survey.transitions for survey in surveys),
-            left_out,
+            added("left_out"),
             seen.group_by("id", "end").min(),
             sorted((each for each in witnesses if len(each)), key=lambda each: each[ROW][0]),
             set(every("text_ids")),
             by_type(every("sample")),
+            added("blanks"),
+            added("margins"),
         )
 
     return Accumulator(merged, lambda survey: len(survey.seen))

@@ -68,6 +68,8 @@ def test_a_tally_counts_every_answer(platform, owner):
     found = owner.get("/feeds/city/tally", channel="answers.q", limit=1)
     assert (found["count"], found["min"], found["max"], len(found["values"])) == (2500, 0, 4, 1)
     assert found["mean"] == pytest.approx(sum(numbers) / len(numbers))
+    found = owner.get("/feeds/city/tally", channel="answers.q", start=START + 3, end=START + 7)
+    assert [each["value"] for each in found["values"]] == [0, 1, 3, 4]  # Equal counts go by value.
 
 
 def test_a_time_with_an_offset_may_be_typed_into_an_address(platform, owner):

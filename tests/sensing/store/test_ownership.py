@@ -29,7 +29,7 @@ from trailwise.sensing import queries as q
 from trailwise.sensing.database import metadata, wiping
 from trailwise.sensing.ownership import claim, drop_feed, erase, export_user
 from trailwise.sensing.processors import Chain
-from trailwise.sensing.views import Worker, extend, rebuild
+from trailwise.sensing.views import Worker, catch_up, extend, rebuild, worker
 
 LAT = 12.3456789
 
@@ -60,18 +60,28 @@ def test_a_correction_outlasts_a_claim_that_makes_its_point_a_repeat(db):
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_a_claim_and_an_erasure_give_what_a_rebuild_gives(db, seed):
+def test_a_claim_and_an_erasure_give_what_a_rebuild_gives(db, seed, monkeypatch):
+    def amid_a_rebuild(change, *users):
+        rebuild(db)
+        with monkeypatch.context() as patch:
+            patch.setattr(worker, "MOST_SUBMISSIONS", 12)
+            Worker(db).step()
+            store(db, submission([packet(noise=70 + len(users))], user=users[0]))
+            change(db, *users)
+        meanwhile = everything(db)
+        catch_up(db)
+        assert everything(db) == meanwhile
+        assert_rebuilds_alike(db)
+
     rng = random.Random(seed)
     for _ in range(16):
-        records = [packet(20 * MINUTE * at, noise=50) for at in rng.sample(range(12), 3)]
+        records = [packet(20 * MINUTE * at, noise=rng.choice([50, 60])) for at in rng.sample(range(12), 3)]
         user, feeds = rng.choice([ADA, CY]), rng.choice([[TOWN], [PARK], [TOWN, PARK]])
         send(db, [*records, None], user=user, feeds=feeds, source=rng.choice(["box", "box", f"of {user}"]))
         target = {rng.choice(["point", "session"]): rng.choice(points(db, feeds[0]))["id"]}
         extend(db, feeds[0], rng.choice([ADA, BOB]), **target, offsets={"noise": 1})
-    claim(db, CY, ADA)
-    assert_rebuilds_alike(db)
-    erase(db, BOB)
-    assert_rebuilds_alike(db)
+    amid_a_rebuild(claim, CY, ADA)
+    amid_a_rebuild(erase, BOB)
 
 
 def test_a_claim_reads_again_only_the_tracks_that_it_joins(db, monkeypatch):

@@ -47,6 +47,13 @@ def test_a_stray_in_one_chunk_with_good_points(db):
     assert q.overview(db, WHOLE)["last"] == q.statistics(db, WHOLE)["last"] == START + 299_000
 
 
+def test_of_readings_at_one_time_the_latest_is_the_last_to_arrive(db):
+    for level in range(50, 62):
+        send(db, [packet(noise=0), packet(noise=level, tags=f"t{level % 3}")])
+        send(db, [packet(noise=level + 100, tags=f"t{level % 2}"), packet(noise=level + 200)], user=BOB)
+        assert [each["value"] for each in q.latest(db, NOISE)["latest"]] == [level + 200, level]
+
+
 def test_a_clock_in_another_time_zone_still_gives_the_latest_value(db):
     send(db, [packet(now() + 14 * 60 * MINUTE - START, noise=61)])
     assert [each["value"] for each in q.latest(db, WHOLE)["latest"]] == [61]

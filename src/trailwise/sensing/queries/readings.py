@@ -8,7 +8,7 @@ import numpy as np
 from trailwise.errors import InputError, require_whole
 from trailwise.sensing.accounts.clock import DAY
 from trailwise.sensing.database.connections import Database
-from trailwise.sensing.processors.blocks import TIME, Shape
+from trailwise.sensing.processors.blocks import RECORD, SUBMISSION, TIME, Shape
 from trailwise.sensing.queries.cache import BLOCKS
 from trailwise.sensing.queries.people import user_names
 from trailwise.sensing.queries.pieces import BOUNDS, Measure, records, selected
@@ -47,29 +47,31 @@ def _channel(name: str, kind: str, parts: list[tuple[Any, ...]]) -> dict[str, An
 
 
 def latest(db: Database, selection: Selection) -> dict[str, Any]:
-    """The last value of each channel of each source, with the newest first."""
-    found: dict[tuple[int, str, str], tuple[int, str, Any]] = {}
+    """The last value of each channel of each source, with the newest first. Arrival settles equal times."""
+    found: dict[tuple[int, str, str], tuple[int, int, int, str, Any]] = {}
     selection = selection.plausible()
     with db.read() as connection:
-        listed = selection.chunks(connection, "user_id", "source")
-        for id, text, _, last, user, source in sorted(listed, key=lambda chunk: -chunk[3]):
+        listed = selection.chunks(connection, "newest", "user_id", "source")
+        for id, text, _, last, newest, user, source in sorted(listed, key=lambda chunk: chunk[3:5])[::-1]:
             shape = Shape.parse(text)
             names = [selection.channel] if selection.channel else [*shape.numbers, *shape.texts]
-            if all(found.get((user, source, name), (-1,))[0] >= last for name in names):
+            if all(found.get((user, source, name), ())[:2] > (last, newest) for name in names):
                 continue
             ((_, block),) = BLOCKS.get(connection, {id: text})
             for row in np.flatnonzero(selection.mask(block))[-1:].tolist():
-                time, values = int(block.rows[row, TIME]), block.channels(row)
+                time, submission, record = map(int, block.rows[row, [TIME, SUBMISSION, RECORD]])
+                values = block.channels(row)
                 for name in names:
-                    if found.get((user, source, name), (-1,))[0] < time:
+                    if found.get((user, source, name), ())[:3] < (time, submission, record):
                         unit = shape.units[shape.places[name]] if name in shape.places else ""
-                        found[user, source, name] = time, unit, values[name]
+                        found[user, source, name] = time, submission, record, unit, values[name]
         users = user_names(connection, {user for user, _, _ in found})
-    rows: list[dict[str, Any]] = [
+    in_order = sorted(found.items(), key=lambda each: (-each[1][0], *each[0][1:], -each[1][1]))
+    rows = [
         {"user": users[user], "source": source, "channel": name, "unit": unit, "time": time, "value": value}
-        for (user, source, name), (time, unit, value) in found.items()
+        for (user, source, name), (time, _, _, unit, value) in in_order
     ]
-    return {"latest": sorted(rows, key=lambda row: (-row["time"], row["source"], row["channel"]))}
+    return {"latest": rows}
 
 
 def series(db: Database, selection: Selection, buckets: int = 200) -> dict[str, Any]:

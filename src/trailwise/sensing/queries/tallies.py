@@ -1,6 +1,7 @@
 """How often each value of a channel occurs, as for a questionnaire's results."""
 
 from collections import Counter
+from heapq import nsmallest
 from typing import Any
 
 import numpy as np
@@ -29,10 +30,11 @@ def tally(db: Database, selection: Selection, limit: int = 100) -> dict[str, Any
             if len(counts) > MOST_DISTINCT:
                 raise LimitError(f"The channel has over {MOST_DISTINCT:,} values. Ask for its series.")
     numbers = {value: count for value, count in counts.items() if not isinstance(value, str)}
+    common = nsmallest(limit, counts.items(), key=lambda each: (-each[1], str(each[0])))
     return {
         "count": counts.total(),
         "mean": float(np.average(list(numbers), weights=list(numbers.values()))) if numbers else None,
         "min": min(numbers, default=None),
         "max": max(numbers, default=None),
-        "values": [{"value": value, "count": count} for value, count in counts.most_common(limit)],
+        "values": [{"value": value, "count": count} for value, count in common],
     }

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 from pyspark import cloudpickle
 
+import trailwise as tw
 from trailwise.engines import spark
 from trailwise.engines.spark import broadcasts, tasks
 from trailwise.errors import InputError, LimitError
@@ -61,6 +62,10 @@ def test_spark_connect_is_refused():
     remote = type("SparkSession", (), {"__module__": "pyspark.sql.connect.session"})()
     with pytest.raises(InputError, match=r"Spark Connect.*builder\.master"):
         spark.session(SimpleNamespace(sparkSession=remote))
+    with pytest.raises(InputError, match="Spark Connect"):
+        tw.compare(tw.Trails.from_sequences([["a", "b"]]).on_spark(remote), tw.beliefs.stay())
+    with pytest.raises(InputError, match="Spark Connect"):
+        spark.task_slots(remote)
 
 
 def test_a_broadcast_has_a_limit(monkeypatch):

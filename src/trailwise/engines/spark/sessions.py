@@ -22,6 +22,11 @@ _INSTALL_JAVA = (
     "Install Java 17 or 21 (`apt install openjdk-17-jre-headless`, `brew install openjdk@17` or "
     "`conda install -c conda-forge openjdk=17`), and put `java` on the PATH or set JAVA_HOME."
 )
+_NO_CONNECT = (
+    "This is a Spark Connect session, which cannot broadcast the states to the executors. "
+    "Use a classic session: `SparkSession.builder.master(...)` in place of `.remote(...)` and "
+    "SPARK_REMOTE, or run the script with spark-submit."
+)
 # Java only passes blocks on, so its second compiler would take more of the cores than it gives back.
 _QUICK_JAVA = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
 # Spark replaces a configuration that has no appender with its own.
@@ -42,14 +47,10 @@ def session(frame: "DataFrame | None" = None) -> "SparkSession":
 
     _ignore_pandas()
     found = SparkSession.getActiveSession() if frame is None else frame.sparkSession
-    if "connect" in type(found).__module__ or (found is None and os.environ.get("SPARK_REMOTE")):
-        raise InputError(
-            "This is a Spark Connect session, which cannot broadcast the states to the executors. "
-            "Use a classic session: `SparkSession.builder.master(...)` in place of `.remote(...)` and "
-            "SPARK_REMOTE, or run the script with spark-submit."
-        )
     if found is not None:
         return running(found)
+    if os.environ.get("SPARK_REMOTE"):
+        raise InputError(_NO_CONNECT)
     if SparkContext._active_spark_context:
         return SparkSession.builder.getOrCreate()
     if "PYSPARK_GATEWAY_PORT" in os.environ:
@@ -58,6 +59,8 @@ def session(frame: "DataFrame | None" = None) -> "SparkSession":
 
 
 def running(spark: "SparkSession") -> "SparkSession":
+    if "connect" in type(spark).__module__:
+        raise InputError(_NO_CONNECT)
     if spark.sparkContext._jsc is None:
         raise InputError(
             "The Spark session of these trails has been stopped. Ask for explain, misses and the report "
@@ -129,4 +132,4 @@ def require_java() -> None:
 
 def task_slots(spark: "SparkSession") -> int:
     """How many tasks the cluster runs at once."""
-    return spark.sparkContext.defaultParallelism
+    return running(spark).sparkContext.defaultParallelism

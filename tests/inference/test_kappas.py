@@ -24,6 +24,18 @@ def test_the_integral_finds_a_peak_of_any_width_anywhere(centre, sharpness):
     assert Kappas.of(None, 100, 1).curve(evidence).log_evidence == pytest.approx(expected, abs=0.1)
 
 
+def test_the_integral_finds_a_second_peak_between_points_that_only_climb():
+    def evidence(kappas):
+        x = np.log(np.maximum(kappas, 1e-9))
+        peaks = np.logaddexp(2 - 150 * (x - 12) ** 2, -5 * (x - 14.7) ** 2)
+        return peaks - 500 * np.maximum(11.5 - x, 0) ** 2, np.zeros(len(kappas))
+
+    assert (np.diff(evidence(10 ** np.arange(0, 7, 0.5))[0]) > 0).all()
+    fine = evidence(np.geomspace(1, 1e8, 5000))[0]
+    expected = logsumexp(fine) - np.log(len(fine))
+    assert Kappas.of(None, 100, 1).curve(evidence).log_evidence == pytest.approx(expected, abs=0.1)
+
+
 @pytest.mark.parametrize("elicitation", ["rows", "scaled"])
 @pytest.mark.parametrize(("n", "per_row", "kappa"), [(5, 3, 10), (300, 5000, 700), (100, 10**6, 1e4)])
 def test_the_ranking_matches_a_fine_grid(n, per_row, kappa, elicitation):

@@ -127,9 +127,9 @@ def _rough_pieces(x: Floats, y: Floats, errors: Floats) -> Any:
     bends[1:-1] = np.abs(slopes[1:] - slopes[:-1]) * 2 / (widths[1:] + widths[:-1])
     # A parabola of curvature c strays c w^2 / 8 from a chord of width w.
     stray = np.maximum(bends[1:], bends[:-1]) * widths**2 / 8
-    # Only beside a peak can a piece rise above its ends.
-    is_peak = np.append(True, slopes >= 0) & np.append(slopes <= 0, True)
-    depth = y.max() - np.maximum(y[1:], y[:-1]) - 2 * stray * (is_peak[1:] | is_peak[:-1])
+    # A piece that bends more than it climbs may hide a peak, even where the points show none.
+    rise = np.maximum(2 * stray - np.abs(slopes) * widths / 4, 0)
+    depth = y.max() - np.maximum(y[1:], y[:-1]) - rise
     # A piece's share of the integral falls faster than this grows.
     allowed = _TOLERANCE * np.exp(np.clip(depth, 0, _RELEVANT) / 2)
     # Bends within the noise of an estimate, or of rounding, would be chased for ever.

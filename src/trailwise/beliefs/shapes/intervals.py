@@ -13,12 +13,9 @@ import numpy as np
 from trailwise.arrays import Floats, Indices, runs
 from trailwise.beliefs.shapes.blocks import Blocks
 from trailwise.beliefs.shapes.low_rank import ones
-from trailwise.beliefs.shapes.shape import Pairs
+from trailwise.beliefs.shapes.shape import FLOAT_SPAN, Pairs
 from trailwise.beliefs.shapes.summed import Cofactors, Summed
 from trailwise.engines.compiling import kernel
-
-# Weights that lie within this of each other, in the logarithm, are added without logarithms.
-_EVERYDAY = 600
 
 
 class _Ranges(NamedTuple):
@@ -60,9 +57,8 @@ class Intervals(Summed):
 
     def log_sums(self, rows: Indices, times: Cofactors) -> Floats:
         vectors = times.vectors or ones(self.n)
-        return vectors.log_sums_times(self._log_sums_among, times.log_weights, times.blocks, times.itself)[
-            rows
-        ]
+        sums = vectors.log_sums_times(self._log_sums_among, times.log_weights, times.blocks, times.itself)
+        return sums[rows]
 
     def _log_sums_among(self, members: Indices, log_weights: Floats, blocks: Blocks, itself: bool) -> Floats:
         (order, lows, highs), sums = self._ranges(members, blocks.labels), np.empty(len(members))
@@ -141,7 +137,7 @@ def _log_range_sums(weights: Floats, lows: Indices, highs: Indices, mutual: bool
     if not len(finite):
         return weights
     top = finite.max()
-    logs = top - finite.min() > _EVERYDAY
+    logs = top - finite.min() > FLOAT_SPAN
     zero = -np.inf if logs else 0.0
     held, given, sums = np.full(2 * n, zero), np.full(2 * n, zero), np.full(n, zero)
     held[n:] = weights - top if logs else np.exp(weights - top)

@@ -10,6 +10,9 @@ from trailwise.arrays import Floats, Indices
 
 Pairs = tuple[Indices, Indices]
 
+# Weights that lie within this of each other, in the logarithm, can be added without logarithms.
+FLOAT_SPAN = 600
+
 
 class Shape(ABC):
     """The weights of n x n pairs, which are never all held at once.

@@ -140,20 +140,26 @@ def _multiplied_out(sums: list[list[Term] | None]) -> list[Term] | None:
 
 def _is_quick(term: Term) -> bool:
     """Whether the product has few pairs, or a route to its row sums that does not weigh them one by one."""
-    others = [factor for factor in term if not isinstance(factor, RowFactor | RankOne | Blocks)]
-    own, vectors = (
-        sum(isinstance(each, kind) for each in others) for kind in (Summed | Tiled | Radius, LowRank)
-    )
-    return (own < 2 and own + vectors == len(others) < 3) or Multiplied(term).narrow
+    match _pairwise_factors(term):
+        case [] | [Summed() | Tiled() | Radius() | LowRank()]:
+            return True
+        case [LowRank(), other] | [other, LowRank()] if isinstance(other, Summed | Tiled | Radius | LowRank):
+            return True
+    return Multiplied(term).narrow
+
+
+def _pairwise_factors(term: Term) -> Term:
+    """All but those that every route takes along: weights of the source, of the target, and blocks."""
+    return [factor for factor in term if not isinstance(factor, RowFactor | RankOne | Blocks)]
 
 
 def _term_log_sums(states: States, term: Term, rows: Indices) -> Floats:
     outside = [factor for factor in term if isinstance(factor, RowFactor)]
     blocks = [factor for factor in term if isinstance(factor, Blocks)]
-    others = [factor for factor in term if not isinstance(factor, RowFactor | RankOne | Blocks)]
     weights = sum((factor.logs for factor in term if isinstance(factor, RankOne)), np.zeros(len(states)))
     block = reduce(Blocks.intersection, blocks) if blocks else None
-    sums = _quick_log_sums(states, others, rows, Cofactors(weights, block, None, states.self_transitions))
+    times = Cofactors(weights, block, None, states.self_transitions)
+    sums = _quick_log_sums(states, _pairwise_factors(term), rows, times)
     if sums is None:
         return streamed_log_sums(states, multiplied(term), rows)
     sums = sums + Multiplied(outside).log_at(rows, rows) if outside else sums

@@ -9,7 +9,7 @@ from trailwise.arrays import Floats, Indices
 from trailwise.beliefs.shapes.blocks import Blocks
 from trailwise.beliefs.shapes.combined import Multiplied
 from trailwise.beliefs.shapes.low_rank import log_block_sums
-from trailwise.beliefs.shapes.shape import log
+from trailwise.beliefs.shapes.shape import FLOAT_SPAN, log
 from trailwise.beliefs.shapes.streaming import require_few_pairs
 from trailwise.beliefs.shapes.summed import Cofactors
 from trailwise.beliefs.shapes.tiled import InFloats, Tiled, Tiles
@@ -20,8 +20,6 @@ from trailwise.engines.threads import Block, even_blocks, run_blocks
 CELLS = 1 << 18
 # In cells of a tile: the cost of a pair that is weighed by itself, and of starting on one more block.
 PAIR_COST, BLOCK_COST = 15, 100_000
-# Up to this far apart, in the logarithm, numbers are added without logarithms.
-_EVERYDAY = 600
 
 
 def tiled_log_sums(
@@ -70,10 +68,10 @@ def _log_sums(
     if not len(columns):
         return np.full(len(rows), -np.inf)
     sums, top, first = np.full(len(rows), np.nan), log_weights[columns].max(), factors[0]
-    if len(factors) == 1 and isinstance(first, InFloats) and top - log_weights[columns].min() < _EVERYDAY:
+    if len(factors) == 1 and isinstance(first, InFloats) and top - log_weights[columns].min() < FLOAT_SPAN:
         led = _led_by(rows, columns)
         sums = log(_float_sums(first, len(rows), led, np.exp(log_weights[led] - top), itself))
-    doubtful = ~(abs(sums) < _EVERYDAY)
+    doubtful = ~(abs(sums) < FLOAT_SPAN)
     sums += top
     if doubtful.any():
         led = _led_by(rows[doubtful], columns)
@@ -125,7 +123,7 @@ def _logarithmic_sums(
             tops = logs.max(axis=1)
             logs -= tops[:, None]
         # Less adds nothing, and exp is several times slower where it rounds to zero.
-        np.fmax(logs, -_EVERYDAY, out=logs)
+        np.fmax(logs, -FLOAT_SPAN, out=logs)
         return tops + np.log(np.exp(logs, out=logs).sum(axis=1))  # type: ignore[no-any-return]
 
     def add_strip(start: int, stop: int) -> None:

@@ -76,9 +76,8 @@ def _outcomes(groups: int, size: int) -> tuple[NDArray[np.int16], NDArray[np.uin
                 places[successor] = len(outcomes)
                 outcomes.append(successor)
             successors.append(places[successor])
-    return np.array(outcomes, np.int16).T.copy(), np.array(successors, np.uint32).reshape(
-        -1, groups - 1
-    ).T.copy()
+    by_group = np.array(successors, np.uint32).reshape(-1, groups - 1).T
+    return np.array(outcomes, np.int16).T.copy(), by_group.copy()
 
 
 @fastmath_kernel

@@ -52,6 +52,11 @@ def test_notes_name_no_python_keyword(run, folder):
         ("Use Trails.from_paths(table).", "Use --layout paths.", "Use the key paths."),
         ("Pass format='clickstream'.", "Pass --table-format clickstream.", "Pass format = 'clickstream'."),
         ("such as b.near(lat='y').", "such as near(lat='y').", "such as near(lat='y')."),
+        (
+            "Or list the states with states=.",
+            "Or list the states in a file for --states.",
+            "Or list the states with the key states.",
+        ),
         ("b.csv has 'user=x'.", "b.csv has 'user=x'.", "b.csv has 'user=x'."),
     ],
 )

@@ -107,6 +107,19 @@ def test_a_state_that_is_named_like_a_total_stays(file, rows):
     assert len(tw.Trails.from_transitions(file("source,target,count", *rows)).transitions) == len(rows)
 
 
+def test_a_last_row_that_only_starts_like_a_total_stays(file):
+    for rows in (["from,to", "a,b", "sum,a"], ["id,views", "BP,9", "Total,5"]):
+        assert len(tw.read(file(*rows))) == 2
+    assert len(tw.read(file("id,views,age", "BP,9,40", "Shell,2,20", "Total,11,30"))) == 2
+    assert tw.Trails.from_matrix(file(",BP,Total", "BP,1,2", "Total,3,4")).summary.transitions == 10
+    summed = file(",a,b,Total", "a,1,2,3", "b,3,4,7", "Total,4,6,10")
+    assert tw.Trails.from_matrix(summed).summary.transitions == 10
+
+
+def test_a_first_row_of_signs_is_no_line_below_the_header(file):
+    assert moves(tw.Trails.from_transitions(file("source,target", "-,-", "-,+"))) == ["->-", "->+"]
+
+
 @pytest.mark.parametrize("label", ["Total", "NULL"])
 def test_totals_are_refused_when_streamed_and_are_states_when_listed(file, monkeypatch, label):
     path, states = file("source,target,count", *FLOWS, f"a,{label},22", f"b,{label},10"), list("abc")

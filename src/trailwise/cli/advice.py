@@ -14,6 +14,7 @@ _KEYWORD = re.compile(
 _MODULE = re.compile(r"\btw\.geo\.(?=[A-Z])|(?<![\w./])(?:b|beliefs|tw)\.(?=\w+\()(?!read)")
 _READ_CALL = re.compile(r"tw\.read\(path, ([^()]*)\)")
 _READ = re.compile(r" (?:to|in) tw\.read\b")
+_LATER = re.compile(r" If .*states=\.$")
 _PART = re.compile(r"trails\.(?:sample|split)\(([\d_]*)\)")
 _LAYOUT = re.compile(
     r"(?:tw\.)?(?:Trails\.)?\bfrom_(events|points|transitions|sequences|wide|paths|matrix)\b(?:\([^()]*\))?"
@@ -34,7 +35,12 @@ def reworded(message: str, flags: Mapping[str, str], keys: Collection[str] = ())
         text = text.replace("tw.read", "read")
     elif (bare := _READ.sub("", _READ_CALL.sub(r"\1", text))) != text:
         where = ' In a study file, such keys go with the path: { path = "...", key = "..." }.'
-        text = bare + where * ("encoding" not in flags)
+        # What follows the sentence may be about other keys.
+        rest = _LATER.search(text, text.rindex("tw.read"))
+        later = rest[0] if rest else ""
+        text = bare.removesuffix(later) + where * ("encoding" not in flags) + later
+    if "states" in flags:
+        text = text.replace("list the states with states=", "list the states in a file for states=")
     text = _PART.sub(lambda found: f"--sample {found[1].replace('_', '') or 'N'}", text)
     text = _LAYOUT.sub(r"--layout \1" if "layout" in flags else r"the key \1", text)
 

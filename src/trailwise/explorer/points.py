@@ -15,7 +15,7 @@ from trailwise.explorer.shapes import Shapes
 from trailwise.geo.bounds import Bounds
 from trailwise.geo.coordinates import degrees
 from trailwise.tables.columns import find_column
-from trailwise.tables.ids import id_text
+from trailwise.tables.ids import id_text, whole_spelling
 from trailwise.trails import Trails
 from trailwise.trails.chains import Chain
 from trailwise.trails.origin import ROW, SOURCE
@@ -160,8 +160,7 @@ class Points:
 
 
 def _as_typed(ids: pl.Series) -> pl.Series:
-    """Ids as text. pandas saves 7 as 7.0 as soon as another is missing."""
-    return id_text(ids).str.replace(r"^([0-9]+)\.0$", "${1}")
+    return whole_spelling(id_text(ids))
 
 
 def web_address(text: object) -> str | None:

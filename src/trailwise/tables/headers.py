@@ -125,7 +125,10 @@ def _header_rows_below(rows: Rows) -> int:
     """Databases' clients and Markdown draw a line there, and Qualtrics writes its questions and their ids."""
     if len(rows) == 2 and rows[1] and rows[1][0].startswith('{"ImportId"'):
         return 2
-    return int(bool(rows) and "--" in (line := "".join(rows[0])) and not line.strip("-+: "))
+    line = "".join(cells := rows[0] if rows else [])
+    # Single signs are states, unless they stand between Markdown's bars.
+    is_drawn = "--" in line and (not cells[0] or any("--" in cell for cell in cells))
+    return int(is_drawn and not line.strip("-+: "))
 
 
 def _stray_value(first: Sequence[str], later: Rows) -> str | None:

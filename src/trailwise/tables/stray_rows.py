@@ -6,6 +6,7 @@ import polars as pl
 
 _FOOTER_ROWS = 10
 TOTAL = "((grand |sub)?totals?|sum|summe|gesamt(ergebnis)?|total général):?"
+_WORD = re.compile("[A-Za-z]{2}|^[A-Za-z][0-9]*$")
 _NOTE = re.compile("(?i)```|(sources?|notes?): ")
 
 
@@ -25,12 +26,27 @@ def _without_footer(frame: pl.DataFrame, keep: pl.Series) -> pl.Series:
     notes = []
     for row in keep.arg_true().tail(_FOOTER_ROWS).reverse():
         label, *others = ((cell or "").strip() for cell in frame.row(row))
-        is_total = re.fullmatch(TOTAL, label.lower()) and not re.search("[A-Za-z]{2}", " ".join(others))
+        is_total = re.fullmatch(TOTAL, label.lower()) and not _is_own_record(frame.head(row), label, others)
         is_note = not any(others) and (_NOTE.match(label) or (" " in label and row and not keep[row - 1]))
         if not is_total and not is_note:
             break
         notes.append(row)
     return keep.clone().scatter(notes, False) if notes else keep
+
+
+def _is_own_record(above: pl.DataFrame, label: str, cells: list[str]) -> bool:
+    """A state may be named Total. Its row has words, or numbers too small for sums, or is in a crosstab."""
+    if any(_WORD.search(cell) for cell in cells):
+        return True
+    names = {name.strip() for name in above.columns}
+    if label in names and above.to_series().str.strip_chars().is_in(names).mean() == 1:
+        return True
+    are_small = [
+        int(cell) < (values.cast(pl.Int64, strict=False).max() or 0)  # type: ignore[operator]
+        for cell, values in zip(cells, above.get_columns()[1:], strict=True)
+        if re.fullmatch("[0-9]{1,18}", cell)
+    ]
+    return bool(are_small) and all(are_small)
 
 
 def filled(text: pl.Series) -> pl.Series:

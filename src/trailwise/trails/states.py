@@ -151,8 +151,7 @@ def _require_one_spelling(ids: pl.Series) -> None:
     if whole is not ids and len(twins := ((whole != ids) & whole.is_in(ids.implode())).arg_true()):
         raise InputError(
             f"There are the states {whole[twins[0]]!r} and {ids[twins[0]]!r}. If they are one, save "
-            "the ids as whole numbers, or read them with tw.read. If they are two, list the states with "
-            "states=."
+            "the ids as whole numbers. If they are two, list the states with states=."
         )
 
 

@@ -34,7 +34,7 @@ def margin_rows(ends: list[Codes], ids: pl.Series, counts: pl.Series, listed: pl
             # A ROLLUP over further columns has a total at each of its levels.
             if not any((own == levels * rest).all() for levels in (1, 2, 3)):
                 return none
-            sums_several |= np.count_nonzero(rows) < np.count_nonzero(plain)
+            sums_several |= bool(rows.sum() < plain.sum())
     return np.asarray(labelled & sums_several)
 
 

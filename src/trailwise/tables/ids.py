@@ -62,7 +62,7 @@ def whole_spelling(ids: pl.Series) -> pl.Series:
     >>> whole_spelling(pl.Series(["7.0", "7,00", "1e+05", "7.5", "007"])).to_list()
     ['7', '7', '100000', '7.5', '007']
     """
-    if not ids.str.contains_any([".0", ",0", "e+"]).any():
+    if not ids.str.contains(r"[.,]00?$|e\+..$").any():
         return ids
     powers = ids.str.extract(_POWER, 0).cast(pl.Float64).cast(pl.Int128).cast(pl.String)
     return powers.fill_null(ids.str.replace(_DECIMALS, "${1}"))

@@ -121,3 +121,20 @@ def test_the_error_holds_on_a_bent_ridge():
     for seed in 12, 13:
         found, error, _ = fit(trails, families(trails)["a bent ridge"][0], seed)
         assert abs(found - exact) < 2.5 * error < 0.25
+
+
+@pytest.mark.parametrize("quiet", [120, 240, 315, 600])
+def test_busy_states_have_a_peak_of_their_own_at_a_large_kappa(quiet):
+    """The busy peak leads by 500 at first, is about level at 315, and loses at 600."""
+    rng = np.random.default_rng(0)
+    belief = rng.dirichlet(np.full(20, 3), 20)
+    counts = [rng.multinomial(10**6, row) for row in belief[:10]]
+    counts = np.array(counts + [rng.multinomial(quiet, rng.dirichlet(20 * row)) for row in belief[10:]])
+    powers = np.union1d(np.linspace(0.2, 3, 71), np.linspace(0.995, 1.005, 61))
+    grid = np.array([tw.evidence(counts, belief**power, np.geomspace(1, 2e7, 200)) for power in powers])
+    masses = logsumexp(grid, axis=1, b=1 / 200) + np.log(np.gradient(powers) / 2.8)
+    median = powers[np.searchsorted(np.logaddexp.accumulate(masses), logsumexp(masses) - math.log(2))]
+    hypothesis = b.matrix(belief) ** tw.between(0.2, 3, log=False)
+    found, _, parameters = fit(tw.Trails.from_matrix(counts), hypothesis)
+    assert found == pytest.approx(logsumexp(masses), abs=0.15)
+    assert parameters["estimate"].item() == pytest.approx(median, abs=0.1)

@@ -63,6 +63,11 @@ class Kappas:
             return cls(default_grid(1e6 * n, scale), integrated=True)
         return cls(checked_kappas(kappas, scale), integrated=False)
 
+    @property
+    def span(self) -> float:
+        """Of a grid, in log kappa."""
+        return math.log(self.shared[-1] / self.shared[0])
+
     def curve(self, evidence: Evidence) -> Curve:
         return (integrate if self.integrated else average)(evidence, self.shared)
 

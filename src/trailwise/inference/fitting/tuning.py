@@ -28,6 +28,7 @@ _SAMPLE_TRUST = 0.25
 _SHAKY, _HOPELESS = 0.14, 2.0  # Errors of a search that is worth repeating.
 _BENT = 4.0  # So is one whose posterior is this hollow.
 _RELEVANT = 5.0  # A region this far below the best adds next to nothing.
+_FAR_APART = 100  # The least ratio of two kappas that can each have a peak.
 
 
 class Evident(Protocol):
@@ -71,9 +72,37 @@ class Fit(Generic[Model]):
 
 
 def fitting(family: Fittable[Model], kappas: Kappas) -> Fit[Model]:
+    def at(estimate: Floats) -> tuple[Values, Model, Curve]:
+        model = family.at(values := space.values(estimate[None])[0])
+        return values, model, kappas.curve(model.evidence)
+
+    space = family.space
+    regions, copies = regions_of(family.hypothesis, space)
+    with stage("Fitting"):
+        posterior, estimate = _searched(family, regions, kappas)
+        values, model, curve = at(estimate)
+        if stronger := _stronger_kappas(kappas, curve):
+            rival, other = _searched(family, regions, stronger)
+            share = math.log(stronger.span / kappas.span)
+            rival = replace(rival, values=rival.values + share, log_evidence=rival.log_evidence + share)
+            if rival.log_evidence > posterior.log_evidence:
+                estimate, (values, model, curve) = other, at(other)
+            if rival.log_evidence > posterior.log_evidence - _RELEVANT:
+                posterior = pooled([posterior, rival])
+    whole = replace(
+        curve, log_evidence=posterior.log_evidence + math.log(copies), integral_error=posterior.error
+    )
+    cost = max(curve.log_evidence - whole.log_evidence, 0)
+    return Fit(with_values(family.hypothesis, values), model, space, estimate, posterior, whole, cost)
+
+
+def _searched(
+    family: Fittable[Evident], regions: Sequence[Space], kappas: Kappas
+) -> tuple[Posterior, Floats]:
+    """The posterior and its peak. The search follows one peak in kappa."""
     space, rng, integral = family.space, np.random.default_rng(family.seed), KappaIntegral(kappas)
 
-    def height(of: Fittable[Model], trust: float, points: Floats) -> Floats:
+    def height(of: Fittable[Evident], trust: float, points: Floats) -> Floats:
         nonlocal integral
         if not progress.done and len(points) > 1:
             return np.append(height(of, trust, points[:1]), height(of, trust, points[1:]))
@@ -101,21 +130,30 @@ def fitting(family: Fittable[Model], kappas: Kappas) -> Fit[Model]:
         return integrate(partial(height, family, 1), region, start, effort, rng)
 
     with stage("Fitting") as progress:
-        sample, (regions, copies) = family.sample(), regions_of(family.hypothesis, space)
+        sample = family.sample()
         found = [within(region) for region in regions]
         top = max(each.log_evidence for each in found)
         for k, first in enumerate(found):
             if first.log_evidence > top - _RELEVANT and _is_shaky(first, regions[k]):
                 found[k] = averaged([first, within(regions[k]), within(regions[k])])
         posterior = pooled(found)
-        estimate = _peak(posterior, partial(height, family, 1))
-        model = family.at(values := space.values(estimate[None])[0])
-        curve = kappas.curve(model.evidence)
-    whole = replace(
-        curve, log_evidence=posterior.log_evidence + math.log(copies), integral_error=posterior.error
-    )
-    cost = max(curve.log_evidence - whole.log_evidence, 0)
-    return Fit(with_values(family.hypothesis, values), model, space, estimate, posterior, whole, cost)
+        return posterior, _peak(posterior, partial(height, family, 1))
+
+
+def _stronger_kappas(kappas: Kappas, curve: Curve) -> Kappas | None:
+    """Those far above the curve's peak, if they may have a peak of their own, at other parameters.
+
+    That takes rows with far more transitions than the peak's kappa, which other parameters may fit closely.
+    While those rows are missed, the curve falls most steeply at about their size.
+    """
+    if not kappas.integrated:
+        return None
+    slopes = np.diff(curve.at(kappas.shared)[0]) / np.diff(np.log(kappas.shared))
+    steepest = kappas.shared[slopes.argmin()]
+    if slopes.min() > -_RELEVANT or steepest < _FAR_APART * curve.best_kappa:
+        return None
+    # The cut must lie past the valley, or the second search would slide back to the first peak.
+    return replace(kappas, shared=kappas.shared[kappas.shared > np.cbrt(curve.best_kappa * steepest**2)])
 
 
 def _is_shaky(posterior: Posterior, region: Space) -> bool:

@@ -12,9 +12,11 @@ from slow_fitting import families, gaussian, log_evidence, middles, town
 
 import trailwise as tw
 from trailwise import beliefs as b
+from trailwise.inference.dirichlet.kappas import Kappas
 from trailwise.inference.fitting import tuning
 from trailwise.inference.fitting.sampler import Effort, integrate
 from trailwise.inference.fitting.space import Space
+from trailwise.inference.fitting.valleys import valley_in
 
 
 def near(low=50, high=5000):
@@ -123,14 +125,25 @@ def test_the_error_holds_on_a_bent_ridge():
         assert abs(found - exact) < 2.5 * error < 0.25
 
 
-@pytest.mark.parametrize("quiet", [120, 240, 315, 600])
-def test_busy_states_have_a_peak_of_their_own_at_a_large_kappa(quiet):
-    """The busy peak leads by 500 at first, is about level at 315, and loses at 600."""
+@pytest.mark.parametrize(
+    ("quiet", "busy", "their_kappa"),
+    [
+        (120, 1e6, 1e12),
+        (240, 1e6, 1e12),
+        (315, 1e6, 1e12),
+        (600, 1e6, 1e12),
+        (120, 1e7, 1e5),
+        (120, 2e4, 1e12),
+    ],
+)
+def test_busy_states_have_a_peak_of_their_own_at_a_large_kappa(quiet, busy, their_kappa):
+    """The two peaks are about level where quiet states have 315 transitions, and at 600 theirs is higher."""
     rng = np.random.default_rng(0)
     belief = rng.dirichlet(np.full(20, 3), 20)
-    counts = [rng.multinomial(10**6, row) for row in belief[:10]]
+    counts = [rng.multinomial(int(busy), rng.dirichlet(their_kappa * row)) for row in belief[:10]]
     counts = np.array(counts + [rng.multinomial(quiet, rng.dirichlet(20 * row)) for row in belief[10:]])
-    powers = np.union1d(np.linspace(0.2, 3, 71), np.linspace(0.995, 1.005, 61))
+    offsets = np.geomspace(1e-4, 0.1, 40)
+    powers = np.unique([*np.linspace(0.2, 3, 71), *(1 - offsets), *(1 + offsets)])
     grid = np.array([tw.evidence(counts, belief**power, np.geomspace(1, 2e7, 200)) for power in powers])
     masses = logsumexp(grid, axis=1, b=1 / 200) + np.log(np.gradient(powers) / 2.8)
     median = powers[np.searchsorted(np.logaddexp.accumulate(masses), logsumexp(masses) - math.log(2))]
@@ -138,3 +151,13 @@ def test_busy_states_have_a_peak_of_their_own_at_a_large_kappa(quiet):
     found, _, parameters = fit(tw.Trails.from_matrix(counts), hypothesis)
     assert found == pytest.approx(logsumexp(masses), abs=0.15)
     assert parameters["estimate"].item() == pytest.approx(median, abs=0.1)
+
+
+def test_a_valley_that_the_curve_shows_needs_no_second_fit():
+    kappas = Kappas.of(None, 100, 1)
+
+    def evidence(at):
+        x = np.log10(np.maximum(at, 1e-9))
+        return np.logaddexp(-40 - 9 * (x - 1) ** 2, -9 * (x - 6) ** 2), np.zeros(len(at))
+
+    assert kappas.shared[valley_in(kappas.shared, kappas.curve(evidence), None)] == pytest.approx(1000)

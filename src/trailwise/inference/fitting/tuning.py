@@ -20,6 +20,7 @@ from trailwise.inference.fitting.posterior import Heights, Posterior, averaged, 
 from trailwise.inference.fitting.proposals import Proposal
 from trailwise.inference.fitting.sampler import Effort, integrate
 from trailwise.inference.fitting.space import Space
+from trailwise.inference.fitting.valleys import valley_in
 from trailwise.inference.groups.definitions import Mixed
 from trailwise.inference.hypotheses import Hypothesis
 
@@ -28,7 +29,6 @@ _SAMPLE_TRUST = 0.25
 _SHAKY, _HOPELESS = 0.14, 2.0  # Errors of a search that is worth repeating.
 _BENT = 4.0  # So is one whose posterior is this hollow.
 _RELEVANT = 5.0  # A region this far below the best adds next to nothing.
-_FAR_APART = 100  # The least ratio of two kappas that can each have a peak.
 
 
 class Evident(Protocol):
@@ -76,19 +76,25 @@ def fitting(family: Fittable[Model], kappas: Kappas) -> Fit[Model]:
         model = family.at(values := space.values(estimate[None])[0])
         return values, model, kappas.curve(model.evidence)
 
+    def fitted_at(kappa: float) -> Curve:
+        return at(_searched(family, regions, Kappas(np.array([kappa]), integrated=False))[1])[2]
+
+    def between(grid: Floats) -> tuple[Posterior, Floats]:
+        """A search of a part of the kappas, which has that part of their prior."""
+        found, peak = _searched(family, regions, part := replace(kappas, shared=grid))
+        share = math.log(part.span / kappas.span)
+        return replace(found, values=found.values + share, log_evidence=found.log_evidence + share), peak
+
     space = family.space
     regions, copies = regions_of(family.hypothesis, space)
     with stage("Fitting"):
         posterior, estimate = _searched(family, regions, kappas)
         values, model, curve = at(estimate)
-        if stronger := _stronger_kappas(kappas, curve):
-            rival, other = _searched(family, regions, stronger)
-            share = math.log(stronger.span / kappas.span)
-            rival = replace(rival, values=rival.values + share, log_evidence=rival.log_evidence + share)
-            if rival.log_evidence > posterior.log_evidence:
-                estimate, (values, model, curve) = other, at(other)
-            if rival.log_evidence > posterior.log_evidence - _RELEVANT:
-                posterior = pooled([posterior, rival])
+        if kappas.integrated and (valley := valley_in(kappas.shared, curve, fitted_at)):
+            sides = [between(kappas.shared[: valley + 1]), between(kappas.shared[valley:])]
+            posterior = pooled([side for side, _ in sides])
+            estimate = max(sides, key=lambda side: side[0].log_evidence)[1]
+            values, model, curve = at(estimate)
     whole = replace(
         curve, log_evidence=posterior.log_evidence + math.log(copies), integral_error=posterior.error
     )
@@ -138,22 +144,6 @@ def _searched(
                 found[k] = averaged([first, within(regions[k]), within(regions[k])])
         posterior = pooled(found)
         return posterior, _peak(posterior, partial(height, family, 1))
-
-
-def _stronger_kappas(kappas: Kappas, curve: Curve) -> Kappas | None:
-    """Those far above the curve's peak, if they may have a peak of their own, at other parameters.
-
-    That takes rows with far more transitions than the peak's kappa, which other parameters may fit closely.
-    While those rows are missed, the curve falls most steeply at about their size.
-    """
-    if not kappas.integrated:
-        return None
-    slopes = np.diff(curve.at(kappas.shared)[0]) / np.diff(np.log(kappas.shared))
-    steepest = kappas.shared[slopes.argmin()]
-    if slopes.min() > -_RELEVANT or steepest < _FAR_APART * curve.best_kappa:
-        return None
-    # The cut must lie past the valley, or the second search would slide back to the first peak.
-    return replace(kappas, shared=kappas.shared[kappas.shared > np.cbrt(curve.best_kappa * steepest**2)])
 
 
 def _is_shaky(posterior: Posterior, region: Space) -> bool:

@@ -34,6 +34,7 @@ _MEASURES = (
 )
 _WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[^\W\d_][^\W\d_A-Z]*")
 _GROUPED = "^[1-9][0-9]{0,2}([.,' \u00a0\u202f\u2019][0-9]{3})+$"
+_FRACTION = "^[0-9]+[.,][0-9]{3,}[1-9]$"
 # A clock time off the five-minute marks, or a time since 1970 whose seconds do not end in 0.
 _MOMENT = r"[0-9]:[0-5][1-46-9]|^1[0-9]{8}[1-9]([0-9]{3})*(\.[0-9]+)?$"
 _MOST_LEVELS = 12
@@ -132,7 +133,7 @@ def _is_measure(name: str) -> bool:
 
 def _whole_numbers(text: pl.Series) -> pl.Series:
     """Nothing, unless most values are numbers and those are all whole. `<5` may be among the others."""
-    if not text.str.contains(r"^\s*[0-9]").any():
+    if text.head(100).str.contains(_FRACTION).any() or not text.str.contains(r"^\s*[0-9]").any():
         return text.clear()
     text = without_placeholders(text).drop_nulls()
     numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False)

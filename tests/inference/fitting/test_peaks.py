@@ -161,3 +161,10 @@ def test_a_valley_that_the_curve_shows_needs_no_second_fit():
         return np.logaddexp(-40 - 9 * (x - 1) ** 2, -9 * (x - 6) ** 2), np.zeros(len(at))
 
     assert kappas.shared[valley_in(kappas.shared, kappas.curve(evidence), None)] == pytest.approx(1000)
+
+
+def test_a_curve_that_falls_straight_from_its_peak_needs_no_second_fit():
+    """Transitions past a cutoff cost the same in each decade of kappa."""
+    kappas = Kappas.of(None, 100, 1)
+    curve = kappas.curve(lambda at: (100 * np.log1p(at) - 300 * np.log(at + 1000), np.zeros(len(at))))
+    assert valley_in(kappas.shared, curve, None) is None

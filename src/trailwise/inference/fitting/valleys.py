@@ -12,6 +12,7 @@ from trailwise.inference.dirichlet.kappas import Curve
 
 _DEEP = 5.0  # In log units. A search sees across a shallower valley, and a peak this far down adds nothing.
 _APART = 3  # Steps of the grid between two peaks, at least.
+_STEEP = 0.75  # Of the steepest fall.
 
 
 def valley_in(grid: Floats, curve: Curve, fitted_at: Callable[[float], Curve]) -> int | None:
@@ -25,9 +26,10 @@ def valley_in(grid: Floats, curve: Curve, fitted_at: Callable[[float], Curve]) -
     if dips.max() > _DEEP:
         return int(np.clip(dips.argmax(), 2, len(grid) - 3))
     # Where the parameters miss busy states, the curve falls most steeply at about their transitions' number.
-    if falls.max() < _DEEP or (steepest := int(falls.argmax())) < best + _APART:
+    # Behind an ordinary peak, it is nearly that steep at once.
+    if falls.max() < _DEEP or np.argmax(falls >= _STEEP * falls.max()) < best + _APART:
         return None
-    rival = fitted_at(grid[steepest])
+    rival = fitted_at(grid[falls.argmax()])
     other = int(rival.at(grid)[0].argmax())
     if other < best + _APART or rival.log_evidence < curve.log_evidence - _DEEP:
         return None

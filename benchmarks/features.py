@@ -18,12 +18,13 @@ from typing import NamedTuple
 from urllib.request import ProxyHandler, Request, build_opener
 
 from _city import write_city
+from _growth import finish, too_steep
 from _timing import timed
 
 import trailwise as tw
 
 SIZES = {"small": (2_000, 50), "usual": (300_000, 5_000), "ten times": (3_000_000, 50_000)}  # events, states
-MOST_GROWTH, TOO_SHORT_TO_JUDGE = 15, 0.5
+TOO_SHORT_TO_JUDGE = 0.5
 TRAILWISE = [sys.executable, "-m", "trailwise"]
 STATES = 'states = "pois.csv"\nself_transitions = false\n'
 EVENTS = f'events = "events.csv"\nstate = "poi"\n{STATES}'
@@ -187,10 +188,9 @@ def main():
                     cells[through] = " / ".join(
                         f"{each:.2f}" if each < 1 else f"{each:.1f}" for each in times
                     )
-                    if times[2] > max(MOST_GROWTH * times[1], TOO_SHORT_TO_JUDGE):
-                        missed.append(f"{name} through {through}: {times[2] / times[1]:.0f}x")
+                    missed += too_steep(f"{name} through {through}", times, TOO_SHORT_TO_JUDGE)
             print(f"| {name} | {' | '.join(cells.values())} |", flush=True)
-    sys.exit("These grow faster than their input:\n" + "\n".join(missed) if missed else 0)
+    finish(missed)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from pathlib import Path
 
 import _devices as devices
 import numpy as np
+from _growth import finish, too_steep
 from _timing import timed
 from _volunteers import CENTRE, Client, batches, send_all
 
@@ -34,7 +35,7 @@ from sensing_servers import PASSWORD, Caller, connect, serving
 SIZES = {"small": 2_000, "usual": 200_000, "ten times": 2_000_000}  # Points in the feed.
 VOLUNTEERS, BATCH, PHONES = 20, 100, 16
 POINTS_PER_REQUEST, POINTS_PER_RECORDED = 1000, 50
-MOST_GROWTH, TOO_SHORT_TO_JUDGE = 15, 0.25
+TOO_SHORT_TO_JUDGE = 0.25
 INTERFACES = ("python", "command", "http")
 CITY = "/feeds/city"
 NEAR_THE_CENTRE = ",".join(map(str, np.r_[CENTRE - 0.02, CENTRE + 0.02][[1, 0, 3, 2]]))
@@ -308,10 +309,9 @@ def main():
             for through, prepare in feature.items():
                 times = [timed(prepare(campaign))[0] for campaign in campaigns]
                 cells[through] = " / ".join(f"{each * 1000:,.0f}" for each in times)
-                if times[2] > max(MOST_GROWTH * times[1], TOO_SHORT_TO_JUDGE):
-                    missed.append(f"{name} through {through}: {times[2] / times[1]:.0f}x")
+                missed += too_steep(f"{name} through {through}", times, TOO_SHORT_TO_JUDGE)
             print(f"| {name} | {' | '.join(cells.values())} |", flush=True)
-    sys.exit("These grow faster than their input:\n" + "\n".join(missed) if missed else 0)
+    finish(missed)
 
 
 if __name__ == "__main__":

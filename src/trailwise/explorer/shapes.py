@@ -7,7 +7,7 @@ import polars as pl
 
 from trailwise.arrays import Floats, Indices
 from trailwise.geo.outlines import Rings, rings
-from trailwise.report.maps.atlas import Atlas, coordinates, why_unplaced
+from trailwise.report.maps.atlas import Atlas, located
 
 Kind = Literal["areas", "points", "graph"]
 
@@ -17,13 +17,12 @@ class Shapes:
 
     def __init__(self, states: pl.DataFrame) -> None:
         self._states, nowhere = states, np.full(len(states), np.nan)
-        found = coordinates(states)
+        found, self.problem = located(states)
         self.lat: Floats
         self.lon: Floats
         self.lat, self.lon = (each.to_numpy() for each in found) if found else (nowhere, nowhere)
         self._rings = self._rings_of(np.arange(len(states))) if found else None
         self.kind: Kind = "areas" if self._rings else "points" if found else "graph"
-        self.problem = None if found else why_unplaced(states)
 
     def bounds(self, weights: Floats) -> list[float] | None:
         """West, south, east and north of the states that matter. Across the date line, east is over 180."""

@@ -1,7 +1,6 @@
 """Where the states are, and which part of the world a map of them shows."""
 
 import math
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,23 +20,23 @@ _MOST, _BEYOND = 0.9, 2.5
 
 def coordinates(states: pl.DataFrame) -> tuple[pl.Series, pl.Series] | None:
     """The states' latitudes and longitudes, from columns such as lat and lon, or poiLat and poiLon."""
-    for pair in coordinate_pairs(states.columns[1:]):
-        with suppress(InputError):
-            return _degrees(states, pair)
-    return None
+    return located(states)[0]
 
 
 def why_unplaced(states: pl.DataFrame) -> str | None:
     """What keeps states off the map though they have columns such as lat and lon."""
-    faults = []
+    return located(states)[1]
+
+
+def located(states: pl.DataFrame) -> tuple[tuple[pl.Series, pl.Series] | None, str | None]:
+    """The first pair of columns that holds coordinates, or else the fault of the first that should."""
+    first_fault = None
     for pair in coordinate_pairs(states.columns[1:]):
         try:
-            _degrees(states, pair)
+            return _degrees(states, pair), None
         except InputError as fault:
-            faults.append(str(fault))
-        else:
-            return None
-    return next(iter(faults), None)
+            first_fault = first_fault or str(fault)
+    return None, first_fault
 
 
 def _degrees(states: pl.DataFrame, pair: tuple[str, str]) -> tuple[pl.Series, pl.Series]:
@@ -98,10 +97,10 @@ class Atlas:
     """The states that have a place."""
 
     def __init__(self, states: pl.DataFrame) -> None:
-        found = coordinates(states)
+        found, fault = located(states)
         if found is None:
             remedy = "Make the trails with from_points, or give the states the columns lat and lon."
-            raise InputError(f"A map needs states that have places. {why_unplaced(states) or remedy}")
+            raise InputError(f"A map needs states that have places. {fault or remedy}")
         placed = (found[0] + found[1]).is_not_null()
         self.states = states.filter(placed)
         self.ids = self.states.to_series()

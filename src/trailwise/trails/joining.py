@@ -1,7 +1,8 @@
 """Giving each transition the columns of its one row in another table."""
 
-from collections.abc import Callable, Sequence
-from functools import cache, partial
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from typing import Any
 
 import polars as pl
@@ -39,9 +40,7 @@ def joined(plan: Plan, source: TableLike, on: str | Sequence[str], letter_case: 
         )
 
     name = table.name
-    spell = [
-        _as_listed(values.unique(), letter_case, name, key) for values, key in zip(index, keys, strict=True)
-    ]
+    listed = [_Keys(values, letter_case, name, key) for values, key in zip(index, keys, strict=True)]
 
     def match(transitions: pl.DataFrame) -> pl.Series:
         def rows_of(ids: pl.DataFrame) -> pl.Series:
@@ -50,7 +49,7 @@ def joined(plan: Plan, source: TableLike, on: str | Sequence[str], letter_case: 
         ids = pl.DataFrame({str(at): id_text(transitions[key]) for at, key in enumerate(keys)})
         found = rows_of(ids)
         if len(missed := found.is_null().arg_true()):
-            others = [each(values) for each, values in zip(spell, ids[missed], strict=True)]
+            others = [each.spelled(values) for each, values in zip(listed, ids[missed], strict=True)]
             found = found.scatter(missed, rows_of(pl.DataFrame(others)))
         return found
 
@@ -87,21 +86,34 @@ def joined(plan: Plan, source: TableLike, on: str | Sequence[str], letter_case: 
     return plan.define({_MATCH: matches}).define(columns, show=True)
 
 
-def _as_listed(
-    listed: pl.Series, letter_case: str | None, name: str, key: str
-) -> Callable[[pl.Series], pl.Series]:
-    """What spells the transitions' keys as the table `name` does: 7 as 7.0, and de as DE."""
-    speller, whole = Speller(listed, letter_case, name), whole_spelling(listed)
-    whole, lone = whole.filter(whole.is_unique()), listed.filter(whole.is_unique())
+@dataclass(frozen=True, eq=False)
+class _Keys:
+    """A key column of the table `name`. Its other spellings wait until some transition finds no row."""
 
-    def spell(ids: pl.Series) -> pl.Series:
+    values: pl.Series
+    letter_case: str | None
+    name: str
+    key: str
+
+    def spelled(self, ids: pl.Series) -> pl.Series:
+        """The transitions' keys as the table spells them: 7 as 7.0, and de as DE."""
         others = ids.drop_nulls().unique()
-        others = others.filter(~others.is_in(listed.implode()))
+        others = others.filter(~others.is_in(self._speller.states.implode()))
+        whole, lone = self._numbers
         numbers = lone.gather(pl.Series(places(whole_spelling(others), whole)).replace(EMPTY, None))
-        found = numbers.fill_null(speller.respelled(others, lambda _: f"The transitions' {key!r}"))
+        found = numbers.fill_null(self._speller.respelled(others, lambda _: f"The transitions' {self.key!r}"))
         return ids.replace(others.filter(found.is_not_null()), found.drop_nulls())
 
-    return spell
+    @cached_property
+    def _speller(self) -> Speller:
+        return Speller(self.values.unique(), self.letter_case, self.name)
+
+    @cached_property
+    def _numbers(self) -> tuple[pl.Series, pl.Series]:
+        """The keys that stay distinct in `whole_spelling`: in that spelling, and in their own."""
+        whole = whole_spelling(listed := self._speller.states)
+        is_lone = whole.is_unique()
+        return whole.filter(is_lone), listed.filter(is_lone)
 
 
 def _matched(values: pl.Series, frame: pl.DataFrame) -> pl.Series:
